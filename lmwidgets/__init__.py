@@ -1,0 +1,7 @@
+"""Explore linear models in Jupyter. Start with `explore`, or with `lm` for the model alone."""
+
+from lmwidgets import datasets
+from lmwidgets.errors import ModelError
+from lmwidgets.model import Model, lm
+
+__all__ = ["Model", "ModelError", "datasets", "lm"]

@@ -1,0 +1,1 @@
+"""A snapshot of the frame as typed columns, and what is wrong with it."""

@@ -1,0 +1,209 @@
+"""Touches the rows once, and keeps a few rows that have the same cross-products as all of them.
+
+Rows are sorted into the cells of the *absorbed* factors, and each cell is replaced by its triangular QR factor. The
+indicators of those factors are then never built, so their number of levels costs almost nothing. What remains is the
+*dense* part of each term: its numbers, times an indicator for every level of its other factors.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, Ints, triangle
+from lmwidgets.fit.design import Block, Design, cross, width_of
+from lmwidgets.fit.sample import Rows, Sample
+from lmwidgets.spec.terms import Term, Variable
+
+_KEPT_FOR_A_SAMPLE = 8
+_CHUNK_ELEMENTS = 2**20
+_MOST_CELLS = 2**15 - 1  # NumPy sorts 16-bit keys in linear time
+
+
+@dataclass(frozen=True)
+class Plan:
+    sizes: dict[Variable, int]  # the number of levels or of columns
+    factors: frozenset[Variable]
+    absorbed: tuple[Variable, ...]
+    dense: dict[frozenset[Variable], tuple[Term, slice]]
+    varying: int  # this many leading columns have a coefficient for each cell
+    width: int
+    cells: int
+
+    @staticmethod
+    def make(terms: Sequence[Term], sizes: dict[Variable, int], factors: frozenset[Variable], absorbed: Term) -> Plan:
+        parts = [(tuple(variable for variable in term if variable not in absorbed), term) for term in terms]
+        varying = [(), *(part for part, term in parts if len(part) < len(term))]
+        dense: dict[frozenset[Variable], tuple[Term, slice]] = {}
+        width, widths = 0, []
+        for group in (varying, [part for part, _ in parts]):
+            for part in group:
+                if frozenset(part) not in dense:
+                    start, width = width, width + math.prod(sizes[variable] for variable in part)
+                    dense[frozenset(part)] = part, slice(start, width)
+            widths.append(width)
+        return Plan(sizes, factors, absorbed, dense, widths[0], width, math.prod(sizes[v] for v in absorbed))
+
+    def serves(self, term: Term) -> bool:
+        found = self.dense.get(frozenset(term).difference(self.absorbed))
+        return found is not None and (len(found[0]) == len(term) or found[1].stop <= self.varying)
+
+    def chunk(self) -> int:
+        """Enough rows at a time for each cell to be worth a LAPACK call, within about 100 MB."""
+        wanted = max(_CHUNK_ELEMENTS // self.width, 16 * self.width, 1024 * self.cells)
+        return min(wanted, max(12 * _CHUNK_ELEMENTS // self.width, 3 * self.width))
+
+    def cost(self, rows: int, columns: int) -> float:
+        """Roughly the nanoseconds for compressing, and then for a few fits."""
+        visits = min(self.cells * (1 + rows // self.chunk()), rows)
+        height = min(self.cells * self.varying + self.width, rows)
+        by_row = self.width * (3 + self.width / 5) + 10 * bool(self.absorbed)
+        return rows * by_row + 12_000 * visits + height * columns * (30 + columns / 3) + 60_000 * bool(self.absorbed)
+
+
+@dataclass(frozen=True, eq=False)
+class Compressed:
+    plan: Plan
+    cells: Ints
+    values: Floats  # dense columns × compressed rows
+    shifts: Floats  # what was subtracted from each dense column
+
+    def columns(self, design: Design, response: Variable) -> Floats:
+        """A short matrix with the cross-products of [X, y], turned so that a constant lies along its first row."""
+        plan, height = self.plan, len(self.cells)
+        result, shifts = np.empty((design.width + 1, height)), np.zeros(design.width + 1)
+        codes = np.unravel_index(self.cells, [plan.sizes[v] for v in plan.absorbed]) if plan.absorbed else ()
+        levels = dict(zip(plan.absorbed, codes, strict=True))
+        for block in design.blocks:
+            if any(part.factor for part in block.parts):
+                result[block.span] = self._coded(block, levels)
+            else:
+                source = self._source(block.term)
+                result[block.span], shifts[block.span] = self.values[source], self.shifts[source]
+        source = self._source((response,))
+        result[-1:], shifts[-1:] = self.values[source], self.shifts[source]
+        # A reflection takes the constant to the first row. Means then go back in there without costing any digits.
+        mirror = self.values[0].copy()
+        root_weight = -math.copysign(math.sqrt(mirror @ mirror), mirror[0])
+        mirror[0] -= root_weight
+        result -= np.outer(result @ mirror, mirror * (2 / (mirror @ mirror)))
+        result[:, 0] += shifts * root_weight
+        if design.intercept:
+            result[0] = 0
+            result[0, 0] = root_weight
+        return result.T
+
+    def _source(self, term: Term) -> slice | Ints:
+        """Where the dense part of a term is, with its variables in the term's order."""
+        wanted = tuple(variable for variable in term if variable not in self.plan.absorbed)
+        stored, span = self.plan.dense[frozenset(wanted)]
+        if stored == wanted:
+            return span
+        positions = np.arange(span.start, span.stop).reshape([self.plan.sizes[v] for v in stored], order="F")
+        return positions.transpose([stored.index(variable) for variable in wanted]).ravel(order="F")
+
+    def _coded(self, block: Block, levels: dict[Variable, Ints]) -> Floats:
+        source, parts = self._source(block.term), block.parts[::-1]
+        tensor = self.values[source] + self.shifts[source, None] * self.values[0]
+        tensor = tensor.reshape(*(1 if p.variable in levels else self.plan.sizes[p.variable] for p in parts), -1)
+        for axis, part in enumerate(parts):
+            if part.factor:
+                matrix = part.matrix[part.factor.level_of[:-1]]
+                tensor = tensor.swapaxes(axis, -2)
+                tensor = tensor * matrix[levels[part.variable]].T if part.variable in levels else matrix.T @ tensor
+                tensor = tensor.swapaxes(axis, -2)
+        return tensor.reshape(-1, tensor.shape[-1])
+
+
+def compressed(design: Design, response: Variable) -> Compressed:
+    """A compression that can give this model: the smallest one in the cache, or a new one of just its columns."""
+    sample, terms = design.sample, [*(block.term for block in design.terms), (response,)]
+    key = ("compressed", sample.key)
+    known: list[Compressed] = sample.table.recall(key) or []
+    if serving := [each for each in known if all(map(each.plan.serves, terms))]:
+        best = min(serving, key=lambda each: len(each.cells))
+    else:
+        best = _compress(sample, _best_plan(design, terms))
+    if not known or best is not known[0]:
+        kept = [best, *(each for each in known if each is not best)][:_KEPT_FOR_A_SAMPLE]
+        while len(kept) > 1 and sum(each.values.nbytes for each in kept) > 2**26:
+            kept.pop()
+        sample.table.remember(key, kept, sum(each.values.nbytes for each in kept))
+    return best
+
+
+def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
+    sizes = {variable: width_of(variable) for term in terms for variable in term}
+    sizes |= {variable: len(factor.source.labels) for variable, factor in design.factors.items()}
+    factors, rows = frozenset(design.factors), design.sample.n
+    best = Plan.make(terms, sizes, factors, ())
+    for variable in sorted(design.factors, key=lambda variable: -sizes[variable]):
+        if best.cells * sizes[variable] <= _MOST_CELLS:
+            plan = Plan.make(terms, sizes, factors, (*best.absorbed, variable))
+            best = min(best, plan, key=lambda plan: plan.cost(rows, design.width))
+    return best
+
+
+def _compress(sample: Sample, plan: Plan) -> Compressed:
+    shifts = np.zeros(plan.width)
+    pieces: list[tuple[Ints, Floats]] = []
+    buffer = np.empty((plan.width, min(plan.chunk(), sample.n)))
+    for rows in sample.chunks(plan.chunk()):
+        cells = np.zeros(rows.count, dtype=np.uint8 if plan.cells < 256 else np.int16)
+        for variable in plan.absorbed:
+            cells *= plan.sizes[variable]
+            np.add(cells, rows.codes(variable), out=cells, casting="unsafe")
+        order = np.argsort(cells, kind="stable") if plan.absorbed else None
+        values = buffer[:, : rows.count]
+        _fill(values, plan, rows, order, shifts, is_first=not pieces)
+        pieces.append(_reduce(np.bincount(cells) if plan.absorbed else np.array([rows.count]), values, plan.varying))
+        if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
+            pieces = [_merge(pieces, plan.varying)]
+    return Compressed(plan, *(_merge(pieces, plan.varying) if pieces[1:] else pieces[0]), shifts)
+
+
+def _fill(out: Floats, plan: Plan, rows: Rows, order: Ints | None, shifts: Floats, is_first: bool) -> None:
+    """Write the dense columns of some rows: sorted by cell, shifted towards zero, and weighted."""
+
+    def lines(variable: Variable) -> Floats:
+        if variable in plan.factors:
+            return np.asarray(rows.codes(variable) == np.arange(plan.sizes[variable])[:, None])
+        return np.atleast_2d(rows.values(variable))
+
+    weights = rows.weights
+    out[0] = 1
+    for term, span in list(plan.dense.values())[1:]:
+        values = cross([lines(variable) for variable in term])
+        if plan.factors.isdisjoint(term):
+            if is_first:
+                shifts[span] = values.sum(axis=1) / rows.count if weights is None else np.average(values, 1, weights)
+            np.subtract(values if order is None else values.take(order, axis=1), shifts[span, None], out=out[span])
+        else:
+            out[span] = values if order is None else values.take(order, axis=1)
+    if weights is not None:
+        out *= np.sqrt(weights if order is None else weights.take(order))
+
+
+def _reduce(counts: Ints, values: Floats, varying: int) -> tuple[Ints, Floats]:
+    """Replace rows, sorted by cell, with `varying` rows for each cell and one triangle that all cells share."""
+    ends = np.cumsum(counts).tolist()
+    present = np.flatnonzero(counts)
+    factors = [triangle(values[:, ends[cell] - counts[cell] : ends[cell]].T) for cell in present.tolist()]
+    if len(factors) == 1:
+        return np.repeat(present, len(factors[0])), factors[0].T
+    pooled = triangle(np.concatenate([factor[varying:, varying:] for factor in factors]))
+    own = np.minimum(counts[present], varying)
+    result = np.zeros((own.sum() + len(pooled), len(values)))
+    np.concatenate([factor[:varying] for factor in factors], out=result[: own.sum()])
+    result[own.sum() :, varying:] = pooled
+    own[-1] += len(pooled)  # the shared rows are zero wherever the cell matters, so any cell can hold them
+    return np.repeat(present, own), result.T
+
+
+def _merge(pieces: list[tuple[Ints, Floats]], varying: int) -> tuple[Ints, Floats]:
+    cells = np.concatenate([cells for cells, _ in pieces])
+    values = np.concatenate([values for _, values in pieces], axis=1)
+    return _reduce(np.bincount(cells), values[:, np.argsort(cells, kind="stable")], varying)

@@ -1,0 +1,221 @@
+"""The layout of the model matrix: which columns each term has, and how its factors are coded."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from lmwidgets import limits
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.sample import Levels, Rows, Sample
+from lmwidgets.spec.coding import Coding, make_coding
+from lmwidgets.spec.spec import FactorSettings, Spec
+from lmwidgets.spec.terms import Term, Variable, term_label
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A factor as the model sees it: merged, ordered and coded."""
+
+    variable: Variable
+    source: Levels
+    settings: FactorSettings
+    levels: tuple[str, ...]
+    level_of: Ints  # for each of the source's levels, then -1 for a gap
+
+    @staticmethod
+    def arrange(variable: Variable, source: Levels, settings: FactorSettings) -> Factor:
+        renamed = {member: new for new, members in settings.merged for member in members}
+        labels = [renamed.get(label, label) for label in source.labels]
+        present = dict.fromkeys(labels)
+        levels = tuple(dict.fromkeys([*(level for level in settings.order if level in present), *present]))
+        position = {level: at for at, level in enumerate(levels)}
+        return Factor(variable, source, settings, levels, np.array([*(position[label] for label in labels), -1]))
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @cached_property
+    def coding(self) -> Coding:
+        return make_coding(self.name, self.levels, self.settings.coding, self.settings.reference)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.level_of[:-1], self.source.counts).astype(np.intp)
+
+    @cached_property
+    def first_member(self) -> Ints:
+        """For each level, the first of the source's levels that belongs to it."""
+        return np.unique(self.level_of[:-1], return_index=True)[1]
+
+    @cached_property
+    def colors(self) -> Ints:
+        return self.source.natural[self.first_member]
+
+    def of(self, rows: Rows) -> Ints:
+        """Each row's level, or -1."""
+        return rows.once(self, lambda: self.level_of.take(rows.codes(self.variable)))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One variable within a term."""
+
+    variable: Variable
+    factor: Factor | None
+    every_level: bool = False  # a column for each level, in place of the factor's coding
+
+    @property
+    def width(self) -> int:
+        return len(self.factor.levels) - (not self.every_level) if self.factor else width_of(self.variable)
+
+    @property
+    def matrix(self) -> Floats:
+        assert self.factor
+        return np.eye(self.width) if self.every_level else self.factor.coding.matrix
+
+    @property
+    def names(self) -> list[str]:
+        label = self.variable.label
+        if self.factor and self.every_level:
+            return [f"{label}[{level}]" for level in self.factor.levels]
+        if self.factor:
+            return [label + suffix for suffix in self.factor.coding.suffixes]
+        return [f"{label}[{at + 1}]" for at in range(self.width)] if self.variable.expr.op == "poly" else [label]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The columns of one term. As in R, the first variable changes fastest."""
+
+    term: Term
+    parts: tuple[Part, ...]
+    span: slice
+
+    @property
+    def label(self) -> str:
+        return term_label(self.term) or "Intercept"
+
+    @property
+    def columns(self) -> range:
+        return range(self.span.start, self.span.stop)
+
+    def positions(self, column: int) -> tuple[int, ...]:
+        """Which column of each part goes into a column of the model matrix."""
+        rest, found = column - self.span.start, []
+        for part in self.parts:
+            rest, at = divmod(rest, part.width)
+            found.append(at)
+        return tuple(found)
+
+
+def width_of(variable: Variable) -> int:
+    return variable.expr.value[0] if variable.expr.op == "poly" else 1
+
+
+def cross(pieces: Sequence[Floats]) -> Floats:
+    """All products of one line from each piece, the first piece changing fastest."""
+    result = pieces[0]
+    for piece in pieces[1:]:
+        both = piece[:, None] * result[None]
+        result = both.reshape(-1, both.shape[-1])
+    return result
+
+
+class Design:
+    def __init__(self, sample: Sample, spec: Spec) -> None:
+        self.sample, self.intercept = sample, spec.formula.intercept
+        self.factors: dict[Variable, Factor] = {}
+        for variable in spec.formula.variables:
+            if levels := sample.levels(variable):
+                self.factors[variable] = factor = Factor.arrange(variable, levels, spec.settings(variable.name))
+                if len(factor.levels) < 2:
+                    raise ModelError(
+                        f"'{variable.label}' has only the level '{factor.levels[0]}' in the rows used, so there is "
+                        "nothing to compare. Take it out of the model, or use more rows."
+                    )
+        self.blocks = self._lay_out(spec.formula.terms)
+        self.width = self.blocks[-1].span.stop if self.blocks else 0
+        self.terms = self.blocks[self.intercept :]
+        if not self.width:
+            raise ModelError("A model with no intercept needs a predictor.")
+        if self.width > limits.MODEL_COLUMNS:
+            widest = max(self.blocks, key=lambda block: len(block.columns))
+            raise ModelError(
+                f"The model has {self.width:,} columns, above the limit of {limits.MODEL_COLUMNS:,}; "
+                f"{len(widest.columns):,} belong to {widest.label}. Drop a term, or merge levels."
+            )
+
+    def _lay_out(self, terms: Sequence[Term]) -> list[Block]:
+        blocks = [Block((), (), slice(0, 1))] if self.intercept else []
+        needs_constant = not self.intercept
+        # For each product of numbers, the sets of factors that it has been crossed with so far.
+        spanned: dict[frozenset[Variable], list[frozenset[Variable]]] = {frozenset(): [frozenset()]}
+        for term in terms:
+            factors = frozenset(variable for variable in term if variable in self.factors)
+            if math.prod(len(self.factors[variable].levels) for variable in factors) > limits.CELLS_IN_A_TERM:
+                raise ModelError(
+                    f"{term_label(term)} has more cells than the limit of {limits.CELLS_IN_A_TERM:,}. "
+                    "Drop it, or merge levels."
+                )
+            earlier = spanned.setdefault(frozenset(term) - factors, [])
+            parts = []
+            for variable in term:
+                factor, every_level = self.factors.get(variable), False
+                if factor:
+                    margin = factors - {variable}
+                    every_level = needs_constant or not any(margin <= other for other in earlier)
+                    needs_constant = False
+                parts.append(Part(variable, factor, every_level))
+            earlier.append(factors)
+            start = blocks[-1].span.stop if blocks else 0
+            blocks.append(Block(term, tuple(parts), slice(start, start + math.prod(part.width for part in parts))))
+        return blocks
+
+    @cached_property
+    def names(self) -> list[str]:
+        names: dict[str, None] = {}
+        for block in self.blocks:
+            for pieces in product(*(part.names for part in reversed(block.parts))):
+                name = ":".join(reversed(pieces)) or "Intercept"
+                while name in names:  # a column may itself be called "Intercept" or "a:b"
+                    name += "′"
+                names[name] = None
+        return list(names)
+
+    @cached_property
+    def block_of(self) -> list[Block]:
+        return [block for block in self.blocks for _ in block.columns]
+
+    @cached_property
+    def precision(self) -> Floats:
+        """For each column, the rounding error of its storage, if it is used as stored and that is coarse."""
+        precision = np.zeros(self.width)
+        for block in self.terms:
+            numeric = [part.variable for part in block.parts if not part.factor]
+            if len(numeric) == 1 and numeric[0].column is not None:
+                precision[block.span] = getattr(self.sample.table[numeric[0].column], "precision", 0.0)
+        return precision
+
+    def matrix(self, rows: Rows, mixtures: Mapping[Variable, Floats] | None = None) -> Floats:
+        """The model matrix, transposed. `mixtures` replaces a factor's own levels by weights on them."""
+        result = np.ones((self.width, rows.count))
+        for block in self.terms:
+            result[block.span] = cross([self._values(part, rows, mixtures or {}) for part in block.parts])
+        return result
+
+    def _values(self, part: Part, rows: Rows, mixtures: Mapping[Variable, Floats]) -> Floats:
+        if not part.factor:
+            return np.atleast_2d(rows.values(part.variable))
+        if part.variable in mixtures:
+            weights = np.atleast_2d(mixtures[part.variable])
+            return (weights if part.every_level else weights @ part.matrix).T
+        levels = part.factor.of(rows)
+        return np.where(levels < 0, np.nan, part.matrix[levels].T)

@@ -1,0 +1,81 @@
+"""Multiplies the model matrix by something small without building it: a factor is a table look-up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, product
+from lmwidgets.fit.design import Block, Design, Factor, cross
+from lmwidgets.fit.sample import Rows
+from lmwidgets.spec.terms import Variable
+
+
+class Linear:
+    """Gives `(X @ weights).T` on any rows. Factors in `averaged` take those weights on their levels in every row."""
+
+    def __init__(self, design: Design, weights: Floats, averaged: Mapping[Variable, Floats] | None = None) -> None:
+        weights = weights.reshape(design.width, -1)
+        self._constant = weights[0].copy() if design.intercept else np.zeros(weights.shape[1])
+        self._products: list[tuple[Variable, ...]] = []
+        self._tables: list[tuple[list[Factor], tuple[Variable, ...], Floats]] = []
+        slopes = []
+        is_used = weights.any(axis=1).tolist()
+        for block in design.terms:
+            if not any(is_used[block.span]):
+                continue
+            numeric = tuple(part.variable for part in block.parts if not part.factor)
+            factors, table = _by_cell(block, weights[block.span], averaged or {})
+            if factors:
+                gap = np.full((*table.shape[:2], 1), np.nan)
+                self._tables.append((factors, numeric, np.concatenate([table, gap], axis=2)))
+            elif numeric:
+                self._products.append(numeric)
+                slopes.append(table[:, :, 0])
+            else:
+                self._constant += table[0, :, 0]
+        self._slopes = np.concatenate(slopes).T if slopes else None
+
+    def __call__(self, rows: Rows) -> Floats:
+        return rows.once(self, lambda: self._compute(rows))
+
+    def _compute(self, rows: Rows) -> Floats:
+        with np.errstate(invalid="ignore", over="ignore"):  # rows outside the model may hold anything
+            if self._slopes is None:
+                result = np.zeros((len(self._constant), rows.count))
+            else:
+                key = tuple(self._products)
+                result = product(self._slopes, rows.once(key, lambda: np.concatenate([_product(rows, p) for p in key])))
+            result += self._constant[:, None]
+            for factors, numeric, table in self._tables:
+                cell = factors[0].of(rows)
+                for factor in factors[1:]:
+                    level = factor.of(rows)
+                    cell = np.where((cell < 0) | (level < 0), -1, cell * len(factor.levels) + level)
+                if not numeric:
+                    result += table[0].take(cell, axis=1)
+                    continue
+                for slopes, values in zip(table, _product(rows, numeric), strict=True):
+                    result += slopes.take(cell, axis=1) * values
+        return result
+
+
+def _product(rows: Rows, variables: tuple[Variable, ...]) -> Floats:
+    return cross([np.atleast_2d(rows.values(variable)) for variable in variables])
+
+
+def _by_cell(block: Block, weights: Floats, averaged: Mapping[Variable, Floats]) -> tuple[list[Factor], Floats]:
+    """The term's free factors, and its weights by product of numbers, output and cell of those factors."""
+    if not any(part.factor for part in block.parts):
+        return [], weights[:, :, None]
+    parts = block.parts[::-1]
+    tensor = weights.reshape(*(part.width for part in parts), -1)
+    for axis, part in enumerate(parts):
+        if part.factor:
+            matrix = averaged[part.variable][None] @ part.matrix if part.variable in averaged else part.matrix
+            tensor = (tensor.swapaxes(axis, -1) @ matrix.T).swapaxes(axis, -1)
+    numeric = [axis for axis, part in enumerate(parts) if not part.factor]
+    tensor = tensor.transpose(*numeric, len(parts), *(axis for axis, part in enumerate(parts) if part.factor))
+    free = [part.factor for part in parts if part.factor and part.variable not in averaged]
+    return free, tensor.reshape(int(np.prod(tensor.shape[: len(numeric)])), weights.shape[1], -1)

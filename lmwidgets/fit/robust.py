@@ -1,0 +1,69 @@
+"""Sandwich covariances, as a triangular root, in one blocked pass over the rows."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from lmwidgets import limits
+from lmwidgets.arrays import Floats, triangle
+from lmwidgets.data.column import Labels
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.sample import Rows
+
+if TYPE_CHECKING:
+    from lmwidgets.fit.fit import Fit
+
+
+def effects_root(fit: Fit) -> Floats:
+    """A root of the covariance of Q'y. In that basis the sandwich is just its filling, and well conditioned."""
+    if fit.spec.cluster:
+        return _clustered(fit, fit.spec.cluster)
+    power = {"HC2": 0.5, "HC3": 1.0}.get(fit.spec.cov, 0.0)
+    pieces: list[Floats] = []
+    for rows in fit.sample.chunks(max(fit.chunk, 8 * fit.rank)):
+        scores = _scores(fit, rows)
+        if power:
+            scores /= _spare(fit, rows) ** power
+        pieces.append(triangle(scores.T))
+        if len(pieces) > 16:
+            pieces = [triangle(np.concatenate(pieces))]
+    return triangle(np.concatenate(pieces)).T * math.sqrt(fit.n / fit.df_resid if fit.spec.cov == "HC1" else 1)
+
+
+def _scores(fit: Fit, rows: Rows) -> Floats:
+    residuals = fit.residuals(rows)
+    return fit.orthonormal(rows) * (residuals if rows.weights is None else residuals * rows.weights)
+
+
+def _spare(fit: Fit, rows: Rows) -> Floats:
+    spare = 1 - fit.leverage(rows)
+    if not spare.all():
+        row = fit.table.index[rows.positions[spare.argmin()]]
+        raise ModelError(
+            f"{fit.spec.cov} errors are undefined, because row {row} has leverage 1 (it may be alone in its level). "
+            "Exclude it, merge its level with another, or use HC1."
+        )
+    return spare
+
+
+def _clustered(fit: Fit, name: str) -> Floats:
+    column, index = fit.table[name], fit.sample.rows().index
+    clusters, found = pd.factorize((column.codes if isinstance(column, Labels) else column.stored)[index])
+    count = len(found)
+    if count < 2:
+        raise ModelError(f"Clustered errors need several clusters, but '{name}' has one value in the rows used.")
+    if count * fit.rank > limits.MATRIX_ELEMENTS:
+        raise ModelError(f"{count:,} clusters in '{name}' are too many for {fit.rank:,} coefficients.")
+    totals, at = np.zeros((count, fit.rank)), 0
+    for rows in fit.sample.chunks(fit.chunk):
+        local, members = pd.factorize(clusters[at : at + rows.count])
+        belongs = sparse.csc_array((np.ones(rows.count), local, np.arange(rows.count + 1)))
+        totals[members] += belongs @ _scores(fit, rows).T
+        at += rows.count
+    adjustment = count / (count - 1) * ((fit.n - 1) / fit.df_resid if fit.spec.cov == "HC1" else 1)
+    return triangle(totals).T * math.sqrt(adjustment)

@@ -1,0 +1,233 @@
+"""The rows that a model uses, and the values of variables on any rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lmwidgets import limits
+from lmwidgets.arrays import Floats, Index, Ints
+from lmwidgets.data.column import Column, Labels, Numbers, too_many_levels
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.data.table import Table
+from lmwidgets.data.usability import identifies_rows
+from lmwidgets.errors import ModelError
+from lmwidgets.spec.evaluate import Evaluator, Source
+from lmwidgets.spec.expression import LOGICAL, Expr
+from lmwidgets.spec.terms import Variable
+from lmwidgets.work import checkpoint
+
+T = TypeVar("T")
+
+CHUNK = 2**15
+_PROBE = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The levels of a factor that have rows, in their natural order."""
+
+    labels: tuple[str, ...]
+    counts: Ints
+    natural: Ints  # positions among all of the column's levels, which keeps colours still
+    numbers: Floats | None
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    sd: float
+    low: float
+    high: float
+
+
+class Sample:
+    """A set of rows with their weights, and what has been learned about variables on them."""
+
+    def __init__(self, table: Table, included: RowSet | None, weights: str | None) -> None:
+        self.table, self.included, self.weights = table, included, weights
+        self.key = (included, weights)
+        self.positions = None if included is None else included.positions()
+        self.n = table.length if included is None else included.count
+        self.learned: dict[Expr, Any] = {}
+        self._levels: dict[Variable, Levels | None] = {}
+        self._spreads: dict[str, Spread] = {}
+
+    @staticmethod
+    def of(table: Table, included: RowSet | None, weights: str | None = None) -> Sample:
+        size = 8 * included.count if included else 0
+        return table.cached(("sample", included, weights), lambda: Sample(table, included, weights), lambda _: size)
+
+    def rows(self, part: Index = slice(None)) -> Rows:
+        """Some of the sample's rows, counted within the sample."""
+        return Rows(self, self.table, part if self.positions is None else self.positions[part])
+
+    def rows_at(self, positions: Ints) -> Rows:
+        """Rows of the table, in the sample or not."""
+        return Rows(self, self.table, positions)
+
+    def chunks(self, size: int = CHUNK) -> Iterator[Rows]:
+        for start in range(0, self.n, size):
+            checkpoint()
+            yield self.rows(slice(start, start + size))
+
+    def gather(self, values: Callable[[Rows], Any], size: int = CHUNK) -> Any:
+        """`values` for every row, along the last axis, without holding their ingredients all at once."""
+        result, at = None, 0
+        for rows in self.chunks(size):
+            piece = values(rows)
+            if result is None:
+                result = np.empty((*piece.shape[:-1], self.n), piece.dtype)
+            result[..., at : at + size] = piece
+            at += size
+        return result
+
+    @cached_property
+    def probe(self) -> Index:
+        """A fixed random few thousand rows, for rough pictures and for choosing where to draw curves."""
+        if self.n <= _PROBE:
+            return slice(None)
+        return np.unique(np.random.default_rng(0).integers(self.n, size=_PROBE))
+
+    def spread(self, name: str) -> Spread:
+        """The plain, unweighted summary of a numeric column."""
+        if name not in self._spreads:
+            centre = float(self.rows(slice(1)).numbers(name)[0])
+            total, squares, low, high = 0.0, 0.0, np.inf, -np.inf
+            for rows in self.chunks():
+                values = rows.numbers(name)
+                shifted = values - centre
+                total, squares = total + shifted.sum(), squares + np.einsum("i,i", shifted, shifted)
+                low, high = min(low, values.min()), max(high, values.max())
+            sd = (max(squares - total**2 / self.n, 0) / max(self.n - 1, 1)) ** 0.5
+            self._spreads[name] = Spread(float(centre + total / self.n), float(sd), float(low), float(high))
+        return self._spreads[name]
+
+    def levels(self, variable: Variable) -> Levels | None:
+        """A factor's levels, or None for a numeric variable. The first call checks the variable's values."""
+        if variable not in self._levels:
+            self._levels[variable] = self._examine(variable)
+        return self._levels[variable]
+
+    def _examine(self, variable: Variable) -> Levels | None:
+        expr, index = variable.expr, self.rows().index
+        for name in variable.columns:
+            self._check_finite(name, index)
+        if variable.column is None:
+            values = Evaluator(self.table, index, self.learned, strict=True)(expr)
+            inner = expr.args[0] if expr.op == "factor" else expr
+            if inner.op in LOGICAL:
+                labels = Labels(variable.label, values.astype(np.int8), ("False", "True"), np.array([0.0, 1.0]))
+            elif expr.op == "factor":
+                labels = Numbers(variable.label, values).labels
+            else:
+                return None
+            return _present(labels, labels.codes)
+        column = self.table[variable.column]
+        if isinstance(column, Numbers) and expr.op == "column":
+            return None
+        if isinstance(column, Labels) and column.problem and expr.op == "column":
+            raise ModelError(column.problem)
+        levels = _present(column.labels, column.labels.codes[index])
+        if expr.op == "column" and identifies_rows(len(levels.labels), self.n):
+            raise ModelError(
+                f"'{column.name}' has {len(levels.labels):,} different values in {self.n:,} rows, so it looks like an "
+                f"ID or free text. Leave it out, or write factor({variable.text}) if it really is a factor."
+            )
+        return levels
+
+    def _check_finite(self, name: str, index: Index) -> None:
+        column = self.table[name]
+        if isinstance(column, Numbers) and not column.is_bounded:
+            bad = np.abs(column.take(index)) > limits.LARGEST_VALUE
+            if bad.any():
+                row = self.table.index[index][bad.argmax()]
+                raise ModelError(
+                    f"'{name}' is infinite, or beyond ±{limits.LARGEST_VALUE:g}, in {int(bad.sum()):,} of the rows, "
+                    f"first in row {row}. Mend those values, set them to missing, or exclude the rows."
+                )
+
+
+def _present(labels: Labels, codes: Ints) -> Levels:
+    size = len(labels.levels)
+    counts = np.zeros(size, dtype=np.intp)
+    for at in range(0, len(codes), 8 * CHUNK):
+        counts += np.bincount(codes[at : at + 8 * CHUNK], minlength=size)
+    natural = np.flatnonzero(counts)
+    if len(natural) > limits.LEVELS:
+        raise too_many_levels(labels.name)
+    numbers = None if labels.numbers is None else labels.numbers[natural]
+    return Levels(tuple(labels.levels[at] for at in natural), counts[natural], natural, numbers)
+
+
+class Rows:
+    """Some rows, of the model's table or of new data. It remembers what was computed on them, so keep it briefly."""
+
+    def __init__(self, sample: Sample, source: Source, index: Index, length: int | None = None) -> None:
+        self.sample, self.source, self.index = sample, source, index
+        self._length = sample.table.length if length is None else length
+        self.count = len(range(self._length)[index]) if isinstance(index, slice) else len(index)
+        self._evaluate = Evaluator(source, index, sample.learned)
+        self._memo: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
+
+    @cached_property
+    def positions(self) -> Ints:
+        return np.arange(*self.index.indices(self._length)) if isinstance(self.index, slice) else self.index
+
+    def numbers(self, name: str) -> Floats:
+        return self.once(name, lambda: self._evaluate.numbers(name))
+
+    def evaluate(self, expr: Expr) -> Floats:
+        return self.numbers(expr.value) if expr.op == "column" else self._evaluate(expr)
+
+    def values(self, variable: Variable) -> Floats:
+        """A numeric variable: one value a row, or for poly() one row of values for each degree."""
+        return self.once(variable, lambda: self.evaluate(variable.expr))
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.sample.weights is None else self.numbers(self.sample.weights)
+
+    def codes(self, variable: Variable) -> Ints:
+        """Each row's position among the sample's levels, or -1 for a gap or a level that the sample lacks."""
+        return self.once((variable, "codes"), lambda: self._codes(variable))
+
+    def _codes(self, variable: Variable) -> Ints:
+        levels = self.sample.levels(variable)
+        assert levels is not None
+        if variable.column is None:
+            assert levels.numbers is not None
+            values = self.values(variable)
+            nearest = np.searchsorted(levels.numbers, values).clip(max=len(levels.numbers) - 1)
+            return np.where(levels.numbers[nearest] == values, nearest, -1)
+        labels = self.source[variable.column].labels
+        codes = labels.codes[self.index]
+        if labels.levels == levels.labels:
+            return codes
+        position = {label: at for at, label in enumerate(levels.labels)}
+        return np.array([*(position.get(label, -1) for label in labels.levels), -1], dtype=np.int16).take(codes)
+
+    def holding(self, numbers: Mapping[str, Any]) -> Rows:
+        """The same rows with some numeric columns set to other values."""
+        return Rows(self.sample, _Held(self, numbers), slice(None), self.count) if numbers else self
+
+
+class _Held:
+    def __init__(self, rows: Rows, numbers: Mapping[str, Any]) -> None:
+        self.rows, self.numbers = rows, numbers
+
+    def __getitem__(self, name: str) -> Column:
+        column = self.rows.source[name]
+        if isinstance(column, Labels):
+            return Labels(name, column.codes[self.rows.index], column.levels, column.numbers, column.is_boolean)
+        values = np.full(self.rows.count, self.numbers[name]) if name in self.numbers else self.rows.numbers(name)
+        return Numbers(name, values, column.unit)

@@ -1,0 +1,119 @@
+"""Least squares on a short matrix, finding aliased columns from left to right."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg.lapack import dtrtrs
+
+from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
+
+# A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
+_DOUBLE_PRECISION = 1e-14
+_PERFECT_FIT = 2e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """X = Q·r, where Q has a column for each of X's `kept` columns."""
+
+    kept: Ints
+    r: Floats  # rank × all columns
+    inverse: Floats  # of r[:, kept]
+    effects: Floats  # Q'y
+    rss: float
+    norms: Floats
+    precision: Floats
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @cached_property
+    def aliased(self) -> Ints:
+        return np.delete(np.arange(self.r.shape[1]), self.kept)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """With zeros for aliased columns."""
+        result = np.zeros(self.r.shape[1])
+        if self.rank:
+            result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]
+        return result
+
+    @cached_property
+    def dependencies(self) -> Floats:
+        """Each aliased column as a combination of the kept ones."""
+        combination = self.inverse @ self.r[:, self.aliased]
+        share = np.abs(combination) * self.norms[self.kept, None]
+        return np.where(share > self._slack / 100 * share.max(axis=0, initial=0), combination, 0.0)
+
+    @property
+    def _slack(self) -> float:
+        return max(1e-7, 3e3 * float(self.precision.max()))
+
+    def can_estimate(self, combinations: Floats) -> Bools:
+        """Whether each row's combination of coefficients is the same whichever columns are dropped."""
+        if self.rank == self.r.shape[1]:
+            return np.ones(len(combinations), dtype=bool)
+        kept, dropped = combinations[:, self.kept], combinations[:, self.aliased]
+        size = np.abs(dropped) + np.abs(kept) @ np.abs(self.dependencies)
+        # Averaging a coding leaves rounding errors where there should be zeros.
+        floor = (
+            1e-13 * (np.abs(kept) / self.norms[self.kept]).max(axis=1, initial=0)[:, None] * self.norms[self.aliased]
+        )
+        return np.all(np.abs(dropped - kept @ self.dependencies) <= self._slack * size + floor, axis=1)
+
+    def select(self, columns: Ints | list[int]) -> Solution:
+        """The fit on some of the columns, in the given order."""
+        matrix = np.zeros((self.rank + 1, len(columns) + 1))
+        matrix[:-1, :-1], matrix[:-1, -1], matrix[-1, -1] = self.r[:, columns], self.effects, math.sqrt(self.rss)
+        return solve(matrix, self.precision[columns])
+
+
+def solve(matrix: Floats, precision: Floats) -> Solution:
+    """Regress the last column of `matrix` on the others, whose storage has the relative `precision`."""
+    width = matrix.shape[1] - 1
+    upper = triangle(matrix)
+    if len(upper) <= width:
+        upper = np.concatenate([upper, np.zeros((width + 1 - len(upper), width + 1))])
+    norms = np.hypot.reduce(upper, axis=0) if width < 50 else np.linalg.norm(upper, axis=0)
+    noise = norms[:-1] * np.maximum(precision, _DOUBLE_PRECISION)
+    kept, inverse = np.arange(width), None
+    if (np.abs(upper.diagonal()[:-1]) > noise).all():
+        inverse = invert_triangle(upper[:width, :width])
+    if inverse is None or not (noise @ np.abs(inverse) < 1).all():
+        kept, inverse = _skip_aliased(upper, noise)
+    rank = len(kept)
+    effects, rest = upper[:rank, -1], upper[rank:, -1]
+    rss = float(rest @ rest)
+    if math.sqrt(rss) <= _PERFECT_FIT * (norms[-1] + np.abs(inverse @ effects) @ norms[kept]):
+        rss = 0.0
+    return Solution(kept, upper[:rank, :-1], inverse, effects, rss, norms[:-1], precision)
+
+
+def _skip_aliased(upper: Floats, noise: Floats) -> tuple[Ints, Floats]:
+    """One Householder pass over a triangle, in place, that leaves out each column that adds only rounding error."""
+    kept: list[int] = []
+    inverse = np.zeros((len(noise), len(noise)))
+    for column in range(len(noise)):
+        rank = len(kept)
+        new = upper[rank : column + 1, column]
+        size = math.sqrt(new @ new)
+        if size > noise[column]:
+            combination = inverse[:rank, :rank] @ upper[:rank, column]
+            if size > noise[column] + np.abs(combination) @ noise[kept]:
+                if column > rank:
+                    mirror = new.copy()
+                    mirror[0] += math.copysign(size, new[0])
+                    band = upper[rank : column + 1, column:]
+                    band -= np.outer(mirror * (2 / (mirror @ mirror)), mirror @ band)
+                    new[1:] = 0
+                inverse[:rank, rank], inverse[rank, rank] = -combination / new[0], 1 / new[0]
+                kept.append(column)
+                continue
+        new[:] = 0
+    return np.array(kept, dtype=np.intp), inverse[: len(kept), : len(kept)]

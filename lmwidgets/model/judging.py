@@ -1,0 +1,7 @@
+"""The methods of Model that judge a model."""
+
+from lmwidgets.model.base import Fitted
+
+
+class Judging(Fitted):
+    pass

@@ -1,0 +1,276 @@
+"""Reads and writes formulas. formulaic finds the structure; the terms are expanded here, within limits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from graphlib import TopologicalSorter
+from typing import Any
+
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+
+from lmwidgets import limits
+from lmwidgets.data.suspicion import UNNAMED
+from lmwidgets.data.table import Table
+from lmwidgets.errors import ModelError
+from lmwidgets.spec.expression import Expr, parse_expression
+from lmwidgets.spec.terms import Term, Variable, arrange, plain, term_text, variable_of, variables_in, written
+from lmwidgets.spec.tokens import Token, tokenize
+from lmwidgets.wording import clip
+
+_PARSER = DefaultFormulaParser(include_intercept=False)
+_OPERATORS = {"+", "-", ":", "*", "/", "^", "**", "%in%", "(", ")"}
+_INTERCEPT: frozenset[Variable] = frozenset()
+
+# An ordered set of terms.
+_Terms = dict[frozenset[Variable], None]
+
+
+@dataclass(frozen=True)
+class Formula:
+    response: Variable
+    terms: tuple[Term, ...]
+    intercept: bool = True
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return variables_in(self.terms)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns in use, the response's first."""
+        return tuple(dict.fromkeys(name for v in (self.response, *self.variables) for name in v.columns))
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.response.text} ~ {self.right_side}"
+
+    @property
+    def right_side(self) -> str:
+        # A reader orders the variables of an interaction by their first appearance, so that order must survive.
+        for terms in (self.terms, sorted(self.terms, key=len, reverse=True)):
+            if arrange(terms, variables_in(terms)) == self.terms:
+                parts = [term_text(term) for term in terms]
+                return " + ".join(parts if self.intercept else ["0", *parts]) or "1"
+        mention = "".join(f" - {variable.text}" for variable in _order_within(self.terms))
+        return f"{int(self.intercept)}{mention} + " + " + ".join(map(term_text, self.terms))
+
+
+def _order_within(terms: Sequence[Term]) -> list[Variable]:
+    order: TopologicalSorter[Variable] = TopologicalSorter()
+    for term in terms:
+        for at, variable in enumerate(term):
+            order.add(variable, *term[:at])
+    return list(order.static_order())
+
+
+def parse_formula(text: object, table: Table, base: Formula | None = None) -> tuple[Formula, dict[str, dict[str, Any]]]:
+    """The formula, and the options written inside C() or relevel(). With `base`, a dot stands for its side."""
+    if not isinstance(text, str):
+        raise ModelError(f"The formula must be text such as 'y ~ x + g', not {type(text).__name__}.")
+    tokens = tokenize(text)
+    tildes = [at for at, token in enumerate(tokens) if token.text == "~"]
+    if not tildes or (tildes[0] == 0 and base is None):
+        raise ModelError(f"'{clip(text, 80)}' needs a response, a ~ and predictors, as in 'y ~ x + g'.")
+    response = _response(text, tokens[: tildes[0]], base)
+    for name in response.columns:
+        table.require(name)
+    reader = _RightSide(text, table, response, base)
+    formula = reader.read(tokens[tildes[0] + 1 :])
+    return formula, reader.options
+
+
+def parse_terms(text: str, table: Table, base: Formula) -> tuple[Term, ...]:
+    """The terms of a right-hand side, or of a whole formula."""
+    has_tilde = any(token.text == "~" for token in tokenize(text))
+    return parse_formula(text if has_tilde else f"~ {text}", table, base)[0].terms
+
+
+def _response(text: str, tokens: list[Token], base: Formula | None) -> Variable:
+    if base and [token.text for token in tokens] in ([], ["."]):
+        return base.response
+    source = text[tokens[0].start : tokens[-1].end]
+    for token in reversed(tokens):
+        if base and token.text == ".":
+            at = token.start - tokens[0].start
+            source = source[:at] + variable_of(base.response.expr).text + source[at + 1 :]
+    response = written(source)
+    if not response.columns:
+        raise ModelError(f"The response '{clip(source, 80)}' names no column. Put an odd name in `backticks`.")
+    return response
+
+
+@lru_cache(maxsize=256)
+def _structure(skeleton: str) -> Any:
+    return _PARSER.get_ast(skeleton)
+
+
+class _RightSide:
+    def __init__(self, text: str, table: Table, response: Variable, base: Formula | None) -> None:
+        self.text, self.table, self.response, self.base = text, table, response, base
+        self.operands: dict[str, _Terms] = {}
+        self.order: dict[Variable, None] = {}
+        self.options: dict[str, dict[str, Any]] = {}
+        self.intercept = True
+        self.steps = 0
+
+    def error(self, advice: str) -> ModelError:
+        return ModelError(f"Cannot read the formula '{clip(self.text, 80)}'. {advice}")
+
+    def read(self, tokens: list[Token]) -> Formula:
+        try:
+            tree = _structure(self.skeleton(tokens))
+        except (FormulaicError, RecursionError):
+            raise self.error("Join terms with +, : or *, and put a name that has spaces in `backticks`.") from None
+        if tree is None:
+            raise self.error("Nothing follows the ~. Write 1 for a model with no predictors.")
+        terms = [tuple(term) for term in self.expand(tree, adding=True) if term]
+        if any(self.response in term for term in terms):
+            raise ModelError(f"'{self.response.label}' is the response, so it cannot also be a predictor.")
+        # Equal variables may be spelled differently; the first spelling stands for all.
+        spelled = {variable: variable for variable in self.order}
+        arranged = arrange([tuple(spelled[variable] for variable in term) for term in terms], list(self.order))
+        return Formula(self.response, arranged, self.intercept)
+
+    def skeleton(self, tokens: list[Token]) -> str:
+        """The right side with a placeholder for each name and call, which formulaic would misread."""
+        words: list[str] = []
+        at = 0
+        while at < len(tokens):
+            token, end = tokens[at], _end_of_operand(tokens, at)
+            if token.text in _OPERATORS:
+                if token.text == "(" and words and words[-1] not in _OPERATORS - {")"}:
+                    raise self.error("An operator is missing before a bracket.")
+                words.append(token.text)
+            elif token.kind == "number":
+                words.append(token.text)
+            elif token.kind in ("name", "quoted") or token.text == ".":
+                words.append(f"v{len(self.operands)}")
+                self.operands[words[-1]] = self.dot() if token.text == "." else self.operand(token, tokens[end])
+            elif token.text == "|":
+                raise self.error("Random effects and conditioning with | are not part of a linear model.")
+            else:
+                raise self.error(
+                    f"{clip(token.text, 30)} cannot stand there. Use I() for arithmetic, `backticks` for names."
+                )
+            at = end + 1
+        return " ".join(words)
+
+    def operand(self, first: Token, last: Token) -> _Terms:
+        if first is last and first.value in self.table.position_of:
+            variable = plain(first.value)
+        else:
+            variable = written(self.text[first.start : last.end])
+        if not variable.columns:
+            raise self.error(f"'{clip(variable.text, 40)}' names no column.")
+        for name in variable.columns:
+            self.table.require(name)
+        if variable.expr.op == "factor" and (options := parse_expression(variable.text).value):
+            variable = variable_of(Expr("factor", variable.expr.args))
+            for option, value in options:
+                self.options.setdefault(option, {})[variable.name] = value
+        self.order.setdefault(variable)
+        return {frozenset([variable]): None}
+
+    def dot(self) -> _Terms:
+        if self.base:
+            self.intercept = self.base.intercept
+            terms: Iterable[Term] = [term for term in self.base.terms if self.response not in term]
+            self.order |= dict.fromkeys(_order_of(self.base))
+        else:
+            # A column with no name is an index that was saved with the file.
+            names = [name for name in self.table.names if name not in self.response.columns]
+            terms = [(plain(self.table.require(name)),) for name in names if not UNNAMED.fullmatch(name)]
+            self.order |= dict.fromkeys(variables_in(terms))
+        return dict.fromkeys(map(frozenset, terms))
+
+    def expand(self, node: Any, adding: bool) -> _Terms:
+        # Long sums lean left, and are walked in a loop so that their length costs no stack.
+        spine = []
+        while len(getattr(node, "args", ())) == 2:
+            spine.append(node)
+            node = node.args[0]
+        if not hasattr(node, "args"):
+            terms = self.leaf(node.token, adding)
+        elif node.operator.symbol == "-":
+            self.expand(node.args[0], not adding)
+            terms = {}
+        else:
+            terms = self.expand(node.args[0], adding)
+        for step in reversed(spine):
+            terms = self.combine(step.operator.symbol, terms, step.args[1], adding)
+            self.check_size(len(terms))
+        return terms
+
+    def leaf(self, word: str, adding: bool) -> _Terms:
+        if word in self.operands:
+            return dict(self.operands[word])
+        if word != "1":
+            raise self.error(f"The number {word} is not a term. Use I() for arithmetic, and `backticks` for a name.")
+        self.intercept = adding
+        return {_INTERCEPT: None}
+
+    def combine(self, operator: str, left: _Terms, operand: Any, adding: bool) -> _Terms:
+        if operator in ("^", "**"):
+            return self.power(left, getattr(operand, "token", ""))
+        right = self.expand(operand, adding != (operator == "-"))
+        if operator == "+":
+            left |= right
+            return left
+        if operator == "-":
+            return {term: None for term in left if term not in right}
+        if operator == ":":
+            return self.cross(left, right)
+        if operator == "*":
+            return left | right | self.cross(left, right)
+        if operator == "/":
+            return left | self.cross({_INTERCEPT.union(*left): None}, right)
+        return self.cross(left, {_INTERCEPT.union(*right): None})
+
+    def power(self, terms: _Terms, exponent: str) -> _Terms:
+        if not (exponent.isdigit() and len(exponent) < 9 and int(exponent) > 0):
+            raise self.error("A positive whole number must follow ^.")
+        if len(terms) == 1 and int(exponent) > 1:
+            # R reads x^2 as x without a word, which nobody who types it means.
+            inner = ":".join(variable.text for variable in next(iter(terms)))
+            raise self.error(f"Outside I(), ^ crosses terms. For a power, write I({inner}^{exponent}).")
+        result = terms
+        for _ in range(int(exponent) - 1):
+            result, before = self.cross(terms, result), result
+            if len(result) == len(before):
+                break
+        return result
+
+    def cross(self, left: _Terms, right: _Terms) -> _Terms:
+        crossed: _Terms = {}
+        for first in left:
+            crossed |= dict.fromkeys(first | second for second in right)
+            self.steps += len(right)
+            self.check_size(len(crossed))
+        if max(map(len, crossed), default=0) > limits.VARIABLES_IN_A_TERM:
+            raise self.error(f"An interaction has more than the limit of {limits.VARIABLES_IN_A_TERM} variables.")
+        return crossed
+
+    def check_size(self, terms: int) -> None:
+        self.steps += terms // 50
+        if terms > limits.TERMS or self.steps > 250 * limits.TERMS:
+            raise self.error(f"It expands to more than the limit of {limits.TERMS:,} terms.")
+
+
+def _order_of(formula: Formula) -> Sequence[Variable]:
+    """An order of the variables that agrees with their order inside every interaction."""
+    return formula.variables if arrange(formula.terms) == formula.terms else _order_within(formula.terms)
+
+
+def _end_of_operand(tokens: list[Token], start: int) -> int:
+    """The position of a call's closing bracket; for anything else, `start`."""
+    if tokens[start].kind != "name" or start + 1 == len(tokens) or tokens[start + 1].text != "(":
+        return start
+    depth = 0
+    for at in range(start + 1, len(tokens)):
+        depth += (tokens[at].text in ("(", "[")) - (tokens[at].text in (")", "]"))
+        if not depth:
+            return at
+    return start

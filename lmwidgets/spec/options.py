@@ -1,0 +1,198 @@
+"""Turns the options of `lm` and `update`, in all the forms that users give them, into a Spec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from lmwidgets.data.column import label_of
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.data.table import Table
+from lmwidgets.errors import ModelError, one_of, unknown
+from lmwidgets.spec.coding import CODINGS, CodingChoice, CustomMatrix, Planned
+from lmwidgets.spec.expression import parse_expression
+from lmwidgets.spec.formula import parse_formula
+from lmwidgets.spec.spec import COVARIANCES, Spec
+
+
+class Options(TypedDict, total=False):
+    reference: Mapping[str, Any] | None
+    contrasts: Mapping[str, Any] | None
+    levels: Mapping[str, Iterable[Any] | None] | None
+    merge: Mapping[str, Mapping[str, Iterable[Any]] | None] | None
+    subset: Any
+    exclude: Any
+    exclude_positions: Any
+    complete: Iterable[str] | None
+    weights: str | None
+    cov: str | None
+    cluster: str | None
+
+
+def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: Spec | None = None) -> Spec:
+    """A new Spec, or `base` changed. Options keyed by column merge with those of `base`; the others replace."""
+    for name in options:
+        one_of("option", name, Options.__annotations__)
+    inline: dict[str, dict[str, Any]] = {}
+    if base is None or formula is not None:
+        parsed, inline = parse_formula(formula, table, base.formula if base else None)
+        spec = replace(base, formula=parsed) if base else Spec(parsed)
+    else:
+        spec = base
+    for option in ("merge", "levels", "contrasts", "reference"):
+        given = options.get(option)
+        if given is not None and not isinstance(given, Mapping):
+            raise ModelError(f"{option}= takes a dict keyed by column name, as in {option}={{'group': ...}}.")
+        for name, value in {**inline.get(option, {}), **(given or {})}.items():
+            spec = _with_factor_option(table, spec, option, _factor_name(table, spec, name), value)
+    return replace(spec, **changes) if (changes := _row_options(table, spec, options)) else spec
+
+
+def _factor_name(table: Table, spec: Spec, given: object) -> str:
+    if given not in table.position_of:
+        for variable in spec.formula.variables:
+            if given in (variable.label, variable.text):
+                return variable.name
+    return table.require(given)
+
+
+def _with_factor_option(table: Table, spec: Spec, option: str, name: str, value: Any) -> Spec:
+    settings = spec.settings(name)
+
+    def original(given: object) -> str:
+        return table[name].labels.level(given) if name in table.position_of else label_of(given)
+
+    def level(given: object) -> str:
+        if label_of(given) in dict(settings.merged):
+            return label_of(given)
+        label = original(given)
+        return next((new for new, members in settings.merged if label in members), label)
+
+    if option == "reference":
+        return spec.with_settings(name, reference=None if value is None else level(value))
+    if option == "levels":
+        order = [] if value is None else [level(item) for item in _items(value, f"levels of '{name}'")]
+        if len(set(order)) < len(order) and not settings.merged:
+            raise ModelError(f"The levels given for '{name}' repeat one. List each once.")
+        return spec.with_settings(name, order=tuple(dict.fromkeys(order)))
+    if option == "contrasts":
+        return spec.with_settings(name, coding=_coding(name, value, level))
+    if value is not None and not isinstance(value, Mapping):
+        raise ModelError(f"merge= takes new levels and their members, as in {{'{name}': {{'ab': ['a', 'b']}}}}.")
+    merged = {label_of(new): tuple(map(original, _items(old, "levels to merge"))) for new, old in (value or {}).items()}
+    members = [member for group in merged.values() for member in group]
+    if len(set(members)) < len(members) or "" in merged:
+        raise ModelError(f"Each merged level of '{name}' needs a name, and a level can be merged only once.")
+    renamed = {member: new for new, group in merged.items() for member in group}
+    undone = dict(settings.merged).keys() - merged.keys()
+    reference = None if settings.reference in undone else renamed.get(settings.reference or "", settings.reference)
+    order = [renamed.get(item, item) for item in settings.order if item not in undone]
+    return spec.with_settings(
+        name, merged=tuple(merged.items()), reference=reference, order=tuple(dict.fromkeys(order))
+    )
+
+
+def _items(value: Any, what: str) -> list[Any]:
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise ModelError(f"Give the {what} as a list.")
+    return list(value)
+
+
+def _coding(name: str, value: Any, level: Any) -> CodingChoice:
+    if value is None:
+        return "treatment"
+    if isinstance(value, str):
+        return one_of("coding", value, CODINGS)
+    if isinstance(value, Mapping):
+        if not value or not all(isinstance(weights, Mapping) for weights in value.values()):
+            raise ModelError(f"Write the contrasts of '{name}' as {{'name': {{level: weight, ...}}, ...}}.")
+        comparisons = []
+        for title, weights in value.items():
+            numbers = _finite(name, list(weights.values())).ravel().tolist()
+            comparisons.append((str(title), tuple(zip(map(level, weights), numbers, strict=False))))
+        return Planned(tuple(comparisons))
+    matrix = _finite(name, value)
+    if matrix.ndim not in (1, 2) or not matrix.size:
+        raise ModelError(f"The coding of '{name}' must be a name, a matrix with a row for each level, or a dict.")
+    names = tuple(map(str, value.columns)) if isinstance(value, pd.DataFrame) else ()
+    return CustomMatrix(tuple(map(tuple, matrix.reshape(len(matrix), -1).tolist())), names)
+
+
+def _finite(name: str, value: Any) -> Any:
+    try:
+        numbers = np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if not (np.abs(numbers) < 1e100).all():
+        raise ModelError(f"The contrasts of '{name}' must be finite numbers, in rows of equal length.")
+    return numbers
+
+
+def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if "subset" in options:
+        subset = options["subset"]
+        if subset is None or isinstance(subset, str):
+            changes |= {"subset": parse_expression(subset) if subset and subset.strip() else None, "mask": None}
+        else:
+            changes |= {"subset": None, "mask": _mask(table, subset)}
+    if "exclude" in options or "exclude_positions" in options:
+        by_label = rows_labelled(table, options.get("exclude"))
+        changes["excluded"] = by_label | rows_at(table, options.get("exclude_positions"))
+    if "complete" in options:
+        given = options["complete"]
+        changes["complete"] = () if given is None else tuple(map(table.require, _items(given, "complete columns")))
+    for option in ("weights", "cluster"):
+        if option in options:
+            if options[option] is not None and not isinstance(options[option], str | int):
+                raise ModelError(f"{option}= takes the name of a column. Add the values to the frame first.")
+            changes[option] = None if options[option] is None else table.require(options[option])
+    if "cov" in options or "cluster" in options:
+        cluster = changes.get("cluster", spec.cluster)
+        cov = options.get("cov")
+        if isinstance(cov, str) and cov.upper() in COVARIANCES:
+            cov = cov.upper()
+        if cov is None and cluster and "cluster" not in options:
+            changes["cluster"] = cluster = None
+        changes["cov"] = one_of("cov", cov or ("HC1" if cluster else "classical"), COVARIANCES)
+        if cluster and changes["cov"] not in ("HC0", "HC1"):
+            if "cluster" in options:
+                raise ModelError(f"Errors clustered by '{cluster}' are of type HC0 or HC1, not {cov}.")
+            changes["cluster"] = None
+    return changes
+
+
+def _mask(table: Table, subset: Any) -> RowSet:
+    if isinstance(subset, pd.Series) and not subset.index.equals(table.index):
+        if not (subset.index.is_unique and table.index.isin(subset.index).all()):
+            raise ModelError("The subset's index does not match the frame's. Pass its values, in the frame's order.")
+        subset = subset.reindex(table.index)
+    values = subset if isinstance(subset, pd.Series) else np.asarray(subset)
+    if values.shape != (table.length,) or pd.api.types.infer_dtype(values) != "boolean":
+        raise ModelError(f"subset= takes an expression, or True or False for each of the {table.length:,} rows.")
+    return RowSet.from_mask(pd.array(values, dtype="boolean").to_numpy(dtype=bool, na_value=False))
+
+
+def rows_labelled(table: Table, labels: Any) -> RowSet:
+    if labels is None:
+        return RowSet()
+    labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
+    for label in labels:
+        if isinstance(label, bool | np.bool_) and table.index.dtype != bool:
+            raise ModelError("Rows are named by index labels. To keep rows by a boolean mask, use subset=.")
+        if not pd.api.types.is_hashable(label) or label not in table.index:
+            raise unknown("row", label, map(str, table.index[:13]), " in the frame's index")
+    if not labels:
+        return RowSet()
+    return RowSet.from_positions(pd.Series(np.arange(table.length), table.index).loc[labels].to_numpy())
+
+
+def rows_at(table: Table, positions: Any) -> RowSet:
+    items = [] if positions is None else _items(positions, "row positions")
+    if not all(isinstance(at, int | np.integer) and 0 <= at < table.length for at in items):
+        raise ModelError(f"Row positions must be whole numbers from 0 to {table.length - 1}.")
+    return RowSet.from_positions(np.array(items, dtype=np.intp))

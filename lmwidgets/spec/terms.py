@@ -1,0 +1,93 @@
+"""Variables, and the terms that are products of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from lmwidgets.spec.expression import Expr, as_text, column, is_operation, parse_expression
+from lmwidgets.spec.tokens import tokenize
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column, or an expression in columns. Spelling does not count: log(x) equals np.log(x)."""
+
+    key: str
+    expr: Expr = field(compare=False, repr=False)
+    text: str = field(compare=False, repr=False)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return self.expr.columns()
+
+    @cached_property
+    def column(self) -> str | None:
+        """The column's name, if this is just a column or factor(column)."""
+        inner = self.expr.args[0] if self.expr.op == "factor" else self.expr
+        return inner.value if inner.op == "column" else None
+
+    @cached_property
+    def label(self) -> str:
+        """The text as written, without the quoting that only formulas need."""
+        if self.expr.op == "column":
+            return self.expr.value
+        label = self.text
+        for token in reversed(tokenize(label) if "`" in label else []):
+            if token.kind == "quoted":
+                label = label[: token.start] + token.value + label[token.end :]
+        return label
+
+    @property
+    def name(self) -> str:
+        """What `reference`, `contrasts` and `levels` call it."""
+        return self.label if self.column is None else self.column
+
+
+def variable_of(expr: Expr) -> Variable:
+    key = as_text(expr)
+    return Variable(key, expr, f"I({key})" if is_operation(expr) else key)
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> Variable:
+    return variable_of(column(name))
+
+
+@lru_cache(maxsize=4096)
+def written(text: str) -> Variable:
+    expr = parse_expression(text)
+    return Variable(as_text(expr), expr, text)
+
+
+Term = tuple[Variable, ...]
+
+
+def term_text(term: Term) -> str:
+    return ":".join(variable.text for variable in term)
+
+
+def term_label(term: Term) -> str:
+    return ":".join(variable.label for variable in term)
+
+
+def variables_in(terms: Iterable[Term]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(variable for term in terms for variable in term))
+
+
+def columns_in(terms: Iterable[Term]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for term in terms for variable in term for name in variable.columns))
+
+
+def contains(larger: Term, smaller: Term) -> bool:
+    """Whether `larger` is an interaction that has all of `smaller` and more."""
+    return len(larger) > len(smaller) and all(variable in larger for variable in smaller)
+
+
+def arrange(terms: Iterable[Term], order: Sequence[Variable] | None = None) -> tuple[Term, ...]:
+    """R's order: terms by degree, and variables within a term by their first appearance. Repeats go."""
+    by_degree = sorted(terms, key=len)
+    rank = {variable: at for at, variable in enumerate(order or variables_in(by_degree))}
+    tidy = (term if len(term) == 1 else tuple(sorted(set(term), key=rank.__getitem__)) for term in by_degree)
+    return tuple(sorted(dict.fromkeys(tidy), key=len))

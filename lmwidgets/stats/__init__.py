@@ -1,0 +1,1 @@
+"""One module for each table. Each takes a Fit, and none draws."""

@@ -1,0 +1,96 @@
+"""What a reader must know about a fit: lost rows, aliased columns, and results that mean less than they seem to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from lmwidgets.arrays import row_norms
+from lmwidgets.data.suspicion import stands_for_missing
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.expression import as_text
+from lmwidgets.spec.terms import plain
+from lmwidgets.wording import clip, count, listing
+
+_NEARLY_DEPENDENT = 1e5  # a variance inflation factor
+_NAMED = 6
+
+
+def notes(fit: Fit) -> list[str]:
+    return [*row_notes(fit), *_aliasing(fit), *_levels(fit), *_inference(fit)]
+
+
+def row_notes(fit: Fit) -> Iterator[str]:
+    lost, spec = fit.inclusion, fit.spec
+    if lost.outside_subset:
+        subset = f"the subset {clip(as_text(spec.subset), 120)}" if spec.subset else "the subset"
+        yield f"{count(lost.outside_subset, 'row')} left out by {subset}."
+    if lost.excluded:
+        yield f"{count(lost.excluded.count, 'row')} excluded: {_row_labels(fit)}."
+    if lost.incomplete:
+        columns = listing((f"{name} ({gaps:,})" for name, gaps in lost.gaps), 8)
+        yield f"{count(lost.incomplete, 'row')} dropped for missing values in {columns}."
+    if lost.weightless:
+        yield f"{count(lost.weightless, 'row')} dropped for zero weight in {spec.weights}."
+
+
+def _row_labels(fit: Fit) -> str:
+    excluded = fit.inclusion.excluded
+    labels = [str(label) for label in fit.table.index[excluded.positions()[:10]]]
+    return ", ".join(labels) + (", …" if excluded.count > 10 else "")
+
+
+def _aliasing(fit: Fit) -> Iterator[str]:
+    names, solution = fit.design.names, fit.solution
+    if fit.rank < len(names):
+        for column, shares in zip(solution.aliased[:_NAMED], solution.dependencies.T, strict=False):
+            sources = [names[other] for other in solution.kept[shares != 0]]
+            if not sources:
+                cause = "it is zero in every row, as for a combination of levels with no rows"
+            elif sources == ["Intercept"]:
+                cause = "it is constant, like the Intercept"
+            else:
+                cause = f"it is a combination of {listing(sources)}"
+            yield f"{names[column]} is aliased and has no estimate: {cause}."
+        if len(solution.aliased) > _NAMED:
+            yield f"{count(len(solution.aliased) - _NAMED, 'more column')} aliased."
+    start = int(fit.formula.intercept)
+    kept = solution.r[start:, solution.kept[start:]]
+    near = solution.kept[start:][kept.diagonal() ** 2 * _NEARLY_DEPENDENT < row_norms(kept.T) ** 2]
+    if len(near):
+        yield (
+            f"{listing(names[column] for column in near)} {'are' if len(near) > 1 else 'is'} nearly a combination of "
+            "earlier columns, so the separate coefficients are unstable."
+        )
+
+
+def _levels(fit: Fit) -> Iterator[str]:
+    for factor in fit.design.factors.values():
+        folded = Counter(level.lower() for level in factor.levels)
+        if alike := [f"'{level}'" for level in factor.levels if folded[level.lower()] > 1]:
+            yield f"{factor.name} has levels that differ only in case, and are kept apart: {listing(alike)}."
+        if gaps := [f"'{level}'" for level in factor.levels if stands_for_missing(level)]:
+            yield f"{factor.name} has {listing(gaps)} as a level. If that stands for missing, set it to missing."
+        if lone := [factor.levels[at] for at in np.flatnonzero(factor.counts == 1)]:
+            yield f"{factor.name} has only one row in {listing(lone)}, which the model therefore fits exactly."
+    for name, _ in fit.spec.factors:
+        if name in fit.table.position_of and plain(name) in set(fit.formula.variables) - fit.design.factors.keys():
+            yield f"{name} is numeric here, so its level settings wait until it is written as factor({name})."
+
+
+def _inference(fit: Fit) -> Iterator[str]:
+    if not fit.df_resid:
+        yield "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
+    elif not fit.rss:
+        yield "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
+    if fit.spec.cluster:
+        yield f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov})."
+    elif fit.is_robust:
+        yield f"Standard errors are heteroskedasticity-robust ({fit.spec.cov})."
+    if search := fit.spec.search:
+        yield (
+            f"The terms were chosen by {search.method} ({search.criterion}) on {search.rows:,} rows, so the p-values "
+            "are optimistic and the intervals too narrow."
+        )

@@ -1,0 +1,111 @@
+"""The coordinates of added-variable and component-plus-residual plots."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.design import Block
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.linear import Linear
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.sample import Rows
+from lmwidgets.stats.coefficients import row_index
+from lmwidgets.stats.effect import Effect, Grouping
+
+
+class AddedVariables:
+    """What is left of some columns, and of the response, after all of the other columns."""
+
+    def __init__(self, fit: Fit, columns: Sequence[int]) -> None:
+        self.fit, self.columns = fit, list(columns)
+        own = fit.inverse[self.columns]
+        self._left = Linear(fit.design, fit.inverse @ own.T / np.einsum("ij,ij->i", own, own))
+
+    def at(self, which: int, rows: Rows) -> tuple[Floats, Floats]:
+        x = self._left(rows)[which]
+        return x, self.fit.residuals(rows) + self.fit.beta[self.columns[which]] * x
+
+
+def added_variable(fit: Fit, coefficient: object) -> pd.DataFrame:
+    column = fit.column(coefficient)
+    if np.isnan(fit.estimates[column]):
+        raise ModelError(f"{fit.design.names[column]} is aliased: nothing is left of it after the other columns.")
+    added = AddedVariables(fit, [column])
+    x, y = fit.sample.gather(lambda rows: np.array(added.at(0, rows)))
+    return pd.DataFrame({"x": x, "y": y}, index=row_index(fit))
+
+
+class Components:
+    """Each term's centred contribution to the fit."""
+
+    def __init__(self, fit: Fit, blocks: Sequence[Block]) -> None:
+        self.fit, self.blocks = fit, blocks
+        weights = np.zeros((fit.design.width, len(blocks)))
+        for at, block in enumerate(blocks):
+            weights[block.span, at] = fit.beta[block.span]
+        self._terms = Linear(fit.design, weights)
+        if fit.formula.intercept and not fit.spec.weights:
+            self.means = fit.solution.r[0] / fit.solution.r[0, 0] @ weights
+        else:
+            self.means = sum(self._terms(rows).sum(axis=1) for rows in fit.sample.chunks()) / fit.n
+
+    def at(self, which: int, rows: Rows) -> tuple[Floats, Floats]:
+        """The predictor (a factor's level by position) and the partial residual."""
+        [part] = self.blocks[which].parts
+        if part.factor:
+            x = part.factor.of(rows)
+        elif part.variable.expr.op == "poly":
+            x = rows.evaluate(part.variable.expr.args[0])
+        else:
+            x = rows.values(part.variable)
+        return x, self.component(which, rows) + self.fit.residuals(rows)
+
+    def component(self, which: int, rows: Rows) -> Floats:
+        return self._terms(rows)[which] - self.means[which]
+
+
+class JointComponent:
+    """A predictor's contribution through all of its terms, by group of what it interacts with."""
+
+    def __init__(self, fit: Fit, name: str, partner: str | None = None) -> None:
+        predictors = Predictors.of(fit)
+        partners = sorted(predictors.partners(name), key=lambda other: other not in predictors.factors)
+        partner = partner or next(iter(partners), None)
+        self.factor = predictors.factors.get(name)
+        self.grouping = None if partner is None else Grouping(fit, partner)
+        self.effect = Effect(fit, name, *filter(None, [self.grouping]))
+        self.name = name
+        self.mean = float(sum(self.effect.adjusted(rows).sum() for rows in fit.sample.chunks()) / fit.n)
+
+    def at(self, rows: Rows) -> tuple[Floats, Floats]:
+        x = self.factor.of(rows) if self.factor else rows.numbers(self.name)
+        return x, self.effect.adjusted(rows) - self.mean
+
+
+def stands_alone(fit: Fit, block: Block) -> bool:
+    """Whether a term is a main effect that is in no interaction."""
+    return len(block.term) == 1 and not any(block.term[0] in term for term in fit.formula.terms if len(term) > 1)
+
+
+def partial_residuals(fit: Fit, term: object) -> pd.DataFrame:
+    block, extra = fit.block(term), {}
+    if stands_alone(fit, block):
+        components, factor = Components(fit, [block]), block.parts[0].factor
+        x, y = fit.sample.gather(lambda rows: np.array(components.at(0, rows)))
+    else:
+        first, *others = sorted(block.parts, key=lambda part: part.factor is not None)
+        name = first.variable.columns[0]
+        partner = next((other for part in others for other in part.variable.columns if other != name), None)
+        joint = JointComponent(fit, name, partner)
+        x, y = fit.sample.gather(lambda rows: np.array(joint.at(rows)))
+        factor = joint.factor
+        if joint.grouping:
+            extra["group"] = np.array(joint.grouping.labels, dtype=object)[fit.sample.gather(joint.grouping.of)]
+    if factor:
+        x = pd.Categorical.from_codes(x.astype(np.intp), factor.levels)
+    return pd.DataFrame({"x": x, "y": y, **extra}, index=row_index(fit))

@@ -1,0 +1,58 @@
+"""A model on one page, as text and as HTML."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+
+import pandas as pd
+
+from lmwidgets import wording
+from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.coefficients import coefficient_table
+from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.stats.notes import notes
+from lmwidgets.wording import fixed, number
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    title: str
+    table: pd.DataFrame
+    lines: list[str]
+
+    def __repr__(self) -> str:
+        numbers = self.table.drop(columns="Meaning").to_string().split("\n")
+        rows = [f"{row}  {meaning}" for row, meaning in zip(numbers, ["Meaning", *self.table["Meaning"]], strict=False)]
+        return "\n".join([self.title, "", *rows, "", *self.lines])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<p>{escape(line)}</p>" for line in self.lines)
+        with pd.option_context("display.max_colwidth", None):
+            table = self.table.to_html(border=0)
+        # Without these classes, a label such as $a_b$ would be typeset.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.title)}</b></p>{table}{lines}</div>'
+
+
+def summary(fit: Fit, level: float = 0.95) -> Summary:
+    table, stats = coefficient_table(fit, level), fit_stats(fit)
+    limits = zip(table["conf_low"], table["conf_high"], strict=True)
+    shown = pd.DataFrame(
+        {
+            "Estimate": table["estimate"].map(number),
+            "Std. error": table["std_error"].map(number),
+            "t": table["t"].map(lambda t: fixed(t, 2)),
+            "p": table["p_value"].map(wording.p_value),
+            f"{wording.percent(level)} interval": [f"{number(low)} to {number(high)}" for low, high in limits],
+            "Meaning": table["meaning"],
+        }
+    )
+    line = (
+        f"n = {fit.n:,}, σ = {number(fit.sigma)} on {fit.df_resid:,} df, R² = {fixed(stats['r2'], 3)}, "
+        f"adjusted R² = {fixed(stats['adj_r2'], 3)}, AIC = {fixed(stats['aic'], 1)}"
+    )
+    if stats["f"] >= 0:
+        df = fit.rank - fit.formula.intercept
+        line += f"; F({df}, {fit.df_resid}) = {number(stats['f'])}, {wording.p_clause(stats['p_value'])}"
+    weights = f", weighted by {fit.spec.weights}" if fit.spec.weights else ""
+    return Summary(fit.formula.text + weights, shown, [line, *notes(fit)])

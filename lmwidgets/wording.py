@@ -1,0 +1,75 @@
+"""Numbers and lists as a reader expects them."""
+
+import math
+from collections.abc import Iterable
+
+MISSING = "–"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """`digits` significant digits, with a true minus sign, and an exponent only for extreme sizes."""
+    if not math.isfinite(value):
+        return MISSING
+    if value == 0:
+        return "0"
+    size = math.floor(math.log10(abs(value)))
+    if not -5 <= size < 9:
+        return f"{value:.{digits - 1}e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+    return fixed(value, max(digits - 1 - size, 0))
+
+
+def short(value: float, digits: int = 4) -> str:
+    """Like `number`, without trailing zeros."""
+    text = number(value, digits)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def fixed(value: float, decimals: int) -> str:
+    if not math.isfinite(value):
+        return MISSING
+    return format(value, f"z{',' if abs(value) >= 1e4 else ''}.{decimals}f").replace("-", "−")
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    text = fixed(value, decimals)
+    return f"+{text}" if value > 0 and text != MISSING else text
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else fixed(value, 3)
+
+
+def p_clause(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """'a, b and c'; a long list is cut short with a count of the rest."""
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def linear_sum(weights: Iterable[float], names: Iterable[str], digits: int = 4) -> str:
+    """'2 − 0.5·a + b', leaving out zero and missing weights. An empty name is the constant."""
+    text = ""
+    for weight, name in zip(weights, names, strict=True):
+        if weight == 0 or math.isnan(weight):
+            continue
+        size = short(abs(weight), digits)
+        part = size if not name else name if size == "1" else f"{size}·{name}"
+        text += (f" − {part}" if weight < 0 else f" + {part}") if text else (f"−{part}" if weight < 0 else part)
+    return text or "0"
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
