@@ -8,7 +8,7 @@ indicators of those factors are then never built, so their number of levels cost
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,7 +105,7 @@ class Compressed:
         positions = np.arange(span.start, span.stop).reshape([self.plan.sizes[v] for v in stored], order="F")
         return positions.transpose([stored.index(variable) for variable in wanted]).ravel(order="F")
 
-    def _coded(self, block: Block, levels: dict[Variable, Ints]) -> Floats:
+    def _coded(self, block: Block, levels: Mapping[Variable, Ints]) -> Floats:
         source, parts = self._source(block.term), block.parts[::-1]
         tensor = self.values[source] + self.shifts[source, None] * self.values[0]
         tensor = tensor.reshape(*(1 if p.variable in levels else self.plan.sizes[p.variable] for p in parts), -1)
@@ -152,7 +152,7 @@ def _compress(sample: Sample, plan: Plan) -> Compressed:
     pieces: list[tuple[Ints, Floats]] = []
     buffer = np.empty((plan.width, min(plan.chunk(), sample.n)))
     for rows in sample.chunks(plan.chunk()):
-        cells = np.zeros(rows.count, dtype=np.uint8 if plan.cells < 256 else np.int16)
+        cells: Ints = np.zeros(rows.count, dtype=np.uint8 if plan.cells < 256 else np.int16)
         for variable in plan.absorbed:
             cells *= plan.sizes[variable]
             np.add(cells, rows.codes(variable), out=cells, casting="unsafe")

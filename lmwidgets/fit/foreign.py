@@ -21,7 +21,7 @@ def fit_of(model: Any) -> Fit:
 
 
 def _from_statsmodels(result: Any) -> Fit:
-    model = getattr(result, "model", None)
+    model: Any = getattr(result, "model", None)
     if type(model).__name__ not in ("OLS", "WLS") or not hasattr(result, "cov_type"):
         raise ModelError(f"Expected a Model or a fitted statsmodels OLS or WLS result, not {type(result).__name__}.")
     if not isinstance(getattr(model, "formula", None), str):

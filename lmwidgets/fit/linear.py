@@ -21,7 +21,7 @@ class Linear:
         self._products: list[tuple[Variable, ...]] = []
         self._tables: list[tuple[list[Factor], tuple[Variable, ...], Floats]] = []
         slopes = []
-        is_used = weights.any(axis=1).tolist()
+        is_used = np.asarray(weights.any(axis=1)).tolist()
         for block in design.terms:
             if not any(is_used[block.span]):
                 continue
@@ -43,7 +43,7 @@ class Linear:
     def _compute(self, rows: Rows) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):  # rows outside the model may hold anything
             if self._slopes is None:
-                result = np.zeros((len(self._constant), rows.count))
+                result: Floats = np.zeros((len(self._constant), rows.count))
             else:
                 key = tuple(self._products)
                 result = product(self._slopes, rows.once(key, lambda: np.concatenate([_product(rows, p) for p in key])))

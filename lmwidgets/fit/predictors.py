@@ -94,7 +94,7 @@ class Predictors:
             values = numbers[name] if name in numbers else self.spread(name).mean
             source[name] = Numbers(name, np.full(count, values), getattr(self.sample.table[name], "unit", "number"))
         by_variable = {self.factors[name].variable: weights for name, weights in mixtures.items()}
-        result = 0.0
+        result: Any = 0.0
         for levels in product(*(range(len(self.factors[name].levels)) for name in self._entangled)):
             share = np.ones(1)
             for name, level in zip(self._entangled, levels, strict=True):

@@ -149,8 +149,7 @@ def _apply(op: str, values: list[Any]) -> Any:
 
 
 def _undefined(expr: Expr, inputs: list[Any], result: Any) -> ModelError:
-    bad = np.atleast_1d(~(np.abs(result) <= limits.LARGEST_VALUE))
-    bad = bad.any(axis=0) if bad.ndim == 2 else bad
+    bad = np.asarray(np.atleast_2d(~(np.abs(result) <= limits.LARGEST_VALUE)).any(axis=0))
     culprit = -1 if expr.op == "/" else 0
     value = np.broadcast_to(inputs[culprit], bad.shape)[bad.argmax()]
     advice = "Add a constant first, or leave" if expr.op.startswith(("log", "sqrt")) else "Leave"

@@ -107,7 +107,7 @@ class _Reader:
                 return Expr(_OPERATORS[type(op)], tuple(self.convert(value, depth) for value in values))
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 sides = [left, *rights]
-                tests = tuple(self.compare(op, *sides[at : at + 2], depth) for at, op in enumerate(ops))
+                tests = tuple(self.compare(op, sides[at], sides[at + 1], depth) for at, op in enumerate(ops))
                 return tests[0] if len(tests) == 1 else Expr("and", tests)
             case ast.Call(func=ast.Name(id=placeholder)):
                 return self.call(self.tokens[placeholder].text, node, depth)

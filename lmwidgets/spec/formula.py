@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from graphlib import TopologicalSorter
 from typing import Any
 
-from formulaic.errors import FormulaicError
-from formulaic.parser import DefaultFormulaParser
+from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
+from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
 
 from lmwidgets import limits
 from lmwidgets.data.suspicion import UNNAMED

@@ -67,7 +67,7 @@ def term_test(
         start, stop = np.searchsorted(fit.solution.kept, [block.span.start, block.span.stop])
         given = fit.rank - stop if fit.is_robust else 0
         picked = np.r_[stop : stop + given, start:stop]
-        directions = np.equal(np.arange(fit.rank)[:, None], picked) * 1.0
+        directions: Floats = np.equal(np.arange(fit.rank)[:, None], picked) * 1.0
     else:
         directions, given = _directions(fit, block, [column for other in left_out for column in other.columns])
     effects = (fit.solution.effects @ directions)[given:]

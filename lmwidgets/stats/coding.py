@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from lmwidgets import limits
-from lmwidgets.arrays import Floats
+from lmwidgets.arrays import Floats, Ints
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.design import Block, Factor, Part, cross
 from lmwidgets.fit.fit import Fit
@@ -82,9 +83,9 @@ def equations(fit: Fit, by: list[Factor] | None = None) -> pd.DataFrame:
     return pd.DataFrame(table, index=index)
 
 
-def _by_slope(block: Block, levels: dict[Variable, Floats], count: int) -> list[tuple[str, list[int], Floats]]:
+def _by_slope(block: Block, levels: Mapping[Variable, Ints], count: int) -> list[tuple[str, list[int], Floats]]:
     """For each product of numbers in a term: its name, its columns, and their weights in each cell."""
-    pieces = [np.ones((1, count))]
+    pieces: list[Floats] = [np.ones((1, count))]
     for part in block.parts:
         if not part.factor:
             pieces.append(np.ones((part.width, 1)))

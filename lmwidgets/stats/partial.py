@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,11 +55,11 @@ class Components:
         else:
             self.means = sum(self._terms(rows).sum(axis=1) for rows in fit.sample.chunks()) / fit.n
 
-    def at(self, which: int, rows: Rows) -> tuple[Floats, Floats]:
+    def at(self, which: int, rows: Rows) -> tuple[Any, Floats]:
         """The predictor (a factor's level by position) and the partial residual."""
         [part] = self.blocks[which].parts
         if part.factor:
-            x = part.factor.of(rows)
+            x: Any = part.factor.of(rows)
         elif part.variable.expr.op == "poly":
             x = rows.evaluate(part.variable.expr.args[0])
         else:
@@ -82,7 +83,7 @@ class JointComponent:
         self.name = name
         self.mean = float(sum(self.effect.adjusted(rows).sum() for rows in fit.sample.chunks()) / fit.n)
 
-    def at(self, rows: Rows) -> tuple[Floats, Floats]:
+    def at(self, rows: Rows) -> tuple[Any, Floats]:
         x = self.factor.of(rows) if self.factor else rows.numbers(self.name)
         return x, self.effect.adjusted(rows) - self.mean
 
