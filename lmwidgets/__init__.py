@@ -3,5 +3,6 @@
 from lmwidgets import datasets
 from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
+from lmwidgets.model.groups import group_tests
 
-__all__ = ["Model", "ModelError", "datasets", "lm"]
+__all__ = ["Model", "ModelError", "datasets", "group_tests", "lm"]

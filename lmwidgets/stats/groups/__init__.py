@@ -1,0 +1,1 @@
+"""Comparing groups: adjusted means, pairwise tests, letters, slopes and the classical tests."""

@@ -1,0 +1,199 @@
+"""The distribution of the largest of several |t| statistics: Tukey's and Dunnett's.
+
+The tail for a known variance is tabulated once, and then averaged over the estimate of the variance. Tails are kept as
+logarithms and never found as one minus something, so that small p-values keep their digits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from lmwidgets.arrays import Floats
+from lmwidgets.stats.inference import t_critical
+from lmwidgets.work import checkpoint
+
+# Beyond 13 standard errors the tail is a constant multiple of a single test's, to all the digits that matter.
+_NODES = 400
+_STEP = math.log1p(2 * 13) / (_NODES - 1)
+_Z = np.expm1(_STEP * np.arange(_NODES)) / 2
+_SINGLE = 2 * special.ndtr(-_Z)
+_QUINTIC = np.linalg.inv(np.vander(np.arange(6.0)))
+_SAMPLING_BUDGET = 2**25
+
+
+def _interpolator(values: Floats, step: float) -> Callable[[Floats], Floats]:
+    """Local quintics through values at 0, step, 2·step and so on."""
+    coefficients = _QUINTIC @ np.lib.stride_tricks.sliding_window_view(values, 6).T
+
+    def at(x: Floats) -> Floats:
+        position = x / step
+        piece = np.clip(position - 2, 0, len(values) - 6).astype(np.intp)
+        position -= piece
+        result = coefficients[0].take(piece)
+        for line in coefficients[1:]:
+            result = result * position + line.take(piece)
+        return result
+
+    return at
+
+
+@lru_cache(maxsize=64)
+def _log_sd_nodes(df: float, tests: int) -> tuple[Floats, float]:
+    """Trapezoid nodes for log(s/σ), and the logarithm of their total weight."""
+    step = min(0.5 / math.sqrt(2 * df), 0.25 / (1 + math.log(tests)))
+    depth = (25 + math.log(tests)) / df
+    nodes = np.arange(-depth - math.sqrt(depth), math.sqrt(depth), step)
+    nodes = nodes[_log_density(nodes, df) > -depth * df]
+    return nodes, math.log(np.exp(_log_density(nodes, df)).sum())
+
+
+def _log_density(log_sd: Floats, df: float) -> Floats:
+    return df * (log_sd - np.expm1(2 * log_sd) / 2)
+
+
+class LargestT:
+    """The largest |t| among `tests` statistics that share one estimate of the variance."""
+
+    def __init__(self, normal_tail: Floats, tests: int) -> None:
+        self.tests = tests
+        self._table = _interpolator(np.log(normal_tail), _STEP)
+        self._far = math.log(2 * normal_tail[-1] / _SINGLE[-1])
+
+    def p_value(self, t: Floats, df: float) -> Floats:
+        size = np.minimum(np.abs(t), 1e150)
+        known, result = ~np.isnan(size), np.full(size.shape, np.nan)
+        if df > 0 and known.any():
+            x, step = np.log1p(size[known]), 0.005
+            nodes = int(x.max() / step) + 6
+            if nodes < len(x):
+                logs = _interpolator(self._log_tail(np.expm1(step * np.arange(nodes)), df), step)(x)
+            else:
+                logs = self._log_tail(size[known], df)
+            result[known] = np.exp(np.minimum(logs, 0))
+        return result
+
+    def critical(self, df: float, level: float) -> float:
+        """The |t| that all of the statistics stay below with probability `level`."""
+        if not df:
+            return math.nan
+        low = 0.99 * t_critical(df, level)
+        high = -1.01 * special.stdtrit(df, (1 - level) / (2 * self.tests))
+        target = -math.log1p(-level)
+        for _ in range(4):
+            grid = np.linspace(low, high, 25)
+            heights = -self._log_tail(grid, df)
+            above = min(max(int(np.searchsorted(heights, target)), 1), len(grid) - 1)
+            low, high = grid[above - 1 : above + 1]
+        return float(np.interp(target, heights, grid))
+
+    def _log_tail(self, t: Floats, df: float) -> Floats:
+        nodes, log_total = _log_sd_nodes(df, self.tests)
+        result, step = np.empty(len(t)), max(1, 2**15 // len(nodes))
+        for start in range(0, len(t), step):
+            checkpoint()
+            some = t[start : start + step, None]
+            log_sd = nodes - np.log1p(some**2 / df) / 2  # a large t comes from a small s, so the nodes follow it there
+            z = some * np.exp(log_sd)
+            logs, far = self._table(np.log1p(2 * np.minimum(z, _Z[-1]))), z > _Z[-1]
+            logs[far] = self._far + special.log_ndtr(-z[far])
+            logs += _log_density(log_sd, df)
+            peak = logs.max(axis=1)
+            result[start : start + step] = peak + np.log(np.exp(logs - peak[:, None]).sum(axis=1)) - log_total
+        return result
+
+
+@lru_cache(maxsize=64)
+def tukey(levels: int) -> LargestT:
+    """For all pairs among `levels` means: the studentized range, divided by √2."""
+    step = 0.25 if levels <= 10 else 0.125
+    span = math.sqrt(2) * _Z[:, None]
+    largest = span / 2 + np.arange(-7, 7.5, step)
+    below = special.ndtr(largest)
+    with np.errstate(divide="ignore"):
+        all_near = (levels - 1) * np.log1p(-np.minimum(special.ndtr(largest - span) / below, 1))
+    density = levels * np.exp(-(largest**2) / 2) / math.sqrt(2 * math.pi) * below ** (levels - 1)
+    return LargestT(step * (density * -np.expm1(all_near)).sum(axis=1), levels * (levels - 1) // 2)
+
+
+def dunnett(correlation: Floats) -> LargestT:
+    """For statistics with these correlations.
+
+    Comparisons of independent means with one control share a single common factor, and quadrature is then exact. What
+    covariates or robust errors add to that is found from fixed quasi-random points, as a correction to the nearest
+    such case.
+    """
+    loadings = _loadings(correlation)
+    if np.abs(_with_loadings(loadings) - correlation).max() < 1e-7:
+        return LargestT(_common_factor_tail(loadings.round(10)), len(loadings))
+    loadings = loadings.clip(-0.98, 0.98).round(10 if len(loadings) <= 20 else 2)
+    points = _normal_points(len(loadings))
+    correction = _sampled_tail(correlation, points) / _sampled_tail(_with_loadings(loadings), points)
+    tail = np.clip(_common_factor_tail(loadings) * correction, _SINGLE, np.minimum(len(loadings) * _SINGLE, 1))
+    return LargestT(np.minimum.accumulate(tail), len(loadings))
+
+
+def _with_loadings(loadings: Floats) -> Floats:
+    return np.outer(loadings, loadings) + np.diag(1 - loadings**2)
+
+
+def _loadings(correlation: Floats) -> Floats:
+    """The λ whose products λᵢλⱼ are nearest to the correlations."""
+    shared = correlation - np.eye(len(correlation))
+    sizes, directions = np.linalg.eigh(shared)
+    loadings = directions[:, -1] * math.sqrt(max(sizes[-1], 0))
+    for _ in range(2000):
+        others = np.maximum(loadings @ loadings - loadings**2, 1e-30)
+        change = np.clip(shared @ loadings / others, -0.9999, 0.9999) - loadings
+        loadings = loadings + change / 2
+        if np.abs(change).max() < 1e-13:
+            break
+    return np.clip(loadings, -0.9999, 0.9999)
+
+
+def _common_factor_tail(loadings: Floats) -> Floats:
+    sizes, repeats = np.unique(np.abs(loadings), return_counts=True)
+    spreads = np.sqrt(1 - sizes**2)
+    step = spreads.min() / (1.5 + math.log(len(loadings)) / 2)
+    common = np.arange(step / 2, _Z[-1] + 6, step)
+    all_inside = np.zeros((_NODES, len(common)))
+    for done, (size, spread, times) in enumerate(zip(sizes, spreads, repeats, strict=True)):
+        checkpoint(done / len(sizes))
+        limit, shift = _Z[:, None] / spread, common * size / spread
+        with np.errstate(divide="ignore"):
+            all_inside += times * np.log1p(-np.minimum(special.ndtr(shift - limit) + special.ndtr(-shift - limit), 1))
+    return -np.expm1(all_inside) @ np.exp(-(common**2) / 2) * (2 * step / math.sqrt(2 * math.pi))
+
+
+def _normal_points(dimensions: int) -> Floats:
+    from scipy.stats import qmc
+
+    power = min(max(int(math.log2(_SAMPLING_BUDGET / dimensions**2)), 13), 16)
+    return special.ndtri(qmc.Sobol(dimensions, seed=0).random_base2(power) + 2.0**-31).T
+
+
+def _sampled_tail(correlation: Floats, points: Floats) -> Floats:
+    """Sums over which statistic is the largest. Given what it leaves of the others, it is so above a threshold."""
+    tests, available = points.shape
+    correlation = correlation + 1e-8 * (np.eye(tests) - correlation)  # breaks ties between identical statistics
+    sizes, directions = np.linalg.eigh(correlation)
+    draws = (directions * np.sqrt(sizes.clip(0))) @ directions.T @ points
+    each = min(available, 2 ** int(math.log2(_SAMPLING_BUDGET / tests**2)))
+    thresholds = np.empty((tests, each))
+    for test in range(tests):
+        checkpoint(test / tests)
+        some = draws[:, test * each % available :][:, :each]
+        slope = correlation[test, :, None].copy()
+        left = some - slope * some[test]
+        left[test] = slope[test] = 0
+        thresholds[test] = np.maximum(left / (1 - slope), left / (-1 - slope)).max(axis=0)
+    flat = thresholds.ravel()
+    bins = np.minimum(np.ceil(np.log1p(2 * flat) / _STEP), _NODES).astype(np.intp)
+    passed = np.bincount(bins, minlength=_NODES + 1).cumsum()[:-1]
+    waiting = np.bincount(bins, 2 * special.ndtr(-flat), minlength=_NODES + 1)[::-1].cumsum()[::-1][1:]
+    tail = passed * _SINGLE + waiting
+    return tail / tail[0]

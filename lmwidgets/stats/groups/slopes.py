@@ -1,0 +1,236 @@
+"""The slope of a covariate within groups, or along another number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, divide
+from lmwidgets.data.column import Numbers
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.sample import Rows
+from lmwidgets.spec.expression import LOGICAL
+from lmwidgets.spec.terms import Variable
+from lmwidgets.stats.groups.grid import At, By, Grid, names_in
+from lmwidgets.stats.groups.means import unknown_note
+from lmwidgets.stats.groups.pairwise import Pairs, compare_rows
+from lmwidgets.stats.inference import Estimates, check_level, t_critical
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """Each array has an axis for each of `names`."""
+
+    covariate: str  # what the slopes are per unit of
+    names: tuple[str, ...]
+    labels: tuple[tuple[str, ...], ...]
+    estimate: Floats
+    std_error: Floats
+    t: Floats
+    p_value: Floats
+    conf_low: Floats
+    conf_high: Floats
+    held: str
+    cautions: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Region:
+    low: float
+    high: float
+    sign: int  # of the slope, or 0 where its interval includes zero
+    share: float  # of the rows
+
+
+@dataclass(frozen=True, eq=False)
+class JohnsonNeyman:
+    covariate: str
+    moderator: str
+    bounds: Floats  # where the band crosses zero; for a straight moderator, outside the data too
+    regions: tuple[Region, ...]  # they cover the moderator's range
+    values: Floats  # of the moderator, including the bounds that are within its range
+    slope: Floats
+    conf_low: Floats
+    conf_high: Floats
+    held: str
+    cautions: tuple[str, ...]
+
+
+class _Gradient:
+    """Rows of weights for the slope: per unit of a column, or of the transform of it that the user named."""
+
+    def __init__(self, fit: Fit, covariate: str, by: By, weights: str, at: At) -> None:
+        self.fit, self.predictors = fit, Predictors.of(fit)
+        self.name = self.predictors.number(covariate)
+        self.grid = Grid(fit, names_in(by), weights, at)
+        variables = self.predictors.variables(self.name)
+        if all(v in fit.design.factors or v.expr.op in LOGICAL for v in variables):
+            raise ModelError(f"'{self.name}' enters this model only in steps, so it has no slope.")
+        named = (v for v in variables if covariate in (v.label, v.text) and v.expr.op not in ("column", "poly"))
+        self.unit: Variable | None = next(named, None)
+        self.label = self.unit.label if self.unit else self.name
+        self.is_constant = self.predictors.is_straight(self.name) or variables == [self.unit]
+        self.held = self.grid.in_words(without=self.name if self.is_constant else None)
+        self.cautions = self.grid.interaction_notes(self.name, "slopes")
+
+    def rows(self, changes: At = None) -> Floats:
+        changes = dict(changes or {})
+        x = np.atleast_1d(self.grid.settings[self.name])
+        rows = self._derivative(lambda values: self.grid.rows(changes | {self.name: values}), x)
+        return divide(rows, self._derivative(self._unit_at, x)) if self.unit else rows
+
+    def _unit_at(self, x: Floats) -> Floats:
+        assert self.unit
+        rows = Rows(self.fit.sample, {self.name: Numbers(self.name, x)}, slice(None), len(x))
+        return rows.values(self.unit)[:, None]
+
+    def _derivative(self, function: Callable[[Floats], Floats], x: Floats) -> Floats:
+        def central(step: float) -> Floats:
+            above, below = x + step, x - step
+            return divide(function(above) - function(below), (above - below)[:, None])
+
+        scale = self.predictors.spread(self.name).sd or 1.0
+        if self.predictors.is_straight(self.name):
+            return central(scale)
+        for step in (1e-3 * scale, 1e-5 * scale, 1e-7 * scale):
+            wide, narrow = central(step), central(step / 2)
+            if (np.abs(wide - narrow) <= 1e-4 * np.abs(narrow).max(axis=1, keepdims=True)).all():
+                break
+        return narrow + (narrow - wide) / 3  # Richardson's extrapolation
+
+    @property
+    def notes(self) -> list[str]:
+        if self.is_constant or self.name in self.grid.names:
+            return []
+        return [f"The fit is curved in {self.name}, so these are slopes of tangents, {self.held}."]
+
+
+def slopes(
+    fit: Fit, covariate: str, by: By = None, *, weights: str = "equal", at: At = None, level: float = 0.95
+) -> Slopes:
+    gradient = _Gradient(fit, covariate, by, weights, at)
+    grid, found = gradient.grid, Estimates.of(fit, gradient.rows())
+    return Slopes(
+        gradient.label,
+        grid.names,
+        grid.labels,
+        **{name: values.reshape(grid.shape) for name, values in found.columns(check_level(level)).items()},
+        held=gradient.held,
+        cautions=gradient.cautions,
+        notes=(*gradient.notes, *_parallel_notes(gradient), *unknown_note(found.estimate, "slope")),
+    )
+
+
+def slope_differences(
+    fit: Fit,
+    covariate: str,
+    by: By,
+    adjust: str = "tukey",
+    *,
+    weights: str = "equal",
+    at: At = None,
+    control: object = None,
+    level: float = 0.95,
+) -> Pairs:
+    """Between the levels of the last of `by`, within any others."""
+    if not names_in(by):
+        raise ModelError("Say whose slopes to compare, as in by='group'.")
+    gradient = _Gradient(fit, covariate, by, weights, at)
+    pairs = compare_rows(gradient.grid, gradient.rows(), adjust, control, level)
+    notes = (*gradient.notes, *_parallel_notes(gradient), *pairs.notes)
+    return replace(pairs, held=gradient.held, cautions=gradient.cautions, notes=notes)
+
+
+def _parallel_notes(gradient: _Gradient) -> list[str]:
+    partners = [gradient.name, *gradient.predictors.partners(gradient.name)]
+    return [
+        f"The model has no {gradient.name}:{name} interaction, so it makes the slopes equal across {name}."
+        for name in gradient.grid.names
+        if name not in partners
+    ]
+
+
+def johnson_neyman(
+    fit: Fit,
+    covariate: str,
+    moderator: str,
+    *,
+    weights: str = "equal",
+    at: At = None,
+    level: float = 0.95,
+    points: int = 101,
+) -> JohnsonNeyman:
+    """The values of `moderator` at which the slope of `covariate` differs from zero, each judged on its own."""
+    gradient = _Gradient(fit, covariate, None, weights, at)
+    predictors, critical = gradient.predictors, t_critical(fit.df_resid, check_level(level))
+    name = predictors.number(moderator)
+    if name not in predictors.partners(gradient.name):
+        raise ModelError(f"'{gradient.name}' and '{name}' do not interact in this model. Add their interaction first.")
+    if name in map(predictors.name, at or {}):
+        raise ModelError(f"'{name}' runs over its whole range here, so at= cannot set it. Leave it out of at=.")
+    spread = predictors.spread(name)
+
+    def along(values: Floats) -> Estimates:
+        return Estimates.of(fit, gradient.rows({name: values}))
+
+    def signs(values: Floats) -> Floats:
+        found = along(values)
+        return np.where(np.abs(found.estimate) > critical * found.std_error, np.sign(found.estimate), 0)
+
+    if np.isnan(along(np.array([spread.low, spread.high])).t).any():
+        raise ModelError(
+            f"The slope of '{gradient.name}' along '{name}' cannot be tested: a column is aliased, a cell is empty, or "
+            "no residual is left. Simplify the model."
+        )
+    if predictors.is_straight(name):
+        centre, further = gradient.rows({name: spread.mean + np.array([0, spread.sd])})
+        bounds = spread.mean + spread.sd * _crossings(fit, np.array([centre, further - centre]), critical)
+    else:
+        bounds = _changes(signs, np.linspace(spread.low, spread.high, 1001))
+    inside = bounds[(bounds > spread.low) & (bounds < spread.high)]
+    edges = np.array([spread.low, *inside, spread.high])
+    counts = np.zeros(len(edges) - 1)
+    for rows in fit.sample.chunks():
+        counts += np.bincount(np.searchsorted(inside, rows.numbers(name)), minlength=len(counts))
+    regions = tuple(
+        Region(low, high, int(sign), float(rows / fit.n))
+        for (low, high), sign, rows in zip(
+            pairwise(edges.tolist()), signs(edges[:-1] + np.diff(edges) / 2), counts, strict=True
+        )
+    )
+    values = np.union1d(np.linspace(spread.low, spread.high, points), inside)
+    found, others = along(values), Grid(fit, [name], weights, at)
+    return JohnsonNeyman(
+        gradient.label, name, bounds, regions, values, found.estimate, *found.interval(level),
+        held=others.in_words(without=gradient.name if gradient.is_constant else None),
+        cautions=others.interaction_notes(gradient.name, "slopes"),
+    )  # fmt: skip
+
+
+def _crossings(fit: Fit, line: Floats, critical: float) -> Floats:
+    """The m at which the combination line[0] + m·line[1] is `critical` standard errors from zero."""
+    values, roots = line @ fit.beta, line @ fit.root
+    form = np.outer(values, values) - critical**2 * roots @ roots.T
+    found = np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])
+    return np.sort(found[np.isreal(found)].real)
+
+
+def _changes(signs: Callable[[Floats], Floats], grid: Floats) -> Floats:
+    """Where `signs` changes, by bisection. From −1 to 1 it changes twice, however narrow the gap."""
+    found, bounds = signs(grid), []
+    for sign in (-1, 1):
+        has_sign = found == sign
+        before = np.flatnonzero(has_sign[1:] != has_sign[:-1])
+        low, high = grid[before], grid[before + 1]
+        for _ in range(32 if len(before) else 0):
+            middle = (low + high) / 2
+            unchanged = (signs(middle) == sign) == has_sign[before]
+            low, high = np.where(unchanged, middle, low), np.where(unchanged, high, middle)
+        bounds.extend((low + high) / 2)
+    return np.sort(bounds)
