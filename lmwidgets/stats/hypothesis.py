@@ -210,7 +210,7 @@ class _Reader:
         return ModelError(f"The hypothesis '{clip(self.text, 80)}' {problem}. Write it like 'a - 2 * b = 1'.")
 
     def read(self) -> list[Floats]:
-        rows = []
+        rows: list[Floats] = []
         while True:
             sides = [self.sum()]
             while self.take("="):

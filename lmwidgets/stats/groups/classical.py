@@ -130,7 +130,7 @@ def _two(groups: list[Floats], labels: list[str], alternative: str, level: float
     return [
         _t("Pooled t", labels, difference, pooled * (1 / sizes).sum(), df.sum(), alternative, level),
         _t("Welch t", labels, difference, shares.sum(), welch_df, alternative, level),
-        GroupTest("Mann-Whitney", "W", _claim("ranks", labels, alternative), *map(float, ranks)),
+        GroupTest("Mann-Whitney", "W", _claim("ranks", labels, alternative), float(ranks[0]), float(ranks[1])),
         GroupTest(
             "Variance ratio", "F", _claim("variance", labels, "two-sided"), ratio, ratio_p, df[0], df[1],
             " / ".join(labels), ratio, low, high,
@@ -143,7 +143,7 @@ def _several(groups: list[Floats]) -> list[GroupTest]:
 
     sizes, means, variances, pooled = _moments(groups)
     levels, df = len(groups), len(groups) - 1
-    between = sizes @ (means - np.average(means, weights=sizes)) ** 2 / df
+    between = float(sizes @ (means - np.average(means, weights=sizes)) ** 2 / df)
     welch, welch_df, bartlett = math.nan, math.nan, [math.nan, math.nan]
     if (variances > 0).all():
         precision = sizes / variances

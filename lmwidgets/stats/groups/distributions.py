@@ -81,11 +81,11 @@ class LargestT:
         """The |t| that all of the statistics stay below with probability `level`."""
         if not df:
             return math.nan
-        low = 0.99 * t_critical(df, level)
-        high = -1.01 * special.stdtrit(df, (1 - level) / (2 * self.tests))
+        low = max(0.99 * t_critical(df, level), 1e-12)
+        high = low - special.stdtrit(df, (1 - level) / (2 * self.tests))
         target = -math.log1p(-level)
         for _ in range(4):
-            grid = np.linspace(low, high, 25)
+            grid = np.geomspace(low, high, 25)
             heights = -self._log_tail(grid, df)
             above = min(max(int(np.searchsorted(heights, target)), 1), len(grid) - 1)
             low, high = grid[above - 1 : above + 1]
@@ -130,7 +130,7 @@ def dunnett(correlation: Floats) -> LargestT:
     loadings = _loadings(correlation)
     if np.abs(_with_loadings(loadings) - correlation).max() < 1e-7:
         return LargestT(_common_factor_tail(loadings.round(10)), len(loadings))
-    loadings = loadings.clip(-0.98, 0.98).round(10 if len(loadings) <= 20 else 2)
+    loadings = loadings.clip(-0.98, 0.98).round(10 if len(loadings) <= 20 else 2)  # equal ones share their work
     points = _normal_points(len(loadings))
     correction = _sampled_tail(correlation, points) / _sampled_tail(_with_loadings(loadings), points)
     tail = np.clip(_common_factor_tail(loadings) * correction, _SINGLE, np.minimum(len(loadings) * _SINGLE, 1))
@@ -183,14 +183,18 @@ def _sampled_tail(correlation: Floats, points: Floats) -> Floats:
     sizes, directions = np.linalg.eigh(correlation)
     draws = (directions * np.sqrt(sizes.clip(0))) @ directions.T @ points
     each = min(available, 2 ** int(math.log2(_SAMPLING_BUDGET / tests**2)))
+    step = 2**15 // tests  # keeps the work in the processor's cache
     thresholds = np.empty((tests, each))
     for test in range(tests):
         checkpoint(test / tests)
         some = draws[:, test * each % available :][:, :each]
         slope = correlation[test, :, None].copy()
-        left = some - slope * some[test]
-        left[test] = slope[test] = 0
-        thresholds[test] = np.maximum(left / (1 - slope), left / (-1 - slope)).max(axis=0)
+        slope[test] = 0
+        upward, downward = 1 / (1 - slope), -1 / (1 + slope)
+        for start in range(0, each, step):
+            left = some[:, start : start + step] - slope * some[test, start : start + step]
+            left[test] = 0
+            thresholds[test, start : start + step] = np.maximum(left * upward, left * downward).max(axis=0)
     flat = thresholds.ravel()
     bins = np.minimum(np.ceil(np.log1p(2 * flat) / _STEP), _NODES).astype(np.intp)
     passed = np.bincount(bins, minlength=_NODES + 1).cumsum()[:-1]

@@ -121,7 +121,7 @@ class Grid:
         return rows
 
     def _shares(self, names: tuple[str, ...]) -> Floats:
-        totals = self._tally(names)[1]
+        totals = self._tally(names)[0]
         if not totals.any():
             raise ModelError("No row has the levels in at=, so there are no proportions. Use weights='equal'.")
         return totals / totals.sum()

@@ -117,7 +117,7 @@ def _choose_pairs(grid: Grid, adjust: str, control: object) -> tuple[Ints, Ints]
 
 def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Estimates, Floats]:
     """The differences, without a row of weights for each pair; and a root of the covariance of the levels."""
-    defined = ~np.isnan(rows).any(axis=1)
+    defined = ~np.isnan(rows.sum(axis=1))
     rows = np.where(defined[:, None], rows - rows[defined.argmax()], 0)
     values, roots = rows @ fit.beta, rows @ fit.root
     products = roots @ roots.T

@@ -223,7 +223,8 @@ def _crossings(fit: Fit, line: Floats, critical: float) -> Floats:
 
 def _changes(signs: Callable[[Floats], Floats], grid: Floats) -> Floats:
     """Where `signs` changes, by bisection. From −1 to 1 it changes twice, however narrow the gap."""
-    found, bounds = signs(grid), []
+    found = signs(grid)
+    bounds: list[float] = []
     for sign in (-1, 1):
         has_sign = found == sign
         before = np.flatnonzero(has_sign[1:] != has_sign[:-1])
