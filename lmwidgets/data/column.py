@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from lmwidgets.errors import ModelError, unknown
 
 EPOCH = pd.Timestamp("1970-01-01")
 _DAY = pd.Timedelta(days=1)
+_INVISIBLE = "\u200b\ufeff"  # a zero-width space and a byte-order mark
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 
 
@@ -28,6 +31,7 @@ class Numbers:
     name: str
     stored: NDArray[Any]
     unit: Literal["number", "date", "duration"] = "number"
+    zone: Any = None  # dates count from 1970 in UTC, but are written and read in their own time zone
 
     def take(self, index: Index) -> Floats:
         return self.stored[index].astype(np.float64, copy=False)
@@ -53,6 +57,12 @@ class Numbers:
         return float(np.finfo(dtype).eps) if dtype.kind == "f" and dtype.itemsize < 8 else 0.0
 
     @cached_property
+    def is_whole(self) -> bool:
+        """Whether all values are whole numbers, and small enough that a fraction would have been kept."""
+        parts = (np.abs(self.stored[at : at + 2**15]) for at in range(0, len(self.stored), 2**15))
+        return not any(((np.floor(part) < part) | (part * self.precision >= 1)).any() for part in parts)
+
+    @cached_property
     def labels(self) -> Labels:
         """The same column as a factor."""
         codes, values = pd.factorize(self.stored, sort=True)
@@ -65,7 +75,10 @@ class Numbers:
 
     def describe(self, value: float) -> str:
         if self.unit == "date" and np.isfinite(value):
-            return str((EPOCH + float(value) * _DAY).round("s")).removesuffix(" 00:00:00")
+            moment = pd.Timestamp(np.datetime64(round(float(value) * 86_400), "s"))
+            if self.zone is not None:
+                moment = moment.tz_localize("UTC").tz_convert(self.zone)
+            return label_of(moment)
         return label_of(value)
 
 
@@ -112,7 +125,9 @@ Column = Numbers | Labels
 
 def label_of(value: object) -> str:
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value.strip())
+        return unicodedata.normalize("NFC", value.strip().strip(_INVISIBLE).strip())
+    if isinstance(value, datetime):
+        value = value.replace(tzinfo=None)
     if isinstance(value, float | np.floating):
         return f"{value + 0.0:.15g}" if isinstance(value, float) else str(value).removesuffix(".0")
     return str(value).removesuffix(" 00:00:00")
@@ -129,7 +144,7 @@ def typed(name: str, series: pd.Series) -> Column:
     """Decide what a column holds."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-        return Numbers(name, series.to_numpy())
+        return Numbers(name, series.to_numpy().astype(dtype.newbyteorder("="), copy=False))
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
         return typed(name, series.array.__arrow_array__().to_pandas())
     if isinstance(dtype, pd.CategoricalDtype):
@@ -137,15 +152,19 @@ def typed(name: str, series: pd.Series) -> Column:
     if isinstance(dtype, pd.PeriodDtype):
         return typed(name, series.dt.to_timestamp())
     holds = pd.api.types.infer_dtype(series, skipna=True) if dtype.kind == "O" else ""
+    if holds.startswith("mixed"):
+        holds = pd.api.types.infer_dtype(series.dropna())  # NaT among numbers is a gap too
     if dtype.kind == "b" or holds == "boolean":
         codes = series.astype("boolean").to_numpy(dtype=np.int8, na_value=-1)
         return Labels(name, codes, ("False", "True"), np.array([0.0, 1.0]), is_boolean=True)
     if dtype.kind in "iuf" or holds in _NUMERIC_OBJECTS:
         precision = np.float32 if dtype.kind == "f" and getattr(dtype, "itemsize", 8) < 8 else np.float64
-        return Numbers(name, series.to_numpy(dtype=precision, na_value=np.nan))
+        try:
+            return Numbers(name, series.to_numpy(dtype=precision, na_value=np.nan))
+        except OverflowError:
+            raise ModelError(f"'{name}' holds numbers beyond ±{limits.LARGEST_VALUE:g}. Rescale it.") from None
     if dtype.kind == "M" or holds in ("date", "datetime", "datetime64"):
-        days = (pd.DatetimeIndex(pd.to_datetime(series, utc=True)).tz_localize(None) - EPOCH.as_unit("s")) / _DAY
-        return Numbers(name, days.to_numpy(dtype=np.float64), "date")
+        return _dates(name, series)
     if dtype.kind == "m" or holds in ("timedelta", "timedelta64"):
         return Numbers(name, (pd.TimedeltaIndex(series) / _DAY).to_numpy(dtype=np.float64), "duration")
     if dtype.kind == "c" or holds == "complex":
@@ -157,19 +176,32 @@ def typed(name: str, series: pd.Series) -> Column:
     return _labels(name, codes, values.tolist(), own_order=False)
 
 
+def _dates(name: str, series: pd.Series) -> Numbers:
+    try:
+        moments = pd.DatetimeIndex(pd.to_datetime(series, utc=True)).tz_localize(None).to_numpy()
+    except pd.errors.OutOfBoundsDatetime:  # pandas 2 counts nanoseconds, which span only 1677 to 2262
+        moments = series.to_numpy(dtype=object, na_value=None).astype("datetime64[us]")
+    zone = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
+    return Numbers(name, (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D"), "date", zone)
+
+
 def _labels(name: str, codes: Ints, values: list[Any], own_order: bool) -> Labels:
     cleaned = [label_of(value) for value in values]
     levels = [label for label in dict.fromkeys(cleaned) if label]
     if not own_order:
         levels.sort(key=lambda label: (label.lower(), label))
+        if not any(isinstance(value, str) for value in values):
+            with suppress(TypeError):  # objects that have an order, such as intervals, keep it
+                levels = sorted(levels, key=dict(zip(cleaned, values, strict=True)).__getitem__)
     code_of = {level: code for code, level in enumerate(levels)}
     recode = _narrow(np.array([*(code_of.get(label, -1) for label in cleaned), -1]), len(levels))
+    has_spaces = any(isinstance(cell, str) and cell.isspace() for cell in values) if "" in cleaned else False
     unchanged = cleaned == levels and codes.dtype == recode.dtype
     return Labels(
         name,
         codes if unchanged else recode.take(codes),
         tuple(levels),
-        problem=None if own_order else misread_text(name, levels, len(codes)),
+        problem=None if own_order else misread_text(name, levels, len(codes), has_spaces),
         respelled={cell: label for cell, label in zip(values, cleaned, strict=True) if _differs(cell, label)},
     )
 

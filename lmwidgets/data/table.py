@@ -28,7 +28,10 @@ class Table:
 
     def __init__(self, frame: Any) -> None:
         if isinstance(frame, Mapping):
-            frame = pd.DataFrame(frame)
+            try:
+                frame = pd.DataFrame(frame)
+            except (TypeError, ValueError):
+                raise ModelError("A dict of data needs a list of values for each column, all of one length.") from None
         if isinstance(frame, pd.DataFrame):
             # From pandas 3, a shallow copy is a snapshot: whoever writes gets the real copy.
             snapshot = frame.copy(deep=int(pd.__version__.split(".")[0]) < 3)
@@ -108,8 +111,12 @@ def _foreign(frame: Any) -> tuple[list[Any], pd.Index, Callable[[int], pd.Series
     """Read a polars or Arrow table, one column at a time."""
     import narwhals as nw
 
+    if type(frame).__name__ == "RecordBatch":
+        frame = nw.from_arrow(frame, backend="pyarrow").to_native()
     try:
         snapshot = nw.from_native(frame).lazy().collect().clone()
+    except nw.exceptions.DuplicateError as error:
+        raise ModelError(f"Some columns share a name. Rename them. {error}") from None
     except (TypeError, AttributeError):
         raise ModelError(
             f"The data must be a pandas, polars or Arrow table, not {type(frame).__name__}. "
@@ -118,11 +125,28 @@ def _foreign(frame: Any) -> tuple[list[Any], pd.Index, Callable[[int], pd.Series
 
     def read(position: int) -> pd.Series:
         column = snapshot[:, position]
+        if column.dtype in (nw.Int128, nw.UInt128, nw.Decimal):
+            column = column.cast(nw.Float64)
         if column.dtype.is_float() or column.dtype.is_integer():
             return pd.Series(np.asarray(column.to_numpy()), copy=False)
-        # A polars Categorical has no order of its own; an Enum and an Arrow dictionary do.
-        if column.dtype == nw.Categorical and snapshot.implementation.is_polars():
-            column = column.cast(nw.String)
-        return column.to_pandas()
+        native = column.to_native()
+        return _from_polars(native) if snapshot.implementation.is_polars() else native.to_pandas()
 
     return list(snapshot.columns), pd.RangeIndex(len(snapshot)), read
+
+
+def _from_polars(column: Any) -> pd.Series:
+    """polars' own conversion needs pyarrow, which its users may not have."""
+    import polars as pl
+
+    dtype = column.dtype
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        # Only an Enum has an order of its own.
+        labels = dtype.categories if dtype == pl.Enum else column.drop_nulls().unique().cast(pl.String)
+        codes = column.cast(pl.String).cast(pl.Enum(labels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        values = pd.Series(pd.Categorical.from_codes(codes, labels.to_list()))
+        return values if dtype == pl.Enum else values.astype(object)
+    if dtype in (pl.Date, pl.Datetime, pl.Duration) or (dtype == pl.Boolean and not column.has_nulls()):
+        series, zone = pd.Series(column.to_numpy()), getattr(dtype, "time_zone", None)
+        return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
+    return pd.Series(column.to_list(), dtype=object)

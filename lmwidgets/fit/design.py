@@ -12,11 +12,13 @@ import numpy as np
 
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, Ints
+from lmwidgets.data.column import Numbers
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.sample import Levels, Rows, Sample
 from lmwidgets.spec.coding import Coding, make_coding
 from lmwidgets.spec.spec import FactorSettings, Spec
 from lmwidgets.spec.terms import Term, Variable, term_label
+from lmwidgets.wording import clip
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,7 @@ class Design:
                 self.factors[variable] = factor = Factor.arrange(variable, levels, spec.settings(variable.name))
                 if len(factor.levels) < 2:
                     raise ModelError(
-                        f"'{variable.label}' has only the level '{factor.levels[0]}' in the rows used, so there is "
+                        f"'{clip(variable.label, 80)}' has only the level '{factor.levels[0]}' in the rows used, so there is "
                         "nothing to compare. Take it out of the model, or use more rows."
                     )
         self.blocks = self._lay_out(spec.formula.terms)
@@ -201,8 +203,21 @@ class Design:
         for block in self.terms:
             numeric = [part.variable for part in block.parts if not part.factor]
             if len(numeric) == 1 and numeric[0].column is not None:
-                precision[block.span] = getattr(self.sample.table[numeric[0].column], "precision", 0.0)
+                column = self.sample.table[numeric[0].column]
+                if isinstance(column, Numbers) and column.precision and not self._counts_as_exact(column):
+                    precision[block.span] = column.precision
         return precision
+
+    def _counts_as_exact(self, column: Numbers) -> bool:
+        """Powers and products share a column's rounding, so far from zero it would be wrong to hold it against them."""
+        if column.is_whole:
+            return True
+        for block in self.terms:
+            numeric = [part.variable for part in block.parts if not part.factor]
+            if any(column.name in v.columns and (v.column is None or numeric[1:]) for v in numeric):
+                spread = self.sample.spread(column.name)
+                return abs(spread.mean) > 10 * spread.sd
+        return False
 
     def matrix(self, rows: Rows, mixtures: Mapping[Variable, Floats] | None = None) -> Floats:
         """The model matrix, transposed. `mixtures` replaces a factor's own levels by weights on them."""

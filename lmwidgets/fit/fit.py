@@ -39,9 +39,9 @@ class Fit:
         self.sample = Sample.of(table, self.inclusion.rows, spec.weights)
         self._check_response()
         self.design = Design(self.sample, spec)
-        matrix = compressed(self.design, self.response).columns(self.design, self.response)
-        if not np.abs(matrix).max() < 1e150:
-            raise ModelError("The products in this model are too large to square. Rescale the columns.")
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix = compressed(self.design, self.response).columns(self.design, self.response)
+        self._check_sizes(np.abs(matrix).max(axis=0))
         if self.formula.intercept and np.linalg.norm(matrix[1:, -1]) <= 1e-15 * abs(matrix[0, -1]):
             raise ModelError(f"The response '{self.response.label}' is constant in the rows used: nothing to explain.")
         self.solution = solve(matrix, self.design.precision)
@@ -62,6 +62,13 @@ class Fit:
         if expr.op in ("factor", "poly") or (isinstance(column, Labels) and not column.is_boolean):
             raise ModelError(f"The response must be one column of numbers, but '{self.response.label}' is not.")
         self.sample.levels(self.response)
+
+    def _check_sizes(self, sizes: Floats) -> None:
+        if not sizes.max() < 1e150:
+            raise ModelError("The products in this model are too large to square. Rescale the columns.")
+        if sizes.min() < 1e-140 and (tiny := (sizes > 0) & (sizes < 1e-140)).any():
+            name = [*self.design.names, self.response.label][tiny.argmax()]
+            raise ModelError(f"The values of {name} are too small to square. Rescale them.")
 
     def refit(self, spec: Spec) -> Fit:
         return Fit(self.table, spec)
@@ -136,7 +143,7 @@ class Fit:
 
     def block(self, term: object) -> Block:
         """The term that a user means, however it is spelled."""
-        blocks = self.design.terms
+        blocks, term = self.design.terms, str(term)
         for block in blocks:
             if term in (block.label, term_text(block.term)):
                 return block
@@ -144,7 +151,7 @@ class Fit:
             if len(block.term) == 1 and term == block.term[0].name:
                 return block
         try:
-            wanted = [set(each) for each in parse_terms(str(term), self.table, self.formula)]
+            wanted = [set(each) for each in parse_terms(term, self.table, self.formula)]
         except ModelError:
             wanted = []
         for block in blocks:
@@ -155,7 +162,7 @@ class Fit:
     def column(self, coefficient: object) -> int:
         """The position of the coefficient that a user means."""
         names = self.design.names
-        if coefficient in names:
+        if str(coefficient) in names:
             return names.index(str(coefficient))
         try:
             [position] = self.block(coefficient).columns

@@ -34,8 +34,10 @@ def _from_statsmodels(result: Any) -> Fit:
     if type(model).__name__ == "WLS" and np.any(model.weights != 1):
         frame, options["weights"] = _with_column(frame, used, model.weights, "weights")
     if result.cov_type == "cluster" and np.ndim(result.cov_kwds["groups"]) == 1:
+        if not result.cov_kwds.get("use_correction", True):
+            raise ModelError("Clustered errors always have their small-sample correction here. Refit with it.")
         frame, options["cluster"] = _with_column(frame, used, np.asarray(result.cov_kwds["groups"]), "cluster")
-    elif result.cov_type in COVARIANCES:
+    elif result.cov_type.upper() in COVARIANCES:
         options["cov"] = result.cov_type
     elif result.cov_type != "nonrobust":
         raise ModelError(f"Errors of type '{result.cov_type}' are not supported. Use HC0 to HC3, or one-way clusters.")

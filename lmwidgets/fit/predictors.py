@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from lmwidgets.arrays import Floats
-from lmwidgets.data.column import Column, Labels, Numbers
+from lmwidgets.data.column import Column, Labels, Numbers, label_of
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
@@ -44,8 +45,9 @@ class Predictors:
 
     def name(self, given: object) -> str:
         """The column that a user means by its name or by a variable made of it."""
+        given = label_of(given)
         if given in self.names:
-            return str(given)
+            return given
         for variable in self.formula.variables:
             if given in (variable.label, variable.text) and len(variable.columns) == 1:
                 return variable.columns[0]
@@ -92,7 +94,9 @@ class Predictors:
         source: dict[str, Column] = {}
         for name in self.numbers:
             values = numbers[name] if name in numbers else self.spread(name).mean
-            source[name] = Numbers(name, np.full(count, values), getattr(self.sample.table[name], "unit", "number"))
+            column = self.sample.table[name]
+            assert isinstance(column, Numbers)
+            source[name] = replace(column, stored=np.full(count, values))
         by_variable = {self.factors[name].variable: weights for name, weights in mixtures.items()}
         result: Any = 0.0
         for levels in product(*(range(len(self.factors[name].levels)) for name in self._entangled)):

@@ -230,4 +230,4 @@ class _Held:
         if isinstance(column, Labels):
             return Labels(name, column.codes[self.rows.index], column.levels, column.numbers, column.is_boolean)
         values = np.full(self.rows.count, self.numbers[name]) if name in self.numbers else self.rows.numbers(name)
-        return Numbers(name, values, column.unit)
+        return Numbers(name, values, column.unit, column.zone)

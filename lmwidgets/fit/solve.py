@@ -13,7 +13,7 @@ from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
 
 # A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
 _DOUBLE_PRECISION = 1e-14
-_PERFECT_FIT = 2e-15
+_PERFECT_FIT = 8e-15
 
 
 @dataclass(frozen=True, eq=False)

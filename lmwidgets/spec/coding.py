@@ -22,6 +22,7 @@ class CustomMatrix:
 
     rows: tuple[tuple[float, ...], ...]
     names: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # of the rows; they decide the order if they are the levels
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,8 @@ def _custom(factor: str, levels: Levels, choice: CustomMatrix) -> Coding:
             factor,
             "coding",
         )
+    if set(choice.labels) == set(levels):
+        given = given[[choice.labels.index(level) for level in levels]]
     known = np.vstack([np.ones(count), given.T])
     if not are_independent(known):
         message = f"The columns of the coding matrix of '{factor}' are dependent, on each other or on the intercept."

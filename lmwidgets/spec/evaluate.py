@@ -85,7 +85,10 @@ class Evaluator:
         if isinstance(column, Numbers) and other.op == "text":
             try:
                 if column.unit == "date":
-                    return typed("", pd.Series([pd.to_datetime(other.value, format="ISO8601")])).take(slice(1))[0]
+                    moment = pd.to_datetime(other.value, format="ISO8601")
+                    if moment.tzinfo is None:
+                        moment = moment.tz_localize(column.zone, ambiguous=True, nonexistent="shift_forward")
+                    return typed("", pd.Series([moment])).take(slice(1))[0]
                 other = Expr("number", value=float(other.value))
             except (ValueError, OverflowError):
                 kind = "dates, written as '2024-12-31'" if column.unit == "date" else "numbers"
@@ -122,6 +125,11 @@ class Evaluator:
 
 class Filter(Evaluator):
     """For subsets: a mistyped label is an error, while an undefined value only fails the test."""
+
+    def compare(self, expr: Expr) -> Any:
+        result = super().compare(expr)
+        # As in R and pandas, a gap is in no list, so "not in" keeps it.
+        return np.nan_to_num(result) if expr.op == "in" else result
 
     def compare_labels(self, labels: Labels, op: str, others: list[Expr]) -> Floats:
         return Evaluator(self.source, self.index, self.learned, strict=True).compare_labels(labels, op, others)

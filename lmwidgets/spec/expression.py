@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lmwidgets import limits
 from lmwidgets.data.column import label_of
 from lmwidgets.errors import ModelError, unknown
-from lmwidgets.spec.tokens import Token, quote, quote_name, tokenize
+from lmwidgets.spec.tokens import PI, Token, quote, quote_name, tokenize
 from lmwidgets.wording import clip
 
 
@@ -106,6 +106,9 @@ class _Reader:
             case ast.BoolOp(op=op, values=values):
                 return Expr(_OPERATORS[type(op)], tuple(self.convert(value, depth) for value in values))
             case ast.Compare(left=left, ops=ops, comparators=rights):
+                # A middle side is used twice, so nesting there would double the tree at every step.
+                if any(isinstance(inner, ast.Compare) for side in rights[:-1] for inner in ast.walk(side)):
+                    raise self.error("Join comparisons with 'and'.")
                 sides = [left, *rights]
                 tests = tuple(self.compare(op, sides[at], sides[at + 1], depth) for at, op in enumerate(ops))
                 return tests[0] if len(tests) == 1 else Expr("and", tests)
@@ -118,7 +121,7 @@ class _Reader:
             if not math.isfinite(value := float(token.text)):
                 raise self.error(f"{clip(token.text, 20)} is too large.")
             return constant(value)
-        if token.text in ("np.pi", "math.pi"):
+        if token.text in PI:
             return constant(math.pi)
         return Expr("text" if token.kind == "string" else "column", value=label_of(token.value))
 
@@ -145,7 +148,7 @@ class _Reader:
         """Arguments after the first, by name or in the order of `allowed`."""
         given = dict(zip(allowed, node.args[1:], strict=False))
         given |= {self.tokens[word.arg].text if word.arg in self.tokens else "": word.value for word in node.keywords}
-        if not node.args or len(node.args) > 1 + len(allowed) or not given.keys() <= set(allowed):
+        if not node.args or len(given) != len(node.args) - 1 + len(node.keywords) or not given.keys() <= set(allowed):
             options = f", then optionally {', '.join(allowed)}" if allowed else ""
             raise self.error(f"{self.name_of(node.func)}() takes one column or expression{options}.")
         return given
@@ -153,24 +156,57 @@ class _Reader:
     def call(self, written: str, node: ast.Call, depth: int) -> Expr:
         name = written.removeprefix("np.").removeprefix("numpy.")
         name = _ALIASES.get(name, name)
-        if name in ("Q", "I", "scale", "center", "is.na", *MATHS):
+        if rewritten := self.other_spelling(name, node, depth):
+            return rewritten
+        if name in ("Q", "I", "center", "is.na", *MATHS):
             self.keywords(node)
             inner = self.convert(node.args[0], depth)
             if name == "Q" and inner.op != "text":
                 raise self.error('Q() takes a quoted column name, as in Q("body mass").')
             return column(inner.value) if name == "Q" else inner if name == "I" else Expr(name, (inner,))
         if name == "poly":
-            given = {key: self.literals(value)[0] for key, value in self.keywords(node, "degree", "raw").items()}
-            degree = given.get("degree", constant(1))
+            given = self.keywords(node, "degree", "raw")
+            degree = self.convert(given["degree"], depth) if "degree" in given else constant(1)
             if degree.op != "number" or degree.value not in range(1, limits.POLYNOMIAL_DEGREE + 1):
                 raise self.error(f"The degree must be a whole number from 1 to {limits.POLYNOMIAL_DEGREE}.")
-            raw = "raw" in given and bool(given["raw"].value)
+            raw = "raw" in given and self.flag(given["raw"])
             return Expr("poly", (self.convert(node.args[0], depth),), (int(degree.value), raw))
         if name in _FACTOR:
             options = self.factor_options(name, node)
             inner = self.convert(node.args[0], depth)
             return Expr("factor", inner.args if inner.op == "factor" else (inner,), options or None)
         raise unknown("function", written, ("I", *MATHS, *LEARNED, *_FACTOR, "Q", "is.na"))
+
+    def other_spelling(self, name: str, node: ast.Call, depth: int) -> Expr | None:
+        """Calls from R, NumPy and pandas that stand for one of our own operations."""
+        if name == "scale":
+            flags = {key: self.flag(value) for key, value in self.keywords(node, "center", "scale").items()}
+            if not flags.get("center", True):
+                raise self.error("scale() always centres. To divide only, write I(x / 10).")
+            return Expr("scale" if flags.get("scale", True) else "center", (self.convert(node.args[0], depth),))
+        if name == "log" and (given := self.keywords(node, "base")):
+            inner, base = self.convert(node.args[0], depth), self.convert(given["base"], depth)
+            if base in (constant(2), constant(10)):
+                return Expr(f"log{base.value:.0f}", (inner,))
+            return Expr("/", (Expr("log", (inner,)), Expr("log", (base,))))
+        if name == "square" or (name == "power" and node.args[1:]):
+            given = self.keywords(node, *["exponent"][: name == "power"])
+            exponent = self.convert(given["exponent"], depth) if given else constant(2)
+            return Expr("^", (self.convert(node.args[0], depth), exponent))
+        owner, _, method = name.rpartition(".")
+        if owner and method == "isin" and len(node.args) == 1 and not node.keywords:
+            return Expr("in", (column(label_of(owner)), *self.literals(node.args[0])))
+        if owner and method in ("isna", "isnull", "notna", "notnull") and not (node.args or node.keywords):
+            test = Expr("is.na", (column(label_of(owner)),))
+            return test if method.startswith("is") else Expr("not", (test,))
+        return None
+
+    def flag(self, node: ast.expr) -> bool:
+        if self.name_of(node) in ("T", "F"):
+            return self.name_of(node) == "T"
+        if not (isinstance(node, ast.Constant) and isinstance(node.value, bool)):
+            raise self.error("That option is TRUE or FALSE.")
+        return node.value
 
     def factor_options(self, name: str, node: ast.Call) -> tuple[tuple[str, Any], ...]:
         allowed = {"relevel": ("ref",), "C": ("contrast", "levels")}.get(name, ("levels",))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import Any, NamedTuple
 
 from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
@@ -16,7 +16,7 @@ from lmwidgets.data.suspicion import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.spec.expression import Expr, parse_expression
-from lmwidgets.spec.terms import Term, Variable, arrange, plain, term_text, variable_of, variables_in, written
+from lmwidgets.spec.terms import Term, Variable, arrange, plain, variable_of, variables_in, written
 from lmwidgets.spec.tokens import Token, tokenize
 from lmwidgets.wording import clip
 
@@ -28,11 +28,20 @@ _INTERCEPT: frozenset[Variable] = frozenset()
 _Terms = dict[frozenset[Variable], None]
 
 
+class Spelling(NamedTuple):
+    """A factor as it was written with options inside it, as in C(g, Sum)."""
+
+    variable: Variable
+    text: str
+    options: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Formula:
     response: Variable
     terms: tuple[Term, ...]
     intercept: bool = True
+    spellings: tuple[Spelling, ...] = ()  # kept while they are true, so that the text alone gives the same model
 
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
@@ -52,10 +61,14 @@ class Formula:
         # A reader orders the variables of an interaction by their first appearance, so that order must survive.
         for terms in (self.terms, sorted(self.terms, key=len, reverse=True)):
             if arrange(terms, variables_in(terms)) == self.terms:
-                parts = [term_text(term) for term in terms]
+                parts = [self._write(term) for term in terms]
                 return " + ".join(parts if self.intercept else ["0", *parts]) or "1"
         mention = "".join(f" - {variable.text}" for variable in _order_within(self.terms))
-        return f"{int(self.intercept)}{mention} + " + " + ".join(map(term_text, self.terms))
+        return f"{int(self.intercept)}{mention} + " + " + ".join(map(self._write, self.terms))
+
+    def _write(self, term: Term) -> str:
+        spelled = {spelling.variable: spelling.text for spelling in self.spellings}
+        return ":".join(spelled.get(variable, variable.text) for variable in term)
 
 
 def _order_within(terms: Sequence[Term]) -> list[Variable]:
@@ -113,6 +126,7 @@ class _RightSide:
         self.operands: dict[str, _Terms] = {}
         self.order: dict[Variable, None] = {}
         self.options: dict[str, dict[str, Any]] = {}
+        self.spellings: dict[Variable, Spelling] = {}
         self.intercept = True
         self.steps = 0
 
@@ -132,7 +146,7 @@ class _RightSide:
         # Equal variables may be spelled differently; the first spelling stands for all.
         spelled = {variable: variable for variable in self.order}
         arranged = arrange([tuple(spelled[variable] for variable in term) for term in terms], list(self.order))
-        return Formula(self.response, arranged, self.intercept)
+        return Formula(self.response, arranged, self.intercept, tuple(self.spellings.values()))
 
     def skeleton(self, tokens: list[Token]) -> str:
         """The right side with a placeholder for each name and call, which formulaic would misread."""
@@ -143,6 +157,8 @@ class _RightSide:
             if token.text in _OPERATORS:
                 if token.text == "(" and words and words[-1] not in _OPERATORS - {")"}:
                     raise self.error("An operator is missing before a bracket.")
+                if token.text == "-" and words[-1:] == ["-"]:
+                    raise self.error("Two minus signs follow each other.")
                 words.append(token.text)
             elif token.kind == "number":
                 words.append(token.text)
@@ -168,7 +184,8 @@ class _RightSide:
         for name in variable.columns:
             self.table.require(name)
         if variable.expr.op == "factor" and (options := parse_expression(variable.text).value):
-            variable = variable_of(Expr("factor", variable.expr.args))
+            text, variable = variable.text, variable_of(Expr("factor", variable.expr.args))
+            self.spellings[variable] = Spelling(variable, text, frozenset(dict(options)))
             for option, value in options:
                 self.options.setdefault(option, {})[variable.name] = value
         self.order.setdefault(variable)
@@ -177,13 +194,15 @@ class _RightSide:
     def dot(self) -> _Terms:
         if self.base:
             self.intercept = self.base.intercept
-            terms: Iterable[Term] = [term for term in self.base.terms if self.response not in term]
+            terms = [term for term in self.base.terms if self.response not in term]
             self.order |= dict.fromkeys(_order_of(self.base))
+            self.spellings = {spelling.variable: spelling for spelling in self.base.spellings} | self.spellings
         else:
             # A column with no name is an index that was saved with the file.
             names = [name for name in self.table.names if name not in self.response.columns]
             terms = [(plain(self.table.require(name)),) for name in names if not UNNAMED.fullmatch(name)]
             self.order |= dict.fromkeys(variables_in(terms))
+        self.check_size(len(terms))
         return dict.fromkeys(map(frozenset, terms))
 
     def expand(self, node: Any, adding: bool) -> _Terms:
@@ -226,6 +245,8 @@ class _RightSide:
         if operator == "*":
             return left | right | self.cross(left, right)
         if operator == "/":
+            if _INTERCEPT in left and len(left) == 1:
+                raise self.error("Outside I(), / nests terms. For a reciprocal, write I(1 / x).")
             return left | self.cross({_INTERCEPT.union(*left): None}, right)
         return self.cross(left, {_INTERCEPT.union(*right): None})
 

@@ -44,10 +44,14 @@ def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: S
     else:
         spec = base
     for option in ("merge", "levels", "contrasts", "reference"):
+        spelled = spec.formula
+        for name, value in inline.get(option, {}).items():
+            # What the formula itself asks for cannot make its spelling untrue.
+            spec = replace(_with_factor_option(table, spec, option, name, value), formula=spelled)
         given = options.get(option)
         if given is not None and not isinstance(given, Mapping):
             raise ModelError(f"{option}= takes a dict keyed by column name, as in {option}={{'group': ...}}.")
-        for name, value in {**inline.get(option, {}), **(given or {})}.items():
+        for name, value in (given or {}).items():
             spec = _with_factor_option(table, spec, option, _factor_name(table, spec, name), value)
     return replace(spec, **changes) if (changes := _row_options(table, spec, options)) else spec
 
@@ -97,7 +101,7 @@ def _with_factor_option(table: Table, spec: Spec, option: str, name: str, value:
 
 
 def _items(value: Any, what: str) -> list[Any]:
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+    if isinstance(value, str | bytes) or not np.iterable(value):
         raise ModelError(f"Give the {what} as a list.")
     return list(value)
 
@@ -112,20 +116,24 @@ def _coding(name: str, value: Any, level: Any) -> CodingChoice:
             raise ModelError(f"Write the contrasts of '{name}' as {{'name': {{level: weight, ...}}, ...}}.")
         comparisons = []
         for title, weights in value.items():
-            numbers = _finite(name, list(weights.values())).ravel().tolist()
-            comparisons.append((str(title), tuple(zip(map(level, weights), numbers, strict=False))))
+            numbers, levels = _finite(name, list(weights.values())), list(map(level, weights))
+            if numbers.ndim > 1 or len(set(levels)) < len(levels):
+                raise ModelError(f"The contrast '{title}' of '{name}' must give each level one weight.")
+            comparisons.append((str(title), tuple(zip(levels, numbers.tolist(), strict=True))))
         return Planned(tuple(comparisons))
     matrix = _finite(name, value)
     if matrix.ndim not in (1, 2) or not matrix.size:
         raise ModelError(f"The coding of '{name}' must be a name, a matrix with a row for each level, or a dict.")
+    rows = tuple(map(tuple, matrix.reshape(len(matrix), -1).tolist()))
     names = tuple(map(str, value.columns)) if isinstance(value, pd.DataFrame) else ()
-    return CustomMatrix(tuple(map(tuple, matrix.reshape(len(matrix), -1).tolist())), names)
+    is_labelled = isinstance(value, pd.DataFrame | pd.Series) and not isinstance(value.index, pd.RangeIndex)
+    return CustomMatrix(rows, names, tuple(map(label_of, value.index)) if is_labelled else ())
 
 
 def _finite(name: str, value: Any) -> Any:
     try:
         numbers = np.asarray(value, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         numbers = np.array(np.nan)
     if not (np.abs(numbers) < 1e100).all():
         raise ModelError(f"The contrasts of '{name}' must be finite numbers, in rows of equal length.")
@@ -154,11 +162,11 @@ def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[s
     if "cov" in options or "cluster" in options:
         cluster = changes.get("cluster", spec.cluster)
         cov = options.get("cov")
-        if isinstance(cov, str) and cov.upper() in COVARIANCES:
-            cov = cov.upper()
+        if cov is not None:
+            cov = one_of("cov", str(cov).upper() if str(cov).upper() in COVARIANCES else cov, COVARIANCES)
         if cov is None and cluster and "cluster" not in options:
             changes["cluster"] = cluster = None
-        changes["cov"] = one_of("cov", cov or ("HC1" if cluster else "classical"), COVARIANCES)
+        changes["cov"] = cov or ("HC1" if cluster else "classical")
         if cluster and changes["cov"] not in ("HC0", "HC1"):
             if "cluster" in options:
                 raise ModelError(f"Errors clustered by '{cluster}' are of type HC0 or HC1, not {cov}.")
@@ -171,7 +179,7 @@ def _mask(table: Table, subset: Any) -> RowSet:
         if not (subset.index.is_unique and table.index.isin(subset.index).all()):
             raise ModelError("The subset's index does not match the frame's. Pass its values, in the frame's order.")
         subset = subset.reindex(table.index)
-    values = subset if isinstance(subset, pd.Series) else np.asarray(subset)
+    values = subset if isinstance(subset, pd.Series) else np.asarray(subset, object if type(subset) is list else None)
     if values.shape != (table.length,) or pd.api.types.infer_dtype(values) != "boolean":
         raise ModelError(f"subset= takes an expression, or True or False for each of the {table.length:,} rows.")
     return RowSet.from_mask(pd.array(values, dtype="boolean").to_numpy(dtype=bool, na_value=False))
@@ -180,19 +188,24 @@ def _mask(table: Table, subset: Any) -> RowSet:
 def rows_labelled(table: Table, labels: Any) -> RowSet:
     if labels is None:
         return RowSet()
-    labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
+    is_nested = isinstance(table.index, pd.MultiIndex)
+    is_one = not pd.api.types.is_list_like(labels) or (is_nested and isinstance(labels, tuple))
+    labels = [labels] if is_one else list(labels)
     for label in labels:
         if isinstance(label, bool | np.bool_) and table.index.dtype != bool:
             raise ModelError("Rows are named by index labels. To keep rows by a boolean mask, use subset=.")
         if not pd.api.types.is_hashable(label) or label not in table.index:
             raise unknown("row", label, map(str, table.index[:13]), " in the frame's index")
-    if not labels:
-        return RowSet()
+    if not labels or is_nested or table.index.dtype == bool:
+        mask = np.zeros(table.length, dtype=bool)
+        for label in labels:
+            mask[table.index.get_loc(label)] = True
+        return RowSet.from_mask(mask)
     return RowSet.from_positions(pd.Series(np.arange(table.length), table.index).loc[labels].to_numpy())
 
 
 def rows_at(table: Table, positions: Any) -> RowSet:
     items = [] if positions is None else _items(positions, "row positions")
-    if not all(isinstance(at, int | np.integer) and 0 <= at < table.length for at in items):
+    if not all(pd.api.types.is_integer(at) and 0 <= at < table.length for at in items):
         raise ModelError(f"Row positions must be whole numbers from 0 to {table.length - 1}.")
     return RowSet.from_positions(np.array(items, dtype=np.intp))

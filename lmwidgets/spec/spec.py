@@ -24,6 +24,7 @@ class FactorSettings:
 
 
 _DEFAULT = FactorSettings()
+_OPTION_OF = {"coding": "contrasts", "reference": "reference", "order": "levels"}
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ class Spec:
         return next((settings for name, settings in self.factors if name == factor), _DEFAULT)
 
     def with_settings(self, factor: str, **changes: Any) -> Spec:
-        factors = dict(self.factors) | {factor: replace(self.settings(factor), **changes)}
-        return replace(self, factors=tuple(sorted(item for item in factors.items() if item[1] != _DEFAULT)))
+        before, formula = self.settings(factor), self.formula
+        factors = dict(self.factors) | {factor: replace(before, **changes)}
+        if formula.spellings:
+            changed = {_OPTION_OF.get(name) for name, value in changes.items() if value != getattr(before, name)}
+            true = (each for each in formula.spellings if each.variable.name != factor or not each.options & changed)
+            formula = replace(formula, spellings=tuple(true))
+        kept = tuple(sorted(item for item in factors.items() if item[1] != _DEFAULT))
+        return replace(self, formula=formula, factors=kept)
 
     def with_terms(self, terms: Iterable[Term]) -> Spec:
         return replace(self, formula=replace(self.formula, terms=arrange(terms)))

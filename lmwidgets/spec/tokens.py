@@ -20,7 +20,8 @@ _TOKEN = re.compile(
 )
 _PLAIN_NAME = re.compile(_NAME)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-KEYWORDS = {"and", "or", "not", "in", "True", "False", "TRUE", "FALSE"}
+PI = ("np.pi", "math.pi")
+KEYWORDS = {"and", "or", "not", "in", "True", "False", "TRUE", "FALSE", *PI}
 
 
 class Token(NamedTuple):

@@ -35,7 +35,7 @@ def anova_columns(fit: Fit, kind: object) -> dict[str, Floats]:
     if str(kind) not in _NAMES:
         raise ModelError(f"The ANOVA type must be 1, 2 or 3, not {kind!r}.")
     kind = _NAMES[str(kind)]
-    if any(len(term) > 1 for term in fit.formula.terms):
+    if fit.design.factors and (not fit.formula.intercept or any(len(term) > 1 for term in fit.formula.terms)):
         fit = fit.once("sum coded", lambda: _sum_coded(fit))
     if kind == 3:
         _refuse_empty_cells(fit)

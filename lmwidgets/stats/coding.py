@@ -21,7 +21,7 @@ from lmwidgets.wording import linear_sum
 
 def coded_factor(fit: Fit, given: object) -> Factor:
     for factor in fit.design.factors.values():
-        if given in (factor.name, factor.variable.label, factor.variable.text):
+        if str(given) in (factor.name, factor.variable.label, factor.variable.text):
             return factor
     raise unknown("factor", given, (factor.name for factor in fit.design.factors.values()), " in the model")
 

@@ -52,6 +52,7 @@ def _fit_stats(fit: Fit) -> dict[str, float]:
     intercept, total = fit.formula.intercept, total_sum_of_squares(fit)
     explained = fit.solution.effects[intercept:]
     f = wald(fit, np.eye(fit.rank)[:, intercept:])
+    rss = fit.rss if fit.df_resid else math.nan  # with no row to spare, σ and so the likelihood are unknown
     return {
         "n": fit.n,
         "df_resid": fit.df_resid,
@@ -60,8 +61,8 @@ def _fit_stats(fit: Fit) -> dict[str, float]:
         "adj_r2": float(adjusted_r2(fit.rss, total, fit.n, fit.rank, intercept)) if len(explained) else 0.0,
         "f": f,
         "p_value": float(f_tail(f, len(explained), fit.df_resid)),
-        "log_lik": float(log_likelihood(fit.sample, fit.rss)),
-        **{name: float(information(name, fit.sample, fit.rss, fit.rank)) for name in CRITERIA},
+        "log_lik": float(log_likelihood(fit.sample, rss)),
+        **{name: float(information(name, fit.sample, rss, fit.rank)) for name in CRITERIA},
     }
 
 

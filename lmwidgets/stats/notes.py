@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -71,6 +72,9 @@ def _levels(fit: Fit) -> Iterator[str]:
         folded = Counter(level.lower() for level in factor.levels)
         if alike := [f"'{level}'" for level in factor.levels if folded[level.lower()] > 1]:
             yield f"{factor.name} has levels that differ only in case, and are kept apart: {listing(alike)}."
+        spellings = Counter(map(_bare, folded))
+        if alike := [f"'{level}'" for level in factor.levels if spellings[_bare(level)] > 1]:
+            yield f"{factor.name} has levels that look like one, spelled in several ways: {listing(alike)}."
         if gaps := [f"'{level}'" for level in factor.levels if stands_for_missing(level)]:
             yield f"{factor.name} has {listing(gaps)} as a level. If that stands for missing, set it to missing."
         if lone := [factor.levels[at] for at in np.flatnonzero(factor.counts == 1)]:
@@ -78,6 +82,10 @@ def _levels(fit: Fit) -> Iterator[str]:
     for name, _ in fit.spec.factors:
         if name in fit.table.position_of and plain(name) in set(fit.formula.variables) - fit.design.factors.keys():
             yield f"{name} is numeric here, so its level settings wait until it is written as factor({name})."
+
+
+def _bare(level: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", level.lower()).split()).strip(".,;:'\"")
 
 
 def _inference(fit: Fit) -> Iterator[str]:
