@@ -197,11 +197,16 @@ def _labels(name: str, codes: Ints, values: list[Any], own_order: bool) -> Label
     recode = _narrow(np.array([*(code_of.get(label, -1) for label in cleaned), -1]), len(levels))
     has_spaces = any(isinstance(cell, str) and cell.isspace() for cell in values) if "" in cleaned else False
     unchanged = cleaned == levels and codes.dtype == recode.dtype
+    codes = codes if unchanged else recode.take(codes)
+
+    def is_lone(label: str) -> bool:
+        return bool(np.count_nonzero(codes == code_of.get(label, -2)) == 1)
+
     return Labels(
         name,
-        codes if unchanged else recode.take(codes),
+        codes,
         tuple(levels),
-        problem=None if own_order else misread_text(name, levels, len(codes), has_spaces),
+        problem=None if own_order else misread_text(name, levels, len(codes), has_spaces, is_lone),
         respelled={cell: label for cell, label in zip(values, cleaned, strict=True) if _differs(cell, label)},
     )
 

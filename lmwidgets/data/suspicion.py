@@ -1,7 +1,7 @@
 """Recognises frames and columns that were read from a file the wrong way, and says how to read them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _MEASUREMENT = re.compile(
     r"[<>≤≥~(']?\s*[-+−–]?\s*[$€£¥]?\s*[-+−–]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*(?:[%$€£¥)*-]|°?[^\W\d]{1,4})?"
@@ -37,7 +37,9 @@ def _are_codes(cells: Sequence[str]) -> bool:
     return is_padded and all(cell.isdigit() and len(cell) == len(cells[0]) for cell in cells)
 
 
-def misread_text(name: str, levels: Sequence[str], rows: int, has_blanks: bool = False) -> str | None:
+def misread_text(
+    name: str, levels: Sequence[str], rows: int, has_blanks: bool, is_lone: Callable[[str], bool]
+) -> str | None:
     """Why these labels look like measurements or dates that were left as text, if they do."""
     seen = levels if len(levels) <= 2000 else [*levels[:500], *levels[500 : -500 : len(levels) // 1000], *levels[-500:]]
     seen = [label[:_LONGEST] for label in seen]
@@ -57,8 +59,11 @@ def misread_text(name: str, levels: Sequence[str], rows: int, has_blanks: bool =
         return None
     commas = [label for label in numbers if "," in label]
     odd = [label for label in cells if not _CLEAN_NUMBER.fullmatch(label)]
-    if not (many or gaps or commas or (has_blanks and not odd) or (odd and any("." in label for label in numbers))):
-        return None
+    if not (many or gaps or commas):
+        # Among a few whole numbers, an odd label that repeats is a group such as "4+"; one that does not is a slip.
+        is_slip = any("." in label for label in numbers) or any(map(is_lone, odd))
+        if not (is_slip if odd else has_blanks):
+            return None
     if name in gaps:
         cell, advice = name, "A header line is repeated among the rows: remove it."
     elif commas:

@@ -62,10 +62,10 @@ class Table:
             raise ModelError(f"More than one column is named '{text}'. Rename them.")
         if text in self.position_of:
             return text
-        if hint := misread_header(self.names):
-            raise ModelError(f"There is no column '{text[:100]}'. {hint}")
         if text in self.index.names:
             raise ModelError(f"'{text}' is the frame's index, not a column. Call reset_index() first.")
+        if hint := misread_header(self.names):
+            raise ModelError(f"There is no column '{text[:100]}'. {hint}")
         raise unknown("column", text, self.names)
 
     def series(self, name: str) -> pd.Series:

@@ -140,8 +140,8 @@ class Design:
                 self.factors[variable] = factor = Factor.arrange(variable, levels, spec.settings(variable.name))
                 if len(factor.levels) < 2:
                     raise ModelError(
-                        f"'{clip(variable.label, 80)}' has only the level '{factor.levels[0]}' in the rows used, so there is "
-                        "nothing to compare. Take it out of the model, or use more rows."
+                        f"'{clip(variable.label, 80)}' has only the level '{factor.levels[0]}' in the rows used, "
+                        "so there is nothing to compare. Take it out of the model, or use more rows."
                     )
         self.blocks = self._lay_out(spec.formula.terms)
         self.width = self.blocks[-1].span.stop if self.blocks else 0

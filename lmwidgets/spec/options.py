@@ -79,6 +79,8 @@ def _with_factor_option(table: Table, spec: Spec, option: str, name: str, value:
     if option == "reference":
         return spec.with_settings(name, reference=None if value is None else level(value))
     if option == "levels":
+        if isinstance(value, set | frozenset):
+            raise ModelError(f"A set has no order. Give the levels of '{name}' as a list.")
         order = [] if value is None else [level(item) for item in _items(value, f"levels of '{name}'")]
         if len(set(order)) < len(order) and not settings.merged:
             raise ModelError(f"The levels given for '{name}' repeat one. List each once.")

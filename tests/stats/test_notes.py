@@ -1,0 +1,38 @@
+import pytest
+
+import lmwidgets as lmw
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "note"),
+    [
+        ("mass ~ sex", {}, "11 rows dropped for missing values in mass (2) and sex (11)."),
+        ("mass ~ year + flipper + I(2 * flipper)", {}, "it is a combination of flipper."),
+        ("mass ~ year", {"subset": "year == 2008"}, "it is constant"),
+        ("mass ~ species * island", {}, "it is zero in every row"),
+        ("mass ~ year + I(year^2)", {}, "I(year^2) is nearly a combination"),
+        ("mass ~ I(mass / 7)", {}, "The fit is perfect"),
+        ("mass ~ year", {"reference": {"year": 2008}}, "factor(year)"),
+        ("mass ~ flipper", {"cluster": "year"}, "clustered by year (HC1)"),
+    ],
+)
+def test_notes(penguins, formula, options, note):
+    assert note in " ".join(lmw.lm(formula, penguins, **options).notes)
+
+
+@pytest.mark.parametrize(
+    ("label", "note"),
+    [
+        ("ADELIE", "only in case"),
+        ("Adelie.", "look like one"),
+        ("Ａdelie", "look like one"),
+        ("?", "stands for missing"),
+    ],
+)
+def test_a_stray_spelling_is_pointed_out(penguins, label, note):
+    penguins.loc[:1, "species"] = label
+    assert note in " ".join(lmw.lm("mass ~ species", penguins).notes)
+
+
+def test_a_clean_fit_has_no_notes(penguins):
+    assert lmw.lm("mass ~ flipper * species", penguins.dropna()).notes == []
