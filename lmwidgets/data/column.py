@@ -146,7 +146,7 @@ def typed(name: str, series: pd.Series) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
         return Numbers(name, series.to_numpy().astype(dtype.newbyteorder("="), copy=False))
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
-        return typed(name, series.array.__arrow_array__().to_pandas())
+        return typed(name, from_arrow(series.array.__arrow_array__()))
     if isinstance(dtype, pd.CategoricalDtype):
         return _labels(name, series.array.codes, list(dtype.categories), own_order=True)
     if isinstance(dtype, pd.PeriodDtype):
@@ -174,6 +174,14 @@ def typed(name: str, series: pd.Series) -> Column:
     except (TypeError, NotImplementedError):
         raise ModelError(f"'{name}' holds lists or other objects. Give each row one number or one label.") from None
     return _labels(name, codes, values.tolist(), own_order=False)
+
+
+def from_arrow(array: Any) -> pd.Series:
+    import pyarrow as pa  # type: ignore[import-untyped]
+
+    if pa.types.is_dictionary(array.type):  # older pyarrow cannot convert the unsigned codes that polars writes
+        array = array.cast(pa.dictionary(pa.int32(), array.type.value_type))
+    return array.to_pandas()
 
 
 def _dates(name: str, series: pd.Series) -> Numbers:

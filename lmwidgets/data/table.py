@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from lmwidgets import limits
 from lmwidgets.arrays import Index
-from lmwidgets.data.column import Column, Labels, label_of, too_many_levels, typed
+from lmwidgets.data.column import Column, Labels, from_arrow, label_of, too_many_levels, typed
 from lmwidgets.data.suspicion import misread_header
 from lmwidgets.errors import ModelError, unknown
 
@@ -130,7 +130,7 @@ def _foreign(frame: Any) -> tuple[list[Any], pd.Index, Callable[[int], pd.Series
         if column.dtype.is_float() or column.dtype.is_integer():
             return pd.Series(np.asarray(column.to_numpy()), copy=False)
         native = column.to_native()
-        return _from_polars(native) if snapshot.implementation.is_polars() else native.to_pandas()
+        return _from_polars(native) if snapshot.implementation.is_polars() else from_arrow(native)
 
     return list(snapshot.columns), pd.RangeIndex(len(snapshot)), read
 
