@@ -1,0 +1,1 @@
+"""Choosing between models: single moves, comparisons, searches and the partitioning of variation."""

@@ -1,0 +1,221 @@
+"""Walks the tree of sub-models a term at a time, many nodes at once, leaving out the branches that cannot win.
+
+A node has kept or dropped each term so far, and still has all the later ones. It holds their rows of R⁻¹ and then
+Q'y. Dropping a column projects its row out of the others, which never squares the condition number.
+
+That needs independent columns. So the terms that take part in aliasing are settled first, by solving every choice
+of them, and each choice is a root.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from lmwidgets import limits
+from lmwidgets.arrays import Bools, Floats, Ints, divide, invert_triangle, triangle
+from lmwidgets.errors import ModelError
+from lmwidgets.stats.fit_stats import total_sum_of_squares
+from lmwidgets.stats.selection.space import Space, members
+from lmwidgets.work import checkpoint
+
+_BATCH_ELEMENTS = 2**18
+_WAY_OUT = "Use stepwise search (step), or lock some terms in with keep=."
+
+
+@dataclass(frozen=True)
+class Nodes:
+    kept: Ints  # a bit for each of the tree's terms
+    rank: Ints  # of the terms kept so far
+    rss: Floats  # with all the later terms
+    rows: Floats
+
+    def __len__(self) -> int:
+        return len(self.kept)
+
+    def __getitem__(self, index: Ints | Bools | slice) -> Nodes:
+        return Nodes(self.kept[index], self.rank[index], self.rss[index], self.rows[index])
+
+
+# Given the least score that each node can reach with 0, 1, 2... more terms, says which nodes are worth following.
+Judge = Callable[[Nodes, Floats], "Bools | Ints"]
+
+
+class Tree:
+    """A model's score is its rss times a factor for its rank. The criterion is n·log(score) plus a constant."""
+
+    def __init__(self, space: Space, locked: int, criterion: str) -> None:
+        self.space, self.locked = space, locked
+        fit, free = space.fit, space.everything & ~locked
+        if free.bit_count() > limits.SUBSET_TERMS:
+            raise ModelError(
+                f"A search of all subsets of {free.bit_count():,} terms would not finish; the limit is "
+                f"{limits.SUBSET_TERMS}. {_WAY_OUT}"
+            )
+        # Perfect fits are told apart by their size, not by their rounding errors.
+        self.floor = 0.0 if fit.rss else 1e-20 * total_sum_of_squares(fit)
+        self.factor = _factors(space, criterion)
+        self.tangled = self._find_tangled(free)
+        if count_models(space, self.tangled) > limits.SUBSET_MODELS_BY_ENUMERATION:
+            raise ModelError(
+                f"{self.tangled.bit_count()} terms are aliased with each other, as when there are more columns than "
+                f"rows, so a search of all subsets would not finish. {_WAY_OUT}"
+            )
+        self.order = self._strongest_first(free & ~self.tangled)
+        self.positions = [*self.order, *members(self.tangled)]
+        self.widths = np.array([len(space.spans[at]) for at in self.order], dtype=np.intp)
+        self.roots = self._make_roots()
+        self.is_flat = len(self.roots) > 2 ** len(self.order)  # nearly all the work is in the roots
+
+    def mask(self, kept: int) -> int:
+        """A node's terms as the Space knows them."""
+        return self.locked | sum(1 << self.positions[bit] for bit in members(kept))
+
+    def _bits(self, mask: int) -> int:
+        return sum(1 << bit for bit, at in enumerate(self.positions) if mask >> at & 1)
+
+    def _find_tangled(self, free: int) -> int:
+        """Enough terms that, put first, leave no later column aliased."""
+        space, tangled = self.space, 0
+        while space.fit.rank < len(space.precision):
+            columns = space.columns(self.locked | tangled) + space.columns(free & ~tangled, intercept=False)
+            aliased = {columns[at] for at in space.solve(columns).aliased}
+            found = sum(1 << at for at in members(free & ~tangled) if not aliased.isdisjoint(space.spans[at]))
+            if not found:
+                break
+            tangled |= found
+        return tangled
+
+    def _root(self, chosen: int, order: list[int]) -> tuple[int, float, Floats]:
+        space = self.space
+        base = space.columns(self.locked | chosen)
+        if space.fit.rank < len(space.precision):
+            base = [base[at] for at in space.solve(base).kept]
+        later = [column for at in order for column in space.spans[at]]
+        upper = triangle(space.matrix[:, [*base, *later, -1]])[len(base) :, len(base) :]
+        width = len(later)
+        rows = np.vstack([invert_triangle(upper[:width, :width]), upper[:width, -1]])
+        rows[:-1] /= np.abs(rows[:-1]).max(axis=1, keepdims=True, initial=0)
+        return len(base), float(upper[width:, -1] @ upper[width:, -1]), rows
+
+    def _strongest_first(self, free: int) -> list[int]:
+        """The reverse of backward elimination, so that the branches which drop a needed term end early."""
+        left, order = list(members(free)), []
+        rows = self._root(self.tangled, left)[2][None]
+        while left:
+            widths = np.array([len(self.space.spans[at]) for at in left])
+            starts = np.cumsum(widths) - widths
+            weakest = int((np.add.reduceat(_costs(rows)[0], starts) / widths).argmin())
+            span = np.arange(starts[weakest], starts[weakest] + widths[weakest])
+            rows = _drop(np.concatenate([rows[:, span], np.delete(rows, span, axis=1)], axis=1), len(span))[1]
+            order.append(left.pop(weakest))
+        return order[::-1]
+
+    def _make_roots(self) -> list[int]:
+        """Every choice of the tangled terms that marginality allows."""
+        choices = [0]
+        for at in members(self.tangled):
+            needed = self.space.margins[at] & self.tangled
+            choices += [choice | 1 << at for choice in choices if not needed & ~choice]
+        return choices
+
+    def _root_batches(self) -> Iterator[tuple[Nodes, float]]:
+        size = max(1, min(1024, _BATCH_ELEMENTS // (int(self.widths.sum()) + 1) ** 2))
+        for start in range(0, len(self.roots), size):
+            checkpoint()
+            choices = self.roots[start : start + size]
+            rank, rss, rows = map(np.array, zip(*(self._root(choice, self.order) for choice in choices), strict=True))
+            kept = np.array([self._bits(choice) for choice in choices], dtype=np.int64)
+            yield Nodes(kept, rank, rss, rows), len(choices) / len(self.roots)
+
+    def leaves(self, judge: Judge, reports: bool = True) -> Iterator[tuple[Nodes, Floats]]:
+        """Batches of the models that `judge` lets through, with their scores. It may grow stricter meanwhile."""
+        tangled, done = self._bits(self.tangled), 0.0
+        margins = [self._bits(self.space.margins[at]) & (tangled | (1 << bit) - 1) for bit, at in enumerate(self.order)]
+        containers = [self._bits(self.space.containers[at]) for at in self.order]
+        for roots, root_share in self._root_batches():
+            stack = [(roots, 0, root_share)]
+            while stack:
+                nodes, level, share = stack.pop()
+                checkpoint(done if reports else None)
+                is_leaf = level == len(self.order)
+                if is_leaf and not (self.space.intercept or self.locked):
+                    nodes = nodes[nodes.kept != 0]
+                bounds = self._bounds(nodes, level)
+                chosen = judge(nodes, bounds)
+                nodes = nodes[chosen]
+                if is_leaf or not len(nodes):
+                    done += share
+                    if len(nodes):
+                        yield nodes, bounds[chosen, 0]
+                    continue
+                nodes = self._branch(nodes, level, margins[level], containers[level])
+                pieces = min(1 + nodes.rows.size // _BATCH_ELEMENTS, max(len(nodes), 1))
+                stack += [(nodes[at::pieces], level + 1, share / pieces) for at in range(pieces)]
+
+    def _bounds(self, nodes: Nodes, level: int) -> Floats:
+        """Dropping m of the later terms costs at least as much as dropping the mth cheapest alone."""
+        widths = self.widths[level:]
+        costs = _costs(nodes.rows)
+        if costs.shape[1] > len(widths):
+            costs = np.maximum.reduceat(costs, np.cumsum(widths) - widths, axis=1)
+        rss = np.empty((len(nodes), len(widths) + 1))
+        rss[:, :-1], rss[:, -1] = np.sort(costs, axis=1)[:, ::-1], 0
+        rss += nodes.rss[:, None]
+        ranks = nodes.rank[:, None] + np.append(0, np.cumsum(np.sort(widths)))
+        return np.maximum(rss, self.floor) * self.factor[ranks]
+
+    def _branch(self, nodes: Nodes, level: int, margins: int, containers: int) -> Nodes:
+        width = int(self.widths[level])
+        keeping = nodes[nodes.kept & margins == margins] if margins else nodes
+        dropping = nodes[nodes.kept & containers == 0] if containers else nodes
+        cost, rows = _drop(dropping.rows, width)
+        return Nodes(
+            np.concatenate([keeping.kept | 1 << level, dropping.kept]),
+            np.concatenate([keeping.rank + width, dropping.rank]),
+            np.concatenate([keeping.rss, dropping.rss + cost]),
+            np.concatenate([keeping.rows[:, width:], rows]),
+        )
+
+
+def _factors(space: Space, criterion: str) -> Floats:
+    """What multiplies the rss at each rank: 1 or more, and infinite where the criterion is undefined."""
+    n, ranks = space.fit.n, np.arange(len(space.precision) + 1)
+    if criterion == "adj_r2":
+        factors = divide(n, np.maximum(n - ranks, 0))
+    else:
+        penalties = space.criterion(criterion, 1.0, ranks)
+        factors = np.exp((penalties - penalties[0]) / n)
+    return np.where(np.isnan(factors), np.inf, factors)
+
+
+def _costs(rows: Floats) -> Floats:
+    """What dropping each column alone would add to each node's rss."""
+    columns = rows[:, :-1]
+    return np.einsum("nij,nj->ni", columns, rows[:, -1]) ** 2 / np.einsum("nij,nij->ni", columns, columns)
+
+
+def _drop(rows: Floats, width: int) -> tuple[Floats, Floats]:
+    """What dropping the first columns adds to each node's rss, and the rows that remain."""
+    first, rest = rows[:, :width].swapaxes(1, 2), rows[:, width:]
+    basis = first / np.linalg.norm(first, axis=1, keepdims=True) if width == 1 else np.linalg.qr(first)[0]
+    shares = rest @ basis
+    along = shares * basis.swapaxes(1, 2) if width == 1 else shares @ basis.swapaxes(1, 2)
+    return (shares[:, -1] ** 2).sum(axis=1), np.subtract(rest, along, out=along)
+
+
+def count_models(space: Space, free: int) -> int:
+    """How many choices among the `free` terms respect marginality."""
+
+    @cache
+    def count(mask: int) -> int:
+        at = next((at for at in members(mask) if space.containers[at] & mask), None)
+        if at is None:
+            return 1 << mask.bit_count()
+        rest = mask & ~(1 << at)
+        return count(rest) + count(rest & ~space.containers[at])
+
+    return count(free)

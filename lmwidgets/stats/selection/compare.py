@@ -1,0 +1,126 @@
+"""Several models side by side, on the rows that they share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.fit_stats import CRITERIA, fit_stats
+from lmwidgets.stats.inference import f_tail, wald
+from lmwidgets.stats.selection.nesting import Aligned, align, beyond, is_within, why_apart
+from lmwidgets.wording import count, listing
+
+
+@dataclass(frozen=True)
+class NestedTest:
+    """Of a model against the one before it, whichever is larger."""
+
+    df: float = math.nan
+    sum_sq: float = math.nan
+    f: float = math.nan
+    p_value: float = math.nan
+    lr: float = math.nan
+    lr_p_value: float = math.nan
+    reason: str = ""  # why there is no test
+
+
+@dataclass(frozen=True)
+class Comparison:
+    names: tuple[str, ...]
+    fits: tuple[Fit, ...]  # on the shared rows
+    rows: int
+    columns: dict[str, Floats]  # fit statistics, then each criterion with its delta_ and weight_
+    tests: tuple[NestedTest, ...]
+    coefficients: tuple[str, ...]
+    estimates: Floats  # coefficients × models; NaN where a model has no such estimate
+    std_errors: Floats
+    unranked: str | None  # why the criteria are left blank
+    notes: tuple[str, ...]
+
+
+def compare(fits: Mapping[str, Fit]) -> Comparison:
+    if not fits:
+        raise ModelError("Give the models to compare, as in compare(small, large).")
+    models = align(list(fits.values()))
+    shared = tuple(model.fit for model in models)
+    apart = cache(lambda first, second: why_apart(models[first], models[second]))
+    within = cache(lambda small, large: not apart(small, large) and is_within(models[small], models[large]))
+    unranked = next(filter(None, (apart(0, at) for at in range(1, len(models)))), None)
+    tests = [NestedTest()]
+    for at in range(1, len(models)):
+        reason = apart(at - 1, at)
+        tests.append(NestedTest(reason=reason) if reason else _test(models, at, within))
+    names = tuple(dict.fromkeys(name for fit in shared for name in fit.design.names))
+    position = {name: at for at, name in enumerate(names)}
+    estimates, errors = np.full((2, len(names), len(shared)), np.nan)
+    for at, fit in enumerate(shared):
+        own = [position[name] for name in fit.design.names]
+        estimates[own, at] = fit.estimates
+        errors[own, at] = np.where(np.isnan(fit.estimates), np.nan, np.linalg.norm(fit.root, axis=1))
+    notes = tuple(_notes(fits, shared, tests, unranked))
+    columns = _columns(shared, is_ranked=not unranked)
+    return Comparison(
+        tuple(fits), shared, shared[0].n, columns, tuple(tests), names, estimates, errors, unranked, notes
+    )
+
+
+def _columns(fits: tuple[Fit, ...], is_ranked: bool) -> dict[str, Floats]:
+    stats = [fit_stats(fit) | {"rss": fit.rss} for fit in fits]
+    columns = {name: np.array([each[name] for each in stats]) for name in ("n", "df_resid", "rss", "r2", "adj_r2")}
+    for name in CRITERIA:
+        values = np.array([each[name] if is_ranked and each["df_resid"] else np.nan for each in stats])
+        with np.errstate(invalid="ignore"):  # perfect fits
+            least = np.fmin.reduce(values)
+            delta = np.where(values == least, 0.0, values - least)
+            weights = np.exp(-delta / 2) / np.nansum(np.exp(-delta / 2))
+        columns |= {name: values, f"delta_{name}": delta, f"weight_{name}": weights}
+    return columns
+
+
+def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) -> NestedTest:
+    inner, outer = sorted((at - 1, at), key=lambda each: models[each].fit.rank)
+    small, large = models[inner].fit, models[outer].fit
+    if not within(inner, outer):
+        return NestedTest(reason="neither is nested in the other")
+    df, sum_sq = large.rank - small.rank, max(small.rss - large.rss, 0.0)
+    if not df:
+        return NestedTest(0, 0.0, reason="they are the same model, written differently")
+    if not large.rss:
+        return NestedTest(df, sum_sq, reason="the larger one fits perfectly")
+    if large.is_robust:
+        f = wald(large, beyond(models[inner], models[outer]))
+        return NestedTest(df, sum_sq, f, float(f_tail(f, df, large.df_resid)))
+    # As in R, the variance is the largest model's, but only a model that contains this pair can supply it.
+    by_size = sorted(range(len(models)), key=lambda each: -models[each].fit.rank)
+    largest = next(
+        models[each].fit for each in by_size if each == outer or (models[each].fit.rss and within(outer, each))
+    )
+    f, lr = sum_sq / df / largest.sigma**2, large.n * math.log1p(sum_sq / large.rss)
+    return NestedTest(df, sum_sq, f, float(f_tail(f, df, largest.df_resid)), lr, float(special.chdtrc(df, lr)))
+
+
+def _notes(
+    given: Mapping[str, Fit], shared: tuple[Fit, ...], tests: list[NestedTest], unranked: str | None
+) -> Iterator[str]:
+    names, rows = list(given), shared[0].n
+    if refitted := [f"{name} (from {fit.n:,})" for name, fit in given.items() if fit.n != rows]:
+        yield f"Compared on the {count(rows, 'row')} that all share. Refitted: {listing(refitted)}."
+    else:
+        yield f"Compared on {count(rows, 'row')}."
+    if unranked:
+        yield f"The models are not ranked, because {unranked}: their likelihoods are not on one scale."
+    for before, name, test in zip(names, names[1:], tests[1:], strict=False):
+        if test.reason:
+            yield f"{name} is not tested against {before}: {test.reason}."
+    if any(test.f >= 0 and math.isnan(test.lr) for test in tests):
+        yield "Where the larger model has robust errors, F is a Wald test with them and there is no likelihood ratio."
+    if any(fit.spec.search for fit in shared):
+        yield "A model that was chosen by a search makes these p-values optimistic."

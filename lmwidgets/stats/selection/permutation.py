@@ -1,0 +1,81 @@
+"""Freedman and Lane's permutation test: shuffle the residuals of the model that lacks what is being tested.
+
+With many rows, they are dealt once at random into equal hands, and whole hands change places. Those permutations
+form a group, so the test stays valid, and one pass over the rows serves any number of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, Index
+from lmwidgets.fit.fit import Fit
+from lmwidgets.work import checkpoint
+
+HANDS = 32
+_MOST_SINGLE_ROWS = 5_000
+_BATCH_ELEMENTS = 2**20
+
+
+def permutes_hands(fit: Fit) -> bool:
+    return fit.n > _MOST_SINGLE_ROWS
+
+
+def permutation_tests(fit: Fit, directions: Sequence[Floats], permutations: int, seed: int) -> list[float]:
+    """A p-value for each orthonormal set of directions in Q's coordinates; NaN for an empty one."""
+    effects = fit.solution.effects
+    tested = np.array([basis @ (effects @ basis) for basis in directions])
+    observed = (tested**2).sum(axis=1)
+    shuffle = _shuffle_hands if permutes_hands(fit) else _shuffle_rows
+    reached = np.zeros(len(directions))
+    for shuffled in shuffle(fit, tested, permutations, np.random.default_rng(seed)):
+        for at, basis in enumerate(directions):
+            gained = ((shuffled[:, at] @ basis) ** 2).sum(axis=1)
+            rss = fit.rss + observed[at] - (shuffled[:, at] ** 2).sum(axis=1)
+            reached[at] += (
+                np.count_nonzero(gained / observed[at] >= rss / fit.rss * (1 - 1e-9)) if observed[at] else len(rss)
+            )
+    p_values = (reached + 1) / (permutations + 1)
+    return [float(p) if basis.shape[1] else np.nan for p, basis in zip(p_values, directions, strict=True)]
+
+
+def _read(fit: Fit, tested: Floats, part: Index) -> tuple[Floats, Floats]:
+    """Q' and each reduced model's residuals for some rows, both times √w, which makes the errors exchangeable."""
+    rows = fit.sample.rows(part)
+    basis = fit.orthonormal(rows)
+    residuals = fit.residuals(rows) + tested @ basis
+    scale = 1.0 if rows.weights is None else np.sqrt(rows.weights)
+    return basis * scale, residuals * scale
+
+
+def _shuffle_rows(fit: Fit, tested: Floats, permutations: int, random: np.random.Generator) -> Iterator[Floats]:
+    """Batches of Q'e, as permutations × tests × rank."""
+    basis, residuals = _read(fit, tested, slice(None))
+    batch = max(1, _BATCH_ELEMENTS // residuals.size)
+    for start in range(0, permutations, batch):
+        checkpoint(start / permutations)
+        orders = random.permuted(np.tile(np.arange(fit.n), (min(batch, permutations - start), 1)), axis=1)
+        yield (residuals.take(orders, axis=1) @ basis.T).swapaxes(0, 1)
+
+
+def _shuffle_hands(fit: Fit, tested: Floats, permutations: int, random: np.random.Generator) -> Iterator[Floats]:
+    dealt, spare = random.permutation(fit.n), fit.n % HANDS
+    unmoved = np.zeros(tested.shape)
+    if spare:
+        basis, residuals = _read(fit, tested, dealt[:spare])
+        unmoved = residuals @ basis.T
+    products = np.zeros((len(tested) * HANDS, fit.rank * HANDS))
+    size = fit.chunk // HANDS * HANDS
+    for start in range(spare, fit.n, size):
+        checkpoint(start / fit.n)
+        basis, residuals = _read(fit, tested, dealt[start : start + size])
+        products += residuals.reshape(len(products), -1) @ basis.reshape(products.shape[1], -1).T
+    # What the residuals of one hand contribute when they take the place of another.
+    table = products.reshape(len(tested), HANDS, fit.rank, HANDS).transpose(1, 3, 0, 2).copy()
+    batch = max(1, _BATCH_ELEMENTS // (HANDS * tested.size))
+    for start in range(0, permutations, batch):
+        checkpoint()
+        orders = random.permuted(np.tile(np.arange(HANDS), (min(batch, permutations - start), 1)), axis=1)
+        yield table[orders, np.arange(HANDS)].sum(axis=1) + unmoved

@@ -1,0 +1,222 @@
+"""The best sub-models of a fit, the best of each size, and the terms' summed Akaike weights. All are exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from lmwidgets import limits
+from lmwidgets.arrays import Bools, Floats, Ints
+from lmwidgets.errors import ModelError, one_of
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.spec import Search, Spec
+from lmwidgets.spec.terms import Term
+from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
+from lmwidgets.stats.selection.branch_and_bound import Nodes, Tree, count_models
+from lmwidgets.stats.selection.moves import score
+from lmwidgets.stats.selection.space import Space, members, on_rows_of
+
+RANKINGS = CRITERIA | {"adj_r2": "adjusted R²"}
+_SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
+_SCOUTS = 24
+_NEGLIGIBLE = 100  # this far behind the best, 2^40 models weigh less than 1e-9 together
+
+_Leaf = tuple[float, int, int, float]  # score, terms, rank, rss
+
+
+@dataclass(frozen=True)
+class Subset:
+    terms: tuple[Term, ...]
+    spec: Spec  # carries the search, and keeps its rows
+    df_resid: int
+    rss: float
+    r2: float
+    adj_r2: float
+    aic: float
+    aicc: float
+    bic: float
+    delta: float  # in the criterion, from the best of all models
+    weight: float  # the Akaike weight among the models listed; NaN when ranking by adjusted R²
+
+
+@dataclass(frozen=True)
+class Subsets:
+    models: tuple[Subset, ...]
+    terms: tuple[Term, ...]  # all that there were to choose from
+    locked: tuple[Term, ...]
+    criterion: str
+    rows: int
+    searched: int  # how many models marginality and the locks allow
+
+
+@dataclass(frozen=True)
+class TermWeights:
+    terms: tuple[Term, ...]
+    weights: Floats
+    criterion: str
+    rows: int
+    summed: int  # over this many of the best models...
+    searched: int  # ...of this many
+    missing: float  # the most that the others can weigh, as a share of the whole
+
+
+def best_subsets(fit: Fit, criterion: str = "aicc", best: int = 10, keep: Sequence[Term] = ()) -> Subsets:
+    """The best sub-models, best first."""
+    tree = _tree(fit, criterion, keep)
+    return _describe(tree, criterion, _best(tree, _check_best(best)))
+
+
+def best_by_size(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = ()) -> Subsets:
+    """The best sub-model with each number of terms, smallest first."""
+    tree = _tree(fit, criterion, keep)
+    found: dict[int, _Leaf] = {}
+    limit = np.full(len(tree.positions) + 1, np.finfo(float).max / 2)
+
+    def excess(nodes: Nodes, bounds: Floats) -> Floats:
+        return bounds - limit[np.bitwise_count(nodes.kept)[:, None] + np.arange(bounds.shape[1])] * _SLACK
+
+    def hopeful(nodes: Nodes, bounds: Floats) -> Bools:
+        return excess(nodes, bounds).min(axis=1) <= 0
+
+    def scouts(nodes: Nodes, bounds: Floats) -> Ints:
+        sizes = np.bitwise_count(nodes.kept)
+        order = np.lexsort((bounds[:, 0], sizes))
+        place = np.arange(len(order)) - np.searchsorted(sizes[order], sizes[order])
+        return order[(place < _SCOUTS // 3) & hopeful(nodes, bounds)[order]]
+
+    for judge in (hopeful,) if tree.is_flat else (scouts, hopeful):
+        for nodes, scores in tree.leaves(judge, reports=judge is hopeful):
+            sizes = np.bitwise_count(nodes.kept)
+            np.minimum.at(limit, sizes, scores)
+            for leaf in _as_leaves(tree, nodes, scores, scores <= limit[sizes] * _SLACK):
+                size = leaf[1].bit_count()
+                found[size] = min(found.get(size, leaf), leaf, key=_ranking)
+    return _describe(tree, criterion, [found[size] for size in sorted(found)])
+
+
+def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), best: int | None = None) -> TermWeights:
+    """Each term's Akaike weights, summed over all sub-models or over the `best` few.
+
+    Where too many models carry weight to visit them all, the sum is over the best thousand. The result says so.
+    """
+    tree = _tree(fit, one_of("criterion", criterion, CRITERIA), keep)
+    space, searched = tree.space, _searched(tree)
+    leaves = _best(tree, 1 if best is None else _check_best(best))
+    least = leaves[0][0]
+    limit = least * math.exp(_NEGLIGIBLE / fit.n)
+    if best is None and count_models(space, _doubtful(tree, limit)) <= limits.WEIGHED_SUBSETS:
+        total, sums = 0.0, np.zeros(len(tree.positions))
+        for nodes, scores in tree.leaves(lambda _, bounds: bounds.min(axis=1) <= limit):
+            weights = (least / scores) ** (fit.n / 2)
+            total += weights.sum()
+            sums += [weights @ (nodes.kept >> bit & 1) for bit in range(len(sums))]
+        shares = np.ones(len(space.terms))
+        shares[tree.positions] = np.minimum(sums / total, 1)
+        return TermWeights(space.terms, shares, criterion, fit.n, searched, searched, 0.0)
+    if best is None:
+        leaves = _best(tree, limits.BEST_SUBSETS)
+    weights = (least / np.array([leaf[0] for leaf in leaves])) ** (fit.n / 2)
+    has_term = np.array([[leaf[1] >> at & 1 for at in range(len(space.terms))] for leaf in leaves])
+    others = (searched - len(leaves)) * weights[-1]
+    shares, missing = weights @ has_term / weights.sum(), float(others / (others + weights.sum()))
+    return TermWeights(space.terms, shares, criterion, fit.n, len(leaves), searched, missing)
+
+
+def chosen_spec(fit: Fit, terms: Sequence[Term], criterion: str) -> Spec:
+    """A sub-model that carries the search and keeps its rows."""
+    search = Search("a search of all subsets", RANKINGS[one_of("criterion", criterion, RANKINGS)], fit.n)
+    return replace(on_rows_of(fit, fit.spec).with_terms(terms), search=search)
+
+
+def _check_best(best: object) -> int:
+    if not isinstance(best, Integral) or not 1 <= int(best) <= limits.BEST_SUBSETS:
+        raise ModelError(f"best= must be a whole number from 1 to {limits.BEST_SUBSETS:,}, not {best!r}.")
+    return int(best)
+
+
+def _tree(fit: Fit, criterion: str, keep: Sequence[Term]) -> Tree:
+    space = Space(fit)
+    return Tree(space, space.locked(keep), one_of("criterion", criterion, RANKINGS))
+
+
+def _searched(tree: Tree) -> int:
+    space = tree.space
+    return count_models(space, space.everything & ~tree.locked) - (not space.intercept and not tree.locked)
+
+
+def _doubtful(tree: Tree, limit: float) -> int:
+    """The terms that some model with a score under the limit may lack."""
+    space = tree.space
+    free = list(members(space.everything & ~tree.locked))
+    moves = score(space, space.everything, [(at, 1 << at | space.containers[at]) for at in free])
+    return sum(1 << at for at, move in zip(free, moves, strict=True) if move.rss <= limit)
+
+
+def _best(tree: Tree, best: int) -> list[_Leaf]:
+    """A few scouts go down the tree first, so that the full walk starts with a tight limit."""
+    found: list[_Leaf] = []
+    limit = float(np.finfo(float).max)
+
+    def hopeful(_: Nodes, bounds: Floats) -> Bools:
+        return bounds.min(axis=1) <= limit
+
+    def scouts(_: Nodes, bounds: Floats) -> Ints:
+        least = bounds.min(axis=1)
+        order = least.argsort()[: _SCOUTS + best]
+        return order[least[order] <= limit]
+
+    for judge in (hopeful,) if tree.is_flat else (scouts, hopeful):
+        for nodes, scores in tree.leaves(judge, reports=judge is hopeful):
+            cut = np.sort(scores)[:best][-1] * _SLACK
+            leaves = [*found, *_as_leaves(tree, nodes, scores, scores <= cut)]
+            found = sorted({leaf[1]: leaf for leaf in leaves}.values(), key=_ranking)[:best]
+            if len(found) == best:
+                limit = found[-1][0] * _SLACK
+    if not found:
+        raise _too_few_rows(tree)
+    return found
+
+
+def _too_few_rows(tree: Tree) -> ModelError:
+    return ModelError(
+        f"{tree.space.fit.n:,} rows are too few to rank any of these models. Lock fewer terms, or add rows."
+    )
+
+
+def _as_leaves(tree: Tree, nodes: Nodes, scores: Floats, chosen: Bools) -> list[_Leaf]:
+    columns = (each[chosen].tolist() for each in (scores, nodes.kept, nodes.rank, nodes.rss))
+    return [(value, tree.mask(kept), rank, rss) for value, kept, rank, rss in zip(*columns, strict=True)]
+
+
+def _ranking(leaf: _Leaf) -> tuple[float, int]:
+    """Of models that differ only by rounding, as aliased ones do, the one with the earlier terms comes first."""
+    return float(f"{leaf[0]:.12g}"), leaf[1]
+
+
+def _describe(tree: Tree, criterion: str, leaves: list[_Leaf]) -> Subsets:
+    if not leaves:
+        raise _too_few_rows(tree)
+    space, fit = tree.space, tree.space.fit
+    scores, rank, rss = (np.array([leaf[at] for leaf in leaves]) for at in (0, 2, 3))
+    total = total_sum_of_squares(fit)
+    rss = np.where(rank == space.intercept, total, np.where(rss <= tree.floor, 0.0, rss))
+    adjusted = adjusted_r2(rss, total, fit.n, rank, space.intercept)
+    if criterion == "adj_r2":
+        delta, weights = adjusted - adjusted.max(), np.full(len(leaves), np.nan)
+    else:
+        delta = fit.n * np.log(scores / scores.min())
+        delta = np.where(rss.all() | (rss == 0), delta, np.inf)
+        weights = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
+    criteria = (space.criterion(name, rss, rank) for name in CRITERIA)
+    numbers = np.array([rss, 1 - rss / total, adjusted, *criteria, delta, weights]).T.tolist()
+    like = chosen_spec(fit, (), criterion)
+    specs = [like.with_terms(space.terms_in(leaf[1])) for leaf in leaves]
+    models = tuple(
+        Subset(space.terms_in(leaf[1]), spec, fit.n - leaf[2], *values)
+        for leaf, spec, values in zip(leaves, specs, numbers, strict=True)
+    )
+    return Subsets(models, space.terms, space.terms_in(tree.locked), criterion, fit.n, _searched(tree))

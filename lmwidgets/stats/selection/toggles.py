@@ -1,0 +1,113 @@
+"""What a click on each checkbox would give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
+
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.data.table import Table
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.design import Design
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.inclusion import included_rows
+from lmwidgets.fit.sample import Sample
+from lmwidgets.spec.terms import Term
+from lmwidgets.stats.selection.moves import Move, retest, score
+from lmwidgets.stats.selection.space import Space, classical, margins_of, members, with_terms_added
+from lmwidgets.work import checkpoint
+
+# A pass costs the square of its width, so a wide candidate goes alone and the narrow ones go in groups.
+_WIDE = 30
+_COLUMNS_IN_A_PASS = 250
+
+
+@dataclass(frozen=True)
+class _Addition:
+    term: Term
+    changed: tuple[Term, ...]
+    width: int
+
+
+class _Scratch(Table):
+    """The same columns with a cache of their own, so that looking ahead pushes nothing out of the model's."""
+
+    def __init__(self, table: Table) -> None:
+        vars(self).update(vars(table))
+        self._cache = LRUCache(table._cache.maxsize, getsizeof=table._cache.getsizeof)
+
+
+def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
+    """For each candidate, in order: removing it with its interactions, or adding it with its missing margins.
+
+    Each pair of models is compared on the rows that it shares.
+    """
+    found = {frozenset(move.term): move for batch in toggle_batches(fit, candidates) for move in batch}
+    return [replace(found[frozenset(term)], term=term) for term in candidates]
+
+
+def toggle_batches(fit: Fit, candidates: Sequence[Term]) -> Iterator[list[Move]]:
+    """The same moves as they become known: removals, then narrow additions, then each wide one."""
+    space = Space(fit)
+    yield _removals(space, space.mask(candidates))
+    table = fit.table.cached("scratch", lambda: _Scratch(fit.table))
+    refused: list[Move] = []
+    passes: list[list[_Addition]] = []
+    filling: dict[RowSet | None, list[_Addition]] = {}
+    for term in (term for term in candidates if not space.mask([term])):
+        checkpoint()
+        changed = tuple(each for each in (*margins_of(term), term) if not space.mask([each]))
+        try:
+            rows, width = _size(table, fit, changed)
+        except ModelError as error:
+            refused.append(Move(term, True, changed, reason=str(error)))
+            continue
+        if width > _WIDE:
+            passes.append([_Addition(term, changed, width)])
+            continue
+        if rows not in filling or sum(each.width for each in filling[rows]) > _COLUMNS_IN_A_PASS:
+            filling[rows] = []
+            passes.append(filling[rows])
+        filling[rows].append(_Addition(term, changed, width))
+    yield refused
+    for additions in sorted(passes, key=lambda each: (max(each[0].width, _WIDE), -len(each))):
+        yield _additions(table, fit, additions)
+
+
+def _removals(space: Space, mask: int) -> list[Move]:
+    changes = [(at, 1 << at | space.containers[at]) for at in members(mask)]
+    moves = retest(space, space.everything, score(space, space.everything, changes), space.fit.spec)
+    return [
+        Move(move.term, False, move.changed, reason="A model with no intercept needs a predictor.")
+        if len(move.changed) == len(space.terms) and not space.intercept
+        else move
+        for move in moves
+    ]
+
+
+def _size(table: Table, fit: Fit, changed: tuple[Term, ...]) -> tuple[RowSet | None, int]:
+    """The rows that the larger model would have, and about how many columns it would gain."""
+    if any(fit.response in term for term in changed):
+        raise ModelError(f"'{fit.response.label}' is the response, so it cannot also be a predictor.")
+    new = replace(fit.spec, formula=replace(fit.formula, terms=changed, intercept=True))
+    if new.subset is None and new.mask is None:
+        for variable in new.formula.variables:
+            if variable.column is not None:
+                table.refuse_free_text(variable.column)
+    rows = included_rows(table, new.on_rows_complete_in(fit.formula.columns)).rows
+    return rows, Design(Sample.of(table, rows, new.weights), new).width - 1
+
+
+def _additions(table: Table, fit: Fit, additions: list[_Addition]) -> list[Move]:
+    largest = with_terms_added(fit.spec, (term for each in additions for term in each.changed))
+    try:
+        space = Space(Fit(table, classical(largest)), [fit.formula.terms])
+    except ModelError as error:
+        if len(additions) > 1:
+            return [move for each in additions for move in _additions(table, fit, [each])]
+        return [Move(additions[0].term, True, additions[0].changed, reason=str(error))]
+    current = space.mask(fit.formula.terms)
+    changes = [(space.mask([each.term]).bit_length() - 1, space.mask(each.changed)) for each in additions]
+    return retest(space, current, score(space, current, changes), fit.spec)
