@@ -3,7 +3,7 @@
 from lmwidgets import datasets
 from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
-from lmwidgets.model.selecting import compare
 from lmwidgets.model.groups import group_tests
+from lmwidgets.model.selecting import compare
 
 __all__ = ["Model", "ModelError", "compare", "datasets", "group_tests", "lm"]

@@ -113,7 +113,7 @@ class Selecting(Fitted):
 
     @property
     def path(self) -> pd.DataFrame | None:
-        """The steps by which `step` or `screen_vif` arrived at this model; None if neither did."""
+        """The steps by which `step` or `screen_vif` arrived at this model, or at the one that it updates; or None."""
         search = self._fit.spec.search
         return tables.path_table(search) if search and search.steps else None
 

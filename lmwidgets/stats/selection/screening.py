@@ -50,7 +50,8 @@ def screen_vif(fit: Fit, limit: float = 10, keep: Sequence[Term] = ()) -> Spec:
         values = zip(terms, *(each.tolist() for each in term_inflation(fit)), strict=True)
         table = [Inflation(term, gvif, per_df, frozenset(term) in locked) for term, gvif, per_df in values]
         # Of equals, the later term goes.
-        table = sorted(table[::-1], key=lambda row: -float(f"{row.gvif_per_df:.9g}"))
+        table.sort(key=lambda row: float(f"{row.gvif_per_df:.9g}"))
+        table.reverse()
         steps.append(ScreeningStep(spec, move, tuple(table)))
         worst = next((row for row in table if row.gvif_per_df > limit and not row.locked), None)
         if worst is None or len(terms) == 1:
