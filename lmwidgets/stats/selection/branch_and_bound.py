@@ -23,6 +23,8 @@ from lmwidgets.stats.selection.space import Space, members
 from lmwidgets.work import checkpoint
 
 _BATCH_ELEMENTS = 2**18
+_QUICK = 50_000  # nodes visited before the size of the rest is worth estimating
+_SAMPLED = 128
 _WAY_OUT = "Use stepwise search (step), or lock some terms in with keep=."
 
 
@@ -133,14 +135,14 @@ class Tree:
 
     def leaves(self, judge: Judge, reports: bool = True) -> Iterator[tuple[Nodes, Floats]]:
         """Batches of the models that `judge` lets through, with their scores. It may grow stricter meanwhile."""
-        tangled, done = self._bits(self.tangled), 0.0
-        margins = [self._bits(self.space.margins[at]) & (tangled | (1 << bit) - 1) for bit, at in enumerate(self.order)]
-        containers = [self._bits(self.space.containers[at]) for at in self.order]
+        done, visited = 0.0, 0
         for roots, root_share in self._root_batches():
             stack = [(roots, 0, root_share)]
             while stack:
                 nodes, level, share = stack.pop()
                 checkpoint(done if reports else None)
+                if visited < _QUICK <= (visited := visited + len(nodes)) and reports:
+                    self._refuse_if_endless(judge)
                 is_leaf = level == len(self.order)
                 if is_leaf and not (self.space.intercept or self.locked):
                     nodes = nodes[nodes.kept != 0]
@@ -152,9 +154,27 @@ class Tree:
                     if len(nodes):
                         yield nodes, bounds[chosen, 0]
                     continue
-                nodes = self._branch(nodes, level, margins[level], containers[level])
+                nodes = self._branch(nodes, level)
                 pieces = min(1 + nodes.rows.size // _BATCH_ELEMENTS, max(len(nodes), 1))
                 stack += [(nodes[at::pieces], level + 1, share / pieces) for at in range(pieces)]
+
+    def size(self, judge: Judge) -> float:
+        """About how many nodes a walk would visit, from following a random few at each level."""
+        random = np.random.default_rng(0)
+        nodes, share = next(self._root_batches())
+        scale, total = 1 / share, len(nodes) / share
+        for level in range(len(self.order)):
+            nodes = nodes[judge(nodes, self._bounds(nodes, level))]
+            scale *= max(len(nodes) / _SAMPLED, 1)
+            nodes = self._branch(nodes[random.permutation(len(nodes))[:_SAMPLED]], level)
+            total += scale * len(nodes)
+        return total
+
+    def _refuse_if_endless(self, judge: Judge) -> None:
+        if self.size(judge) > limits.SUBSET_NODES:
+            raise ModelError(
+                f"So many subsets fit about equally well that a search of all would not finish. {_WAY_OUT}"
+            )
 
     def _bounds(self, nodes: Nodes, level: int) -> Floats:
         """Dropping m of the later terms costs at least as much as dropping the mth cheapest alone."""
@@ -168,8 +188,10 @@ class Tree:
         ranks = nodes.rank[:, None] + np.append(0, np.cumsum(np.sort(widths)))
         return np.maximum(rss, self.floor) * self.factor[ranks]
 
-    def _branch(self, nodes: Nodes, level: int, margins: int, containers: int) -> Nodes:
-        width = int(self.widths[level])
+    def _branch(self, nodes: Nodes, level: int) -> Nodes:
+        width, at = int(self.widths[level]), self.order[level]
+        settled = self._bits(self.tangled) | (1 << level) - 1
+        margins, containers = self._bits(self.space.margins[at]) & settled, self._bits(self.space.containers[at])
         keeping = nodes[nodes.kept & margins == margins] if margins else nodes
         dropping = nodes[nodes.kept & containers == 0] if containers else nodes
         cost, rows = _drop(dropping.rows, width)

@@ -17,8 +17,7 @@ from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term
 from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
 from lmwidgets.stats.selection.branch_and_bound import Nodes, Tree, count_models
-from lmwidgets.stats.selection.moves import score
-from lmwidgets.stats.selection.space import Space, members, on_rows_of
+from lmwidgets.stats.selection.space import Space, on_rows_of
 
 RANKINGS = CRITERIA | {"adj_r2": "adjusted R²"}
 _SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
@@ -108,9 +107,13 @@ def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), b
     leaves = _best(tree, 1 if best is None else _check_best(best))
     least = leaves[0][0]
     limit = least * math.exp(_NEGLIGIBLE / fit.n)
-    if best is None and count_models(space, _doubtful(tree, limit)) <= limits.WEIGHED_SUBSETS:
+
+    def weighty(_: Nodes, bounds: Floats) -> Bools:
+        return bounds.min(axis=1) <= limit
+
+    if best is None and tree.size(weighty) <= limits.WEIGHED_SUBSETS:
         total, sums = 0.0, np.zeros(len(tree.positions))
-        for nodes, scores in tree.leaves(lambda _, bounds: bounds.min(axis=1) <= limit):
+        for nodes, scores in tree.leaves(weighty):
             weights = (least / scores) ** (fit.n / 2)
             total += weights.sum()
             sums += [weights @ (nodes.kept >> bit & 1) for bit in range(len(sums))]
@@ -146,14 +149,6 @@ def _tree(fit: Fit, criterion: str, keep: Sequence[Term]) -> Tree:
 def _searched(tree: Tree) -> int:
     space = tree.space
     return count_models(space, space.everything & ~tree.locked) - (not space.intercept and not tree.locked)
-
-
-def _doubtful(tree: Tree, limit: float) -> int:
-    """The terms that some model with a score under the limit may lack."""
-    space = tree.space
-    free = list(members(space.everything & ~tree.locked))
-    moves = score(space, space.everything, [(at, 1 << at | space.containers[at]) for at in free])
-    return sum(1 << at for at, move in zip(free, moves, strict=True) if move.rss <= limit)
 
 
 def _best(tree: Tree, best: int) -> list[_Leaf]:

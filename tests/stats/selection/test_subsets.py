@@ -90,6 +90,13 @@ def test_searches_that_cannot_finish_point_to_stepwise():
             lmw.lm("x0 ~ .", data).subsets()
 
 
+def test_a_search_whose_bounds_cut_too_little_is_refused(frame, monkeypatch):
+    monkeypatch.setattr(branch_and_bound, "_QUICK", 5)
+    monkeypatch.setattr(limits, "SUBSET_NODES", 10)
+    with pytest.raises(lmw.ModelError, match="stepwise"):
+        lmw.lm("y ~ a + b + c + d + e + g + h", frame).subsets()
+
+
 def test_a_search_reports_progress_and_can_be_cancelled(frame):
     model, ticket = lmw.lm("y ~ a + b + c + d + total", frame), Ticket()
     token = current_ticket.set(ticket)
