@@ -1,9 +1,28 @@
 """Explore linear models in Jupyter. Start with `explore`, or with `lm` for the model alone."""
 
-from lmwidgets import datasets
+from typing import TYPE_CHECKING, Any
+
+from lmwidgets import datasets, plots
 from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
 from lmwidgets.model.groups import group_tests
 from lmwidgets.model.selecting import compare
 
-__all__ = ["Model", "ModelError", "compare", "datasets", "group_tests", "lm"]
+if TYPE_CHECKING:
+    from lmwidgets.explorer.widget import Explorer, explore
+
+__version__ = "0.1.0"
+__all__ = ["Explorer", "Model", "ModelError", "compare", "datasets", "explore", "group_tests", "lm", "plots"]
+
+
+def __getattr__(name: str) -> Any:
+    # The widget libraries take longer to import than most fits take, so they wait until they are wanted.
+    if name in ("explore", "Explorer"):
+        from lmwidgets.explorer import widget
+
+        return getattr(widget, name)
+    raise AttributeError(f"module 'lmwidgets' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

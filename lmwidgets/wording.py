@@ -2,44 +2,49 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+Real = float | np.floating[Any]
 
 MISSING = "–"
 
 
-def number(value: float, digits: int = 4) -> str:
+def number(value: Real, digits: int = 4) -> str:
     """`digits` significant digits, with a true minus sign, and an exponent only for extreme sizes."""
     if not math.isfinite(value):
         return MISSING
     if value == 0:
         return "0"
-    size = math.floor(math.log10(abs(value)))
+    size = math.floor(math.log10(abs(float(value))))
     if not -5 <= size < 9:
         return f"{value:.{digits - 1}e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
     return fixed(value, max(digits - 1 - size, 0))
 
 
-def short(value: float, digits: int = 4) -> str:
+def short(value: Real, digits: int = 4) -> str:
     """Like `number`, without trailing zeros."""
     text = number(value, digits)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
-def fixed(value: float, decimals: int) -> str:
+def fixed(value: Real, decimals: int) -> str:
     if not math.isfinite(value):
         return MISSING
-    return format(value, f"z{',' if abs(value) >= 1e4 else ''}.{decimals}f").replace("-", "−")
+    return format(value, f"z{',' if abs(float(value)) >= 1e4 else ''}.{decimals}f").replace("-", "−")
 
 
-def signed(value: float, decimals: int = 1) -> str:
+def signed(value: Real, decimals: int = 1) -> str:
     text = fixed(value, decimals)
     return f"+{text}" if value > 0 and text != MISSING else text
 
 
-def p_value(value: float) -> str:
+def p_value(value: Real) -> str:
     return "<0.001" if value < 0.001 else fixed(value, 3)
 
 
-def p_clause(value: float) -> str:
+def p_clause(value: Real) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
 
 

@@ -1,7 +1,65 @@
-"""The methods of Model that judge a model."""
+"""The methods of Model that help to judge it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
 
 from lmwidgets.model.base import Fitted
+from lmwidgets.stats import anova, boxcox, checks, collinearity, describe, influence, prediction
 
 
 class Judging(Fitted):
-    pass
+    def anova(self, type: int | str = 2) -> pd.DataFrame:
+        """Sums of squares, F tests and effect sizes.
+
+        Type 1 adds the terms in order. Type 2 adds each to all that do not contain it. Type 3 adds each to all of the
+        others, under sum-to-zero coding.
+        """
+        return anova.anova(self._fit, type)
+
+    def vif(self) -> pd.DataFrame:
+        """Generalised variance inflation factors.
+
+        The usual limits of 5 and 10 apply to `gvif_per_df`, which is GVIF^(1/df). `structural` marks a high value
+        that comes only from an interaction or a power.
+        """
+        return collinearity.vif(self._fit)
+
+    def observations(self, *, dfbetas: bool = False) -> pd.DataFrame:
+        """Each row's fitted value, residuals, leverage and Cook's distance, and on request its DFBETAS."""
+        return influence.observations(self._fit, dfbetas)
+
+    def checks(self) -> pd.DataFrame:
+        """Tests of normality, equal spread, independence and outliers, each with a plain reading."""
+        return checks.checks_table(self._fit)
+
+    def box_cox(self, level: float = 0.95) -> pd.DataFrame:
+        """The log-likelihood of each power of the response, less that of the best one.
+
+        `attrs` holds `best`, its interval `conf_low` to `conf_high`, and a familiar `suggestion` (0 is the log).
+        """
+        return boxcox.box_cox(self._fit, level).table()
+
+    def predict(self, frame: Any = None, interval: str | None = "confidence", level: float = 0.95) -> pd.DataFrame:
+        """Predictions for the rows of `frame`, or for the model's own.
+
+        A "confidence" interval is for the mean, and a "prediction" interval for a new row. A row with a missing value
+        gives NaN, and a level that the model has not seen is an error.
+        """
+        return prediction.predict(self._fit, frame, interval, level)
+
+    def describe(self) -> pd.DataFrame:
+        """Each column's missing values, skewness and normality, before and after its transform."""
+        return describe.describe(self._fit)
+
+    def correlations(self) -> pd.DataFrame:
+        """Pearson correlations of the response and the numeric predictors, on the rows used."""
+        variables = describe.numeric_variables(self._fit)
+        labels = [variable.label for variable in variables]
+        return pd.DataFrame(describe.correlations(self._fit, variables), index=labels, columns=labels)
+
+    def slopes_alone(self, level: float = 0.95) -> pd.DataFrame:
+        """Each main effect's coefficients when it is the only predictor, beside those in this model."""
+        return describe.slopes_alone_table(self._fit, level)

@@ -13,6 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.model.exporting import Exporting
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.judging import Judging
+from lmwidgets.model.plotting import Plots
 from lmwidgets.model.selecting import Selecting
 from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.terms import term_text
@@ -93,6 +94,11 @@ class Model(Judging, Groups, Selecting, Exporting):
         """Which rows were lost, which columns are aliased, and whatever else a reader should know."""
         return notes(self._fit)
 
+    @property
+    def plot(self) -> Plots:
+        """matplotlib figures: ``model.plot.ancova()``, ``.added_variable()``, ``.diagnostics()`` and more."""
+        return Plots(self._fit)
+
     def update(self, formula: str | None = None, **options: Unpack[Options]) -> Model:
         """A changed model on the same data.
 
@@ -128,7 +134,7 @@ class Model(Judging, Groups, Selecting, Exporting):
         return coefficients.design_matrix(self._fit)
 
     def coding(self, factor: str, *, comparisons: bool = False) -> pd.DataFrame:
-        """A factor's coding matrix; or, with `comparisons`, the weights on level means that each coefficient estimates."""
+        """A factor's coding matrix; or, with `comparisons`, what each coefficient estimates from the level means."""
         found = coding.coded_factor(self._fit, factor)
         return coding.coding_comparisons(found) if comparisons else coding.coding_matrix(found)
 
@@ -137,7 +143,7 @@ class Model(Judging, Groups, Selecting, Exporting):
 
         With `by`, only those factors are split, and the others are averaged with equal weights.
         """
-        names = [by] if isinstance(by, str) else by
+        names = by if by is None or isinstance(by, list | tuple) else [by]
         return coding.equations(
             self._fit, None if names is None else [coding.coded_factor(self._fit, n) for n in names]
         )

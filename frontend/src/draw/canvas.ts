@@ -1,0 +1,174 @@
+import {
+  canvasOf,
+  contextOf,
+  type Discs,
+  FONT,
+  type Paint,
+  type Pen,
+  pixelOf,
+  type Rect,
+  type Type,
+  trace,
+} from "./pen";
+
+const MANY_DISCS = 60;
+const SUBPIXELS = 3;
+
+export class CanvasPen implements Pen {
+  private context: CanvasRenderingContext2D;
+  private font = "";
+
+  constructor(
+    canvas: HTMLCanvasElement,
+    width: number,
+    height: number,
+    private ratio: number,
+  ) {
+    const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
+    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+    this.context = contextOf(canvas);
+    this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    this.context.clearRect(0, 0, width + 1, height + 1);
+    this.context.lineJoin = "round";
+    this.context.textBaseline = "middle";
+  }
+
+  path(x: ArrayLike<number>, y: ArrayLike<number>, paint: Paint): void {
+    const context = this.context;
+    context.beginPath();
+    trace(x, y, (across, down, isNew) => (isNew ? context.moveTo(across, down) : context.lineTo(across, down)));
+    this.finish(paint);
+  }
+
+  circle(x: number, y: number, radius: number, paint: Paint): void {
+    this.context.beginPath();
+    this.context.arc(x, y, radius, 0, 2 * Math.PI);
+    this.finish(paint);
+  }
+
+  private finish({ color, alpha = 1, width, dashed }: Paint): void {
+    const context = this.context;
+    context.globalAlpha = alpha;
+    if (width) {
+      context.strokeStyle = color;
+      context.lineWidth = width;
+      if (dashed) context.setLineDash([5, 4]);
+      context.stroke();
+      if (dashed) context.setLineDash([]);
+    } else {
+      context.fillStyle = color;
+      context.fill();
+    }
+    context.globalAlpha = 1;
+  }
+
+  discs(discs: Discs, within: Rect): void {
+    const { x, y, radius, alpha, colors, which } = discs;
+    if (x.length < MANY_DISCS) {
+      for (let at = 0; at < x.length; at++) {
+        this.circle(x[at], y[at], radius, { color: colors[which ? which[at] % colors.length : 0], alpha });
+      }
+      return;
+    }
+    const { width, height } = this.context.canvas;
+    const pixels = stamped(discs, width, height, this.ratio, within);
+    this.image(pixels, { left: 0, top: 0, width: width / this.ratio, height: height / this.ratio });
+  }
+
+  image(pixels: ImageData, into: Rect): void {
+    this.context.imageSmoothingEnabled = false;
+    this.context.drawImage(canvasOf(pixels), into.left, into.top, into.width, into.height);
+  }
+
+  text(words: string, x: number, y: number, { color, size, align, strong, angle, halo }: Type): void {
+    const context = this.context;
+    const font = `${strong ? 600 : 400} ${size}px ${FONT}`;
+    if (font !== this.font) context.font = this.font = font;
+    context.textAlign = align;
+    if (angle) {
+      context.save();
+      context.translate(x, y);
+      context.rotate((angle * Math.PI) / 180);
+      context.translate(-x, -y);
+    }
+    if (halo) {
+      context.strokeStyle = halo;
+      context.lineWidth = 3.5;
+      context.strokeText(words, x, y);
+    }
+    context.fillStyle = color;
+    context.fillText(words, x, y);
+    if (angle) context.restore();
+  }
+
+  clipped(to: Rect, draw: () => void): void {
+    this.context.save();
+    this.context.beginPath();
+    this.context.rect(to.left, to.top, to.width, to.height);
+    this.context.clip();
+    draw();
+    this.context.restore();
+    this.font = "";
+  }
+}
+
+/** For each position within a pixel: where a disc's pixels are, and how much of each it covers, out of 256. */
+function stampsOf(radius: number, alpha: number, stride: number): Int32Array[] {
+  const reach = Math.ceil(radius + 0.5);
+  return Array.from({ length: SUBPIXELS * SUBPIXELS }, (_, position) => {
+    const centreX = ((position % SUBPIXELS) + 0.5) / SUBPIXELS;
+    const centreY = (Math.floor(position / SUBPIXELS) + 0.5) / SUBPIXELS;
+    const pairs: number[] = [];
+    for (let down = -reach; down <= reach; down++) {
+      for (let across = -reach; across <= reach; across++) {
+        const cover = Math.min(1, radius + 0.5 - Math.hypot(across + 0.5 - centreX, down + 0.5 - centreY));
+        if (cover > 0.04) pairs.push(down * stride + across, Math.round(256 * cover * alpha));
+      }
+    }
+    return Int32Array.from(pairs);
+  });
+}
+
+let sheet: ImageData | undefined;
+let stampKey = "";
+let stamps: Int32Array[] = [];
+
+/** Thousands of smooth discs are several times quicker to write as pixels than to draw as arcs. */
+function stamped(
+  { x, y, radius, alpha, colors, which }: Discs,
+  width: number,
+  height: number,
+  ratio: number,
+  within: Rect,
+) {
+  if (sheet?.width !== width || sheet.height !== height) sheet = new ImageData(width, height);
+  const pixels = new Uint32Array(sheet.data.buffer).fill(0);
+  const key = `${radius * ratio} ${alpha} ${width}`;
+  if (key !== stampKey) [stampKey, stamps] = [key, stampsOf(radius * ratio, alpha, width)];
+  const inks = colors.map(pixelOf);
+  const right = within.left + within.width + 1;
+  for (let at = 0; at < x.length; at++) {
+    if (!(x[at] >= within.left - 1 && x[at] <= right && y[at] >= 0)) continue;
+    const across = x[at] * ratio;
+    const down = y[at] * ratio;
+    const stamp = stamps[(((down % 1) * SUBPIXELS) | 0) * SUBPIXELS + (((across % 1) * SUBPIXELS) | 0)];
+    const origin = (down | 0) * width + (across | 0);
+    const ink = inks[which ? which[at] % inks.length : 0];
+    for (let part = 0; part < stamp.length; part += 2) {
+      const place = origin + stamp[part];
+      const cover = stamp[part + 1];
+      const old = pixels[place];
+      const opacity = (old >>> 24) + (((255 - (old >>> 24)) * cover) >> 8);
+      const blend =
+        old === 0 || (old & 0xffffff) === ink ? ink : mixed(old, ink, Math.min(256, ((cover << 8) / opacity) | 0));
+      pixels[place] = (opacity << 24) | blend;
+    }
+  }
+  return sheet;
+}
+
+function mixed(old: number, ink: number, share: number): number {
+  const redAndBlue = ((old & 0xff00ff) * (256 - share) + (ink & 0xff00ff) * share) >>> 8;
+  const green = ((old & 0xff00) * (256 - share) + (ink & 0xff00) * share) >>> 8;
+  return (redAndBlue & 0xff00ff) | (green & 0xff00);
+}

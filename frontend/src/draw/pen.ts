@@ -1,0 +1,103 @@
+import type { Align } from "./marks";
+
+export const FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
+
+export interface Rect {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+export interface Paint {
+  color: string;
+  alpha?: number;
+  /** A path with a width is stroked; any other is filled. */
+  width?: number;
+  dashed?: boolean;
+}
+export interface Type {
+  color: string;
+  size: number;
+  align: Align;
+  strong?: boolean;
+  angle?: number;
+  halo?: string;
+}
+export interface Discs {
+  x: Float32Array;
+  y: Float32Array;
+  radius: number;
+  alpha: number;
+  /** The colours, and which of them each disc has; without `which`, all have the first. */
+  colors: string[];
+  which?: Uint8Array;
+}
+
+/** What a plot is drawn with: a canvas for the screen and PNG files, or an SVG document. */
+export interface Pen {
+  /** NaN starts a new piece. */
+  path(x: ArrayLike<number>, y: ArrayLike<number>, paint: Paint): void;
+  circle(x: number, y: number, radius: number, paint: Paint): void;
+  discs(discs: Discs, within: Rect): void;
+  image(pixels: ImageData, into: Rect): void;
+  text(words: string, x: number, y: number, type: Type): void;
+  clipped(to: Rect, draw: () => void): void;
+}
+
+export function trace(
+  x: ArrayLike<number>,
+  y: ArrayLike<number>,
+  step: (x: number, y: number, isNew: boolean) => void,
+) {
+  let isNew = true;
+  for (let at = 0; at < x.length; at++) {
+    const isKnown = Number.isFinite(x[at] + y[at]);
+    if (isKnown) step(x[at], y[at], isNew);
+    isNew = !isKnown;
+  }
+}
+
+let scratch: CanvasRenderingContext2D | undefined;
+
+function scratchContext(): CanvasRenderingContext2D {
+  scratch ??= contextOf(document.createElement("canvas"));
+  return scratch;
+}
+
+/** The hint keeps small canvases in main memory, where writing their pixels is cheap. */
+export function contextOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
+  return canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
+}
+
+export function canvasOf(pixels: ImageData): HTMLCanvasElement {
+  const context = scratchContext();
+  if (context.canvas.width !== pixels.width) context.canvas.width = pixels.width;
+  if (context.canvas.height !== pixels.height) context.canvas.height = pixels.height;
+  context.putImageData(pixels, 0, 0);
+  return context.canvas;
+}
+
+const widths = new Map<string, number>();
+
+export function textWidth(words: string, size: number): number {
+  let width = widths.get(words);
+  if (width === undefined) {
+    if (widths.size > 2000) widths.clear();
+    const context = scratchContext();
+    context.font = `12px ${FONT}`;
+    width = context.measureText(words).width / 12;
+    widths.set(words, width);
+  }
+  return width * size;
+}
+
+export function shortened(words: string, size: number, room: number): string {
+  const width = textWidth(words, size);
+  return width <= room ? words : `${words.slice(0, Math.max(1, Math.floor((words.length * room) / width) - 1))}…`;
+}
+
+/** A colour as the low three bytes of a pixel. */
+export function pixelOf(color: string): number {
+  const rgb = Number.parseInt(color.slice(1), 16);
+  return (rgb >> 16) | (rgb & 0xff00) | ((rgb & 0xff) << 16);
+}

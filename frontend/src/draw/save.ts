@@ -1,0 +1,70 @@
+import type { Figure, Figures } from "../nodes";
+import { Axes } from "./axes";
+import { CanvasPen } from "./canvas";
+import type { Plot } from "./marks";
+import { paint } from "./paint";
+import { type Pen, shortened, textWidth } from "./pen";
+import { SvgPen } from "./svg";
+import { LIGHT, paintOf } from "./theme";
+
+const WIDTH = 640;
+const SIZE = 14;
+const LINE = 1.5 * SIZE;
+const MARGIN = 12;
+
+/** Break a sequence into lines, giving each item its place. */
+function flow(widths: number[]): [number, number][] {
+  let [across, line] = [MARGIN, 0];
+  return widths.map((width) => {
+    if (across > MARGIN && across + width > WIDTH - MARGIN) [across, line] = [MARGIN, line + 1];
+    across += width;
+    return [across - width, line];
+  });
+}
+
+/** Download a plot on white, with its title, legend and caption. */
+export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Figures): void {
+  const words = group.caption.split(" ").filter(Boolean);
+  const legend = flow(group.legend.map(({ text }) => textWidth(text, SIZE) + 2.2 * SIZE));
+  const caption = flow(words.map((word) => textWidth(`${word} `, SIZE - 2)));
+  const lines = (places: [number, number][]) => (places.at(-1)?.[1] ?? -1) + 1;
+  const top = MARGIN + LINE * (lines(legend) + (figure.title ? 1 : 0));
+  const width = WIDTH - 2 * MARGIN;
+  const area = {
+    left: MARGIN,
+    top,
+    width,
+    height: figure.lines ? (figure.lines + 2.5) * 1.7 * SIZE : width * Math.min(figure.shape, 0.75),
+  };
+  const height = Math.ceil(top + area.height + LINE * lines(caption) + MARGIN);
+
+  const canvas = document.createElement("canvas");
+  const pen: Pen = kind === "png" ? new CanvasPen(canvas, WIDTH, height, 3) : new SvgPen(WIDTH, height);
+  const type = { color: LIGHT.roles.ink, size: SIZE, align: "left" as const };
+  pen.path([0, WIDTH, WIDTH, 0], [0, 0, height, height], { color: LIGHT.roles.paper });
+  pen.text(shortened(figure.title, 1.1 * SIZE, width), MARGIN, MARGIN + LINE / 2, { ...type, strong: true });
+  legend.forEach(([across, line], at) => {
+    const down = top - LINE * (lines(legend) - line - 0.5);
+    pen.circle(across + 5, down, 5, { color: paintOf(LIGHT, group.legend[at].color) });
+    pen.text(group.legend[at].text, across + SIZE, down, type);
+  });
+  paint(pen, new Axes(plot, area, SIZE), LIGHT);
+  for (let line = 0; line < lines(caption); line++) {
+    const text = words.filter((_, at) => caption[at][1] === line).join(" ");
+    pen.text(text, MARGIN, top + area.height + LINE * (line + 0.6), {
+      ...type,
+      size: SIZE - 2,
+      color: LIGHT.roles.muted,
+    });
+  }
+
+  const name = `${figure.label.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.${kind}`;
+  if (kind === "png") canvas.toBlob((blob) => blob && download(blob, name));
+  else download(new Blob([String(pen)], { type: "image/svg+xml" }), name);
+}
+
+function download(blob: Blob, name: string): void {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}

@@ -1,0 +1,47 @@
+import type { Action } from "../nodes";
+import type { Frame } from "./wire";
+
+export interface RowFacts {
+  row: number;
+  label: string;
+  cells: [string, string][];
+  places: Record<string, [number, number]>;
+}
+
+export class Signal<T> {
+  private listeners = new Set<(value: T) => void>();
+
+  on(listener: (value: T) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  emit(value: T): void {
+    for (const listener of this.listeners) listener(value);
+  }
+}
+
+/** Where frames come from: a kernel, or a saved page. */
+export abstract class Link {
+  abstract frame: Frame;
+  /** What the user should know about the kernel, if anything. */
+  status = "";
+  progress: number | null = null;
+  readonly changed = new Signal<void>();
+  readonly described = new Signal<RowFacts>();
+
+  abstract act(action: Action): void;
+  /** Why an action cannot be carried out, or an empty string. */
+  abstract refusal(action: Action): string;
+  abstract describe(row: number): void;
+
+  /** The pointer or the focus rests on a control that can send these. */
+  expect(_actions: Action[]): void {}
+
+  /** The value that a control has sent and that no frame reflects yet. */
+  intended(_action: Action): unknown {
+    return undefined;
+  }
+}
+
+export const keyOf = (action: Action): string => JSON.stringify(action);

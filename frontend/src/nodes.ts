@@ -1,0 +1,161 @@
+// The screen as Python describes it. lmwidgets/explorer/ui.py builds these.
+import type { Color } from "./draw/marks";
+
+export type Action = unknown[];
+export type Option = [value: string, text: string, off?: string];
+
+interface Parent {
+  children: Node[];
+  style: string;
+}
+export interface Box extends Parent {
+  type: "box";
+}
+export interface Card extends Parent {
+  type: "card";
+  title: string;
+  controls: Node[];
+}
+export interface Disclosure extends Parent {
+  type: "disclosure";
+  title: string;
+  open: boolean;
+  action: Action;
+}
+export interface Words {
+  type: "text" | "paragraph";
+  text: string;
+  style: string;
+  hint?: string;
+}
+export interface Awaited {
+  type: "awaited";
+  text: string | null;
+  style: string;
+  hint: string;
+}
+interface Control {
+  label: string;
+  text: string;
+  action: Action;
+  off?: string;
+}
+export interface Checkbox extends Control {
+  type: "checkbox";
+  checked: boolean;
+}
+export interface Select extends Control {
+  type: "select" | "switch";
+  options: Option[];
+  value: string;
+}
+export interface Button extends Control {
+  type: "button";
+  style: string;
+}
+export interface Textbox extends Control {
+  type: "textbox";
+  value: string;
+  placeholder: string;
+  style: string;
+  live: boolean;
+}
+export interface Code {
+  type: "code";
+  label: string;
+  text: string;
+}
+export interface Copy {
+  type: "copy";
+  text: string;
+  content: string;
+}
+export interface Working {
+  type: "working";
+  text: string;
+  cancel: Action | null;
+}
+export interface Titled {
+  type: "titled";
+  text: string;
+  subtitle: string;
+}
+export interface Shaded {
+  type: "shaded";
+  text: string;
+  strength: number;
+}
+export interface Interval {
+  type: "interval";
+  places: [number, number, number];
+  ghost: number | null;
+  label: string;
+}
+export type Cell = string | Node;
+export interface Table {
+  type: "table";
+  label: string;
+  headings: string[];
+  rows: { cells: Cell[]; key: string; style: string; tag: string | null }[];
+  words: number[];
+}
+export interface Figure {
+  key: string;
+  label: string;
+  title: string;
+  plot: string;
+  overlays?: string;
+  shape: number;
+  lines: number;
+  linked: boolean;
+  drag?: { action: Action; value: number; whole: boolean };
+}
+export interface LegendEntry {
+  text: string;
+  color: Color;
+  action?: Action;
+  hint?: string;
+  marked?: boolean;
+}
+export interface Figures {
+  type: "figures";
+  size: string;
+  columns: number | null;
+  figures: Figure[];
+  legend: LegendEntry[];
+  legendTitle: string;
+  caption: string;
+  status: string;
+}
+
+export type Node = (
+  | Box
+  | Card
+  | Disclosure
+  | Words
+  | Awaited
+  | Checkbox
+  | Select
+  | Button
+  | Textbox
+  | Code
+  | Copy
+  | Working
+  | Titled
+  | Shaded
+  | Interval
+  | Table
+  | Figures
+) & { key?: string | null };
+
+export interface Root {
+  header: Node | null;
+  sidebar: Node | null;
+  tabs: string[];
+  tab: string;
+  toolbar: Node | null;
+  cards: Node[];
+  notes: Node | null;
+  selection: Node | null;
+  presentation: boolean;
+}

@@ -1,0 +1,99 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { save } from "../draw/save";
+import { paintOf } from "../draw/theme";
+import type * as nodes from "../nodes";
+import { Press } from "./controls";
+import { classes, useScope } from "./scope";
+import { Surface } from "./surface";
+
+export function Figures({ node }: { node: nodes.Figures }) {
+  const style = node.columns ? { gridTemplateColumns: `repeat(${node.columns}, minmax(0, 1fr))` } : undefined;
+  return (
+    <div class="lmw-figures">
+      {node.legend.length > 0 && <Legend node={node} />}
+      <div class={classes("grid", node.size, node.figures.length === 1 && "single")} style={style}>
+        {node.figures.map((figure) => (
+          <Figure key={figure.key} figure={figure} group={node} />
+        ))}
+      </div>
+      {node.caption && <p class="lmw-caption">{node.caption}</p>}
+      {node.status && <p class="lmw-rough">{node.status}</p>}
+    </div>
+  );
+}
+
+function Legend({ node }: { node: nodes.Figures }) {
+  const { theme } = useScope();
+  return (
+    <div class="lmw-legend">
+      {node.legendTitle && <span class="lmw-muted">{node.legendTitle}</span>}
+      {node.legend.map(({ text, color, action, hint, marked }) => {
+        const content = (
+          <>
+            <i style={{ background: paintOf(theme, color) }} />
+            {text}
+          </>
+        );
+        return action ? (
+          <Press
+            key={text}
+            action={action}
+            isCurrent={marked}
+            class="lmw-key"
+            title={hint}
+            aria-pressed={Boolean(marked)}
+          >
+            {content}
+          </Press>
+        ) : (
+          <span key={text} class="lmw-key">
+            {content}
+          </span>
+        );
+      })}
+    </div>
+  );
+}
+
+function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures }) {
+  const scope = useScope();
+  const host = useRef<HTMLDivElement>(null);
+  const surface = useRef<Surface | null>(null);
+  useLayoutEffect(() => {
+    surface.current = new Surface(host.current as HTMLDivElement, scope);
+    return () => surface.current?.close();
+  }, []);
+  // Drawing here, and not later, puts the plots in the same paint as the tables.
+  useLayoutEffect(() => surface.current?.show(figure));
+  const shape = figure.lines ? { height: `${3.6 + 1.7 * figure.lines}em` } : { aspectRatio: String(1 / figure.shape) };
+  const use = figure.drag ? "Arrow keys change the value." : "Arrow keys move among the points; Enter selects one.";
+  const handles = (figure.drag || figure.linked) && {
+    tabIndex: 0,
+    role: "application" as const,
+    "aria-label": `Plot. ${use}`,
+  };
+  return (
+    <figure aria-label={figure.label}>
+      {(figure.title || group.size === "matrix") && <figcaption title={figure.title}>{figure.title}</figcaption>}
+      <div
+        ref={host}
+        class={classes("surface", figure.drag ? "draggable" : figure.linked && "linked")}
+        style={shape}
+        {...handles}
+      />
+      <div class="lmw-tools">
+        {(["png", "svg"] as const).map((kind) => (
+          <button
+            key={kind}
+            type="button"
+            class="lmw-button"
+            aria-label={`Save as ${kind.toUpperCase()}`}
+            onClick={() => surface.current?.plot && save(kind, surface.current.plot, figure, group)}
+          >
+            {kind.toUpperCase()}
+          </button>
+        ))}
+      </div>
+    </figure>
+  );
+}

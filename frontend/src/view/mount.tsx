@@ -1,0 +1,70 @@
+import { render } from "preact";
+import { DARK, LIGHT } from "../draw/theme";
+import type { Link } from "../link/link";
+import { App } from "./app";
+import { Scope, ScopeContext } from "./scope";
+
+/** Show the link's frames in `host`. Returns the function that takes the view down. */
+export function mount(host: HTMLElement, link: Link): () => void {
+  const scope = new Scope(link);
+  const root = host.appendChild(document.createElement("div"));
+  const probe = host.appendChild(Object.assign(document.createElement("i"), { className: "lmw-probe" }));
+  // Keys pressed on a control must not reach the notebook, nor dollar signs its typesetter.
+  root.className = "lmw tex2jax_ignore mathjax_ignore";
+  root.dataset.lmSuppressShortcuts = "true";
+  root.onkeydown = (event) => {
+    if (event.key === "Escape" && scope.isPresenting) present(false);
+  };
+
+  const update = () =>
+    render(
+      <ScopeContext.Provider value={scope}>
+        <App present={presentOnScreen} />
+      </ScopeContext.Provider>,
+      root,
+    );
+
+  // A popover lies in the top layer, so it fills the window whatever the host puts around its outputs.
+  function present(on: boolean): void {
+    scope.isPresenting = on;
+    root.popover = on ? "manual" : null;
+    if (on) root.showPopover();
+    else if (document.fullscreenElement) document.exitFullscreen();
+    update();
+  }
+
+  async function presentOnScreen(on: boolean): Promise<void> {
+    if (on) await document.documentElement.requestFullscreen?.().catch(() => {});
+    present(on);
+  }
+
+  // Every host sets a text colour, so that tells its theme; the probe's transition tells when it changes.
+  function followTheme(): void {
+    const [red, green, blue] = (getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).map(Number);
+    const theme = red + green + blue > 420 ? DARK : LIGHT;
+    if (theme === scope.theme) return;
+    scope.theme = theme;
+    root.classList.toggle("lmw-dark", theme === DARK);
+    update();
+  }
+  probe.ontransitionend = followTheme;
+
+  let wantsPresentation = link.frame.root.presentation;
+  const attached = new ResizeObserver(() => {
+    if (!root.isConnected) return;
+    followTheme();
+    if (wantsPresentation) requestAnimationFrame(() => present(true));
+    wantsPresentation = false;
+  });
+  attached.observe(probe);
+
+  const stopListening = link.changed.on(update);
+  update();
+  return () => {
+    stopListening();
+    attached.disconnect();
+    render(null, root);
+    root.remove();
+    probe.remove();
+  };
+}

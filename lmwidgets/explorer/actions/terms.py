@@ -1,0 +1,150 @@
+"""Actions that change the formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from lmwidgets import limits
+from lmwidgets.errors import ModelError, one_of
+from lmwidgets.explorer.actions.registry import action, changed
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.state import State, predictor_name, predictors_of
+from lmwidgets.explorer.transforms import transformed
+from lmwidgets.spec.formula import parse_terms
+from lmwidgets.spec.options import make_spec
+from lmwidgets.spec.spec import Spec
+from lmwidgets.spec.terms import Term, Variable, plain
+from lmwidgets.stats.groups.parallel import slope_models
+
+SLOPES = {"means": "Means only", "parallel": "Parallel lines", "separate": "Separate slopes"}
+
+
+@action
+def formula(context: Context, text: str) -> State:
+    return changed(context, make_spec(context.table, text, {}, context.spec))
+
+
+def _with_response(spec: Spec, response: Variable) -> Spec:
+    terms = [term for term in spec.formula.terms if not any(v.columns == response.columns for v in term)]
+    return replace(spec, formula=replace(spec.formula, response=response)).with_terms(terms)
+
+
+@action
+def response(context: Context, name: str) -> State:
+    if context.fit.response.columns == (name,):
+        return context.state
+    return changed(context, _with_response(context.spec, plain(context.table.require(name))))
+
+
+@action
+def transform_response(context: Context, kind: str) -> State:
+    [name, *others] = context.fit.response.columns
+    if others or kind == "custom":
+        return context.state
+    variable = transformed(context.fit, name, kind, for_response=True)
+    if variable in context.spec.formula.variables:
+        raise ModelError(f"{variable.label} is a predictor, so it cannot also be the response.")
+    spec = replace(context.spec, formula=replace(context.spec.formula, response=variable))
+    return changed(context, spec, notice=_reflection_notice(kind, name))
+
+
+def _reflection_notice(kind: str, name: str) -> str:
+    return f"Reflection turns {name} around, so its slopes change sign." if kind.endswith("reflected") else ""
+
+
+def form_of(context: Context, name: str) -> tuple[Variable, ...]:
+    """The variables that a predictor has, or would have if it were turned on."""
+    known = predictors_of(context.spec).get(name) or context.state.forms.get(name)
+    return known or (plain(context.table.require(name)),)
+
+
+def _adding(context: Context, terms: Sequence[Term], new: Iterable[Term]) -> Spec:
+    """A main effect goes back to where it was."""
+    result, order = list(terms), context.state.order
+    for term in new:
+        if context.fit.response in term:
+            raise ModelError(f"'{context.fit.response.label}' is the response, so it cannot also be a predictor.")
+        name = predictor_name(term[0])
+        later = set(order[order.index(name) + 1 :]) if len(term) == 1 and name in order else set()
+        places = (at for at, other in enumerate(result) if len(other) == 1 and predictor_name(other[0]) in later)
+        result.insert(next(places, len(result)), term)
+    spec = context.spec.with_terms(result)
+    if len(spec.formula.terms) > limits.TERMS:
+        raise ModelError(f"The model would have more than the limit of {limits.TERMS:,} terms.")
+    return spec
+
+
+def _without(terms: Iterable[Term], *names: str) -> list[Term]:
+    """The terms that do not involve all of these predictors."""
+    return [term for term in terms if not set(names) <= set(map(predictor_name, term))]
+
+
+@action
+def predictor(context: Context, name: str, on: bool) -> State:
+    terms = context.spec.formula.terms
+    if on == (name in predictors_of(context.spec)):
+        return context.state
+    if on:
+        return changed(context, _adding(context, terms, [(variable,) for variable in form_of(context, name)]))
+    return changed(context, context.spec.with_terms(_without(terms, name)))
+
+
+def _term(context: Context, text: str) -> Term:
+    found = parse_terms(text, context.table, context.spec.formula)
+    if len(found) != 1:
+        raise ModelError(f"'{text[:60]}' is not one term.")
+    return found[0]
+
+
+@action
+def interaction(context: Context, text: str, on: bool) -> State:
+    term, terms = _term(context, text), context.spec.formula.terms
+    if not on:
+        return changed(context, context.spec.with_terms(other for other in terms if not set(term) <= set(other)))
+    present = set(map(frozenset, terms))
+    margins = (part for size in range(len(term)) for part in combinations(term, size + 1))
+    return changed(context, _adding(context, terms, [part for part in margins if frozenset(part) not in present]))
+
+
+@action
+def transform(context: Context, name: str, kind: str) -> State:
+    if kind == "custom":
+        return context.state
+    predictors = predictors_of(context.spec)
+    old = predictors[one_of("predictor", name, predictors)]
+    new = transformed(context.fit, context.table.require(name), kind, for_response=False)
+    if new == context.fit.response:
+        raise ModelError(f"{new.label} is the response, so it cannot also be a predictor.")
+    terms = [tuple(new if variable in old else variable for variable in term) for term in context.spec.formula.terms]
+    return changed(context, context.spec.with_terms(terms), notice=_reflection_notice(kind, name))
+
+
+@action
+def move_term(context: Context, text: str, step: int) -> State:
+    term, terms = context.fit.block(text).term, list(context.spec.formula.terms)
+    at = terms.index(term)
+    terms.insert(min(max(at + step, 0), len(terms)), terms.pop(at))
+    return changed(context, context.spec.with_terms(terms))
+
+
+def slopes_mode(spec: Spec, x: str, by: str) -> str:
+    terms = spec.formula.terms
+    if len(_without(terms, x, by)) < len(terms):
+        return "separate"
+    return "parallel" if len(_without(terms, x)) < len(terms) else "means"
+
+
+@action
+def slopes(context: Context, x: str, by: str, mode: str) -> State:
+    terms = context.spec.formula.terms
+    if one_of("kind of lines", mode, SLOPES) == slopes_mode(context.spec, x, by):
+        return context.state
+    # The covariate comes back in the form that it had, so the three models are derived from one that has it.
+    base = context.fit if x in predictors_of(context.spec) else predictor(context, x, True).fit
+    models = slope_models(base, x, by)
+    target = {"means": models.means_only, "parallel": models.parallel, "separate": models.separate}[mode].formula.terms
+    wanted, present = set(map(frozenset, target)), set(map(frozenset, terms))
+    staying = [term for term in terms if frozenset(term) in wanted]
+    return changed(context, _adding(context, staying, [term for term in target if frozenset(term) not in present]))

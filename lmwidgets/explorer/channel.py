@@ -1,0 +1,172 @@
+"""The conversation with the browser, apart from how its messages travel.
+
+The browser sends "act" (clicks), "peek" (the pointer rests on a control), "poll" (a frame is incomplete), "row" (the
+pointer is on a point) and "hello". Frames go back through `publish`, and everything else through `reply`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lmwidgets.explorer.actions import perform
+from lmwidgets.explorer.context import Context, Job, explain
+from lmwidgets.explorer.frame import Frame, render
+from lmwidgets.explorer.layout import Layout
+from lmwidgets.explorer.session import Session
+from lmwidgets.explorer.state import State
+from lmwidgets.explorer.views.footer import row_cells, shown_columns
+from lmwidgets.explorer.wire import dumps
+from lmwidgets.explorer.worker import Worker
+from lmwidgets.plots.clouds import MOST_DOTS, locate
+from lmwidgets.work import Cancelled
+
+_MOST_PEEKS = 8
+_MOST_CLIENTS = 8
+
+
+class Channel:
+    def __init__(
+        self,
+        session: Session,
+        layout: Layout,
+        publish: Callable[[bytes], None],
+        reply: Callable[[dict[str, Any], list[bytes]], None],
+    ) -> None:
+        self.session, self.layout, self.publish, self._reply = session, layout, publish, reply
+        self.error = ""
+        self._version, self._serial, self._is_closed = 0, 0, False
+        self._acknowledged: dict[str, int] = {}
+        self._ahead, self._behind = Worker(), Worker(when_done=self._refresh)
+        self._fetched: dict[str, tuple[State, Frame]] = {}
+        self._ready: tuple[State, Frame] | None = None
+        self._shown: State | None = None
+        self.show()
+
+    def _context(self, state: State, with_clouds: bool = False) -> Context:
+        return Context(state, self.layout, self.session.studio, self.frame.clouds if with_clouds else None)
+
+    def show(self) -> None:
+        """Publish the session's state."""
+        state, ready, self._ready = self.session.state, self._ready, None
+        if state is not self._shown:
+            self._version, self._shown, self._fetched = self._version + 1, state, {}
+            self._ahead.keep_only([])
+        self.frame: Frame = ready[1] if ready and ready[0] is state else render(self._context(state))
+        self._behind.keep_only(self.frame.jobs)
+        self._serial += 1
+        self.publish(
+            self.frame.message(
+                version=self._version, serial=self._serial, acknowledged=self._acknowledged, error=self.error
+            )
+        )
+
+    def receive(self, message: Any) -> None:
+        kind = message.get("kind") if isinstance(message, dict) else None
+        if kind == "act" and isinstance(message.get("actions"), list) and isinstance(message.get("upTo"), int):
+            self._act(str(message.get("client"))[:40], message["upTo"], message["actions"])
+        elif kind == "peek" and isinstance(message.get("actions"), list):
+            self._peek(message.get("version"), message["actions"][:_MOST_PEEKS])
+        elif kind == "poll":
+            self._poll(message.get("serial"))
+        elif kind == "row" and type(message.get("row")) is int:
+            self._describe_row(message["row"])
+        elif kind == "hello":
+            self._reply({"kind": "hello"}, [])
+
+    def _act(self, client: str, up_to: int, actions: list[Any]) -> None:
+        with self.session.lock:
+            state, self.error = self.session.state, ""
+            # If this very click is being fetched ahead, finishing that is the quickest way.
+            key = _key(actions[0]) if actions else ""
+            self._ahead.keep_only([Job((self._version, key))])
+            with self._behind.paused():
+                self._ahead.wait()
+                if key in self._fetched:
+                    self._ready = self._fetched[key]
+                    state, actions = self._ready[0], actions[1:]
+                for action in actions:
+                    try:
+                        state = perform(self._context(state, with_clouds=True), action)
+                    except Exception as error:
+                        self.error = explain(error)
+                others = [item for item in self._acknowledged.items() if item[0] != client]
+                self._acknowledged = dict([*others[-_MOST_CLIENTS:], (client, up_to)])
+                self.session.move_to(state)
+
+    def _peek(self, version: object, actions: list[Any]) -> None:
+        with self.session.lock:
+            if version != self._version:
+                return
+            context, fetched = self._context(self.session.state), self._fetched
+            keys = {_key(action): action for action in actions}
+            jobs = [
+                Job((version, key), partial(self._fetch, context, version, key, keys[key], fetched)) for key in keys
+            ]
+            self._ahead.assign(jobs)
+
+    def _fetch(self, context: Context, version: object, key: str, action: Any, fetched: dict[str, Any]) -> None:
+        if key not in fetched:
+            try:
+                with self._behind.paused():
+                    state = perform(context, action)
+                    result = state, render(self._context(state))
+            except Cancelled:
+                raise
+            except Exception:
+                return  # the click itself will say what is wrong
+            if len(fetched) > 2 * _MOST_PEEKS:
+                fetched.clear()
+            fetched[key] = result
+        with suppress(KeyError):
+            self._reply({"kind": "peek", "version": version, "action": action}, [fetched[key][1].message()])
+
+    def _missing(self) -> list[Job]:
+        return [job for job in self.frame.jobs if not job.is_done()]
+
+    def _refresh(self) -> None:
+        with self.session.lock:
+            if not self._is_closed and len(self._missing()) < len(self.frame.jobs):
+                self.show()
+
+    def _poll(self, serial: object) -> None:
+        """Background work starts only now, once the browser has painted and no longer needs the processor."""
+        with self.session.lock:
+            missing = self._missing()
+            self._behind.assign(missing)
+            # Some hosts drop what a background thread sends, so a browser that is behind is answered here.
+            if len(missing) < len(self.frame.jobs) or serial != self._serial:
+                self.show()
+            else:
+                self._reply({"kind": "progress", "share": self._behind.progress}, [])
+
+    def _describe_row(self, position: int) -> None:
+        context, frame = self._context(self.session.state), self.frame
+        if not 0 <= position < context.table.length:
+            return
+        names, places = shown_columns(context), {}
+        # Where every row is a dot the browser finds the others itself; in a density it cannot.
+        if context.fit.n > MOST_DOTS:
+            for key, cloud in frame.clouds.items():
+                points = locate(cloud, cloud.fit.sample.rows_at(np.array([position])))
+                if len(points.x):
+                    places[key] = [float(points.x[0]), float(points.y[0])]
+        [(label, *values)] = row_cells(context, names, np.array([position]))
+        cells = list(zip(names, values, strict=True))
+        self._reply({"kind": "row", "row": position, "label": label, "cells": cells, "places": places}, [])
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._ahead.keep_only([])
+        self._behind.keep_only([])
+
+
+def _key(action: Any) -> str:
+    try:
+        return dumps(action)
+    except (TypeError, ValueError, RecursionError):
+        return ""

@@ -1,0 +1,195 @@
+"""A page with no kernel: the same front end, over frames that were computed ahead."""
+
+from __future__ import annotations
+
+import base64
+import heapq
+import json
+import zlib
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from html import escape
+from importlib.resources import files
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer.actions import perform
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.frame import Frame, render
+from lmwidgets.explorer.layout import Layout
+from lmwidgets.explorer.state import State
+from lmwidgets.explorer.studio import Studio
+from lmwidgets.explorer.wire import dumps, join
+from lmwidgets.plots.clouds import MOST_DOTS
+
+# How far each kind of click counts. Clicks of other kinds need a kernel.
+_DISTANCES = {
+    "predictor": 1.0,
+    "interaction": 1.0,
+    "slopes": 1.0,
+    "reference": 1.1,
+    "coding": 1.5,
+    "move_term": 1.5,
+    "set": 2.2,
+    "transform": 2.6,
+    "transform_response": 2.6,
+}
+_TAB_DISTANCE = 0.7
+_SHARED_FROM = 120  # characters of JSON
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
+<title>{title}</title>
+<style>:root{{color-scheme:light dark}}body{{margin:0 auto;padding:12px;max-width:1500px}}{css}</style>
+</head>
+<body>
+<main id="explorer" aria-label="{title}"></main>
+<script id="frames" type="application/octet-stream">{frames}</script>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def write_page(path: Path, state: State, layout: Layout, max_mb: float, max_states: int) -> Path:
+    static = files("lmwidgets.explorer") / "static"
+    parts = {
+        "title": escape(state.fit.formula.text),
+        "css": (static / "widget.css").read_text(encoding="utf-8"),
+        "script": (static / "page.js").read_text(encoding="utf-8"),
+    }
+    room = (max_mb * 1e6 - len(_PAGE.format(frames="", **parts).encode())) * 3 / 4
+    # Searches and kept models need a kernel, so their tab would be a dead end.
+    tabs = {tab: cards for tab, cards in layout.tabs.items() if tab != "Select"}
+    layout = replace(layout, tabs=tabs, controls=layout.controls - {"rows", "errors"}, is_saved=True)
+    archive = _Archive(layout, room)
+    archive.explore(state, max_states)
+    if not archive.states:
+        raise ModelError(f"Even the first frame does not fit in {max_mb:g} MB. Raise max_mb, or show fewer views.")
+    path.write_text(_PAGE.format(frames=base64.b64encode(archive.finish()).decode(), **parts), encoding="utf-8")
+    return path
+
+
+class _Archive:
+    """A compressed stream of records, each whole in itself, so that it can stop at any of them."""
+
+    def __init__(self, layout: Layout, room: float) -> None:
+        self.layout, self.room, self.studio = layout, room, Studio(room=150)
+        self.states: dict[Hashable, int] = {}
+        self._stream, self._written = zlib.compressobj(6), bytearray()
+        self._parts: dict[str, int] = {}
+        self._blobs: set[str] = set()
+
+    def explore(self, start: State, most: int) -> None:
+        """Visit states nearest first. A link to a state also holds its frame with the ghost of where it came from."""
+        order = count()
+        queue: list[tuple[float, int, int, Any, State]] = [(0.0, next(order), -1, None, _without_history(start))]
+        index = start.fit.table.index
+        labels = list(map(str, index)) if len(index) <= MOST_DOTS else []
+        self._write({"labels": [] if labels == list(map(str, range(len(labels)))) else labels})
+        while queue:
+            distance, _, source, action, state = heapq.heappop(queue)
+            try:
+                state = perform(self._context(state), action) if action else state
+            except ModelError:
+                continue
+            plain, key = _without_history(state), _identity(state)
+            record: dict[str, Any] = {}
+            frames = []
+            if is_new := key not in self.states:
+                if len(self.states) >= most:
+                    continue
+                frames.append(render(self._context(plain)))
+                record["state"] = self._share(json.loads(frames[0].text), record)
+            target = self.states.get(key, len(self.states))
+            if action:
+                record["link"] = [source, dumps(action), target, None]
+                if state.previous:
+                    frames.append(render(self._context(state)))
+                    record["link"][3] = self._share(json.loads(frames[-1].text), record)
+            if not self._write(record, frames):
+                return
+            if is_new:
+                self.states[key] = target
+                for step, click in _clicks(frames[0].root):
+                    heapq.heappush(queue, (distance + step, next(order), target, click, plain))
+
+    def _context(self, state: State) -> Context:
+        return Context(state, self.layout, self.studio)
+
+    def _share(self, value: Any, record: dict[str, Any]) -> Any:
+        """The same tree, with each larger branch replaced by the number under which it is stored."""
+        if isinstance(value, dict):
+            value = {
+                key: self._share(item, record) if isinstance(item, dict | list) else item for key, item in value.items()
+            }
+        else:
+            value = [self._share(item, record) if isinstance(item, dict | list) else item for item in value]
+        if isinstance(value, list) or len(text := repr(value)) < _SHARED_FROM:
+            return value
+        if text not in self._parts:
+            self._parts[text] = len(self._parts)
+            record.setdefault("parts", []).append(value)
+        return {"$": self._parts[text]}
+
+    def _write(self, record: dict[str, Any], frames: list[Frame] | None = None) -> bool:
+        blobs = {d: blob.data for frame in frames or () for d, blob in frame.blobs.items() if d not in self._blobs}
+        self._blobs |= blobs.keys()
+        data = join(dumps(record | {"blobs": [(digest, len(data)) for digest, data in blobs.items()]}), blobs.values())
+        if len(self._written) + len(data) + 2**17 > self.room:  # the compressor may be holding this much back
+            trial = self._stream.copy()
+            if len(self._written) + len(trial.compress(data)) + len(trial.flush()) > self.room:
+                return False
+        self._written += self._stream.compress(data)
+        return True
+
+    def finish(self) -> bytes:
+        return bytes(self._written + self._stream.flush())
+
+
+def _without_history(state: State) -> State:
+    return replace(state, previous=None, past=(), future=(), trail=(), kept={}, request=None, notice="")
+
+
+def _identity(state: State) -> Hashable:
+    fit = state.fit
+    factors = [(f.name, f.levels, f.settings.coding, f.coding.reference) for f in fit.design.factors.values()]
+    in_use = {name for name, *_ in factors}
+    waiting = tuple(item for item in fit.spec.factors if item[0] not in in_use)
+    settings = {key: value for key, value in state.settings.items() if (key, value) != ("tab", "Model")}
+    return fit.formula, tuple(factors), waiting, frozenset(settings.items())
+
+
+def _clicks(root: dict[str, Any]) -> Iterator[tuple[float, list[Any]]]:
+    for tab in root["tabs"]:
+        if tab != root["tab"]:
+            yield _TAB_DISTANCE, ["set", "tab", tab]
+    for action in _actions(root):
+        if action[0] in _DISTANCES:
+            yield _DISTANCES[action[0]], action
+
+
+def _actions(node: Any) -> Iterator[list[Any]]:
+    if isinstance(node, list | tuple):
+        for item in node:
+            yield from _actions(item)
+    elif isinstance(node, dict):
+        action, kind = node.get("action"), node.get("type")
+        if action and kind in ("select", "switch"):
+            yield from (
+                [*action, value] for value, _, *off in node["options"] if value != node["value"] and not any(off)
+            )
+        elif action and kind in ("checkbox", "disclosure") and not node.get("off"):
+            yield [*action, not node["checked" if kind == "checkbox" else "open"]]
+        elif action and kind != "textbox" and not node.get("off"):
+            yield list(action)
+        for key, value in node.items():
+            if key not in ("action", "options"):
+                yield from _actions(value)

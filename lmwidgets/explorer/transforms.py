@@ -1,0 +1,73 @@
+"""The transforms on the menus, and which of them a column can take."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from lmwidgets.data.usability import usability
+from lmwidgets.errors import ModelError, one_of
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.expression import Expr, column, constant
+from lmwidgets.spec.terms import Variable, variable_of
+from lmwidgets.wording import short
+
+_SCALES = {
+    "none": "as is",
+    "log": "log",
+    "log10": "log10",
+    "log_shifted": "log(x + c)",
+    "sqrt": "square root",
+    "log_reflected": "reflected log",
+    "log10_reflected": "reflected log10",
+    "sqrt_reflected": "reflected root",
+    "center": "centre",
+    "scale": "standardise",
+}
+_CURVES = {
+    f"{kind}{degree}": f"{name} {degree}"
+    for kind, name in (("poly", "polynomial"), ("raw", "raw polynomial"))
+    for degree in range(2, 6)
+}
+_ALL = {"none": "as is", "factor": "treat as factor"} | _SCALES | _CURVES
+
+
+def menu(fit: Fit, name: str, current: str, for_response: bool) -> list[tuple[str, str, str]]:
+    """Each transform with its name and, if the column cannot take it, the reason."""
+    low, levels = fit.sample.spread(name).low, usability(fit.table, name).levels
+    reasons = dict.fromkeys(("log", "log10"), f"needs values above 0; the least is {short(low)}" if low <= 0 else "")
+    reasons["sqrt"] = f"needs no negative values; the least is {short(low)}" if low < 0 else ""
+    reasons["factor"] = "" if levels else "too many different values"
+    reasons |= {kind: f"only {levels} different values" for kind in _CURVES if 0 < levels <= int(kind[-1])}
+    options = [(kind, text, reasons.get(kind, "")) for kind, text in (_SCALES if for_response else _ALL).items()]
+    return options if current in _ALL else [(current, "as in the formula", ""), *options]
+
+
+def transformed(fit: Fit, name: str, kind: str, for_response: bool) -> Variable:
+    one_of("transform", kind, _SCALES if for_response else _ALL)
+    if usability(fit.table, name).is_factor:
+        raise ModelError(f"'{name}' holds labels, so it has no transforms.")
+    expr, spread = column(name), fit.sample.spread(name)
+    function, _, form = kind.partition("_")
+    if kind in _CURVES:
+        return variable_of(Expr("poly", (expr,), (int(kind[-1]), kind.startswith("raw"))))
+    # The constants are round numbers that put the smallest argument at 1 or a little above.
+    if form == "shifted":
+        expr = Expr("+", (expr, constant(max(1, math.ceil(1 - spread.low)))))
+    elif form == "reflected":
+        expr = Expr("-", (constant(math.ceil(spread.high + 1)), expr))
+    return variable_of(expr if kind == "none" else Expr(function, (expr,)))
+
+
+def kind_of(variables: Sequence[Variable]) -> str:
+    """Which transform gave these variables, or "custom"."""
+    expr = variables[0].expr
+    if len(variables) > 1 or len(expr.args) > 1:
+        return "custom"
+    if expr.op == "column":
+        return "none"
+    inner = expr.args[0]
+    shape = (inner.op, *(arg.op for arg in inner.args))
+    form = {("column",): "", ("+", "column", "number"): "_shifted", ("-", "number", "column"): "_reflected"}.get(shape)
+    kind = f"{'raw' if expr.value[1] else 'poly'}{expr.value[0]}" if expr.op == "poly" else expr.op
+    return kind + form if form is not None and kind + form in _ALL else "custom"

@@ -1,0 +1,151 @@
+"""The ANCOVA plot, with its choices and the question of parallel slopes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from lmwidgets import wording
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.actions.terms import SLOPES, slopes_mode
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.figures import figures, still
+from lmwidgets.explorer.views.coefficients import shown_coefficients
+from lmwidgets.explorer.wire import Blob, pack_overlays
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scenes import groups
+from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_roles
+from lmwidgets.plots.scenes.geometry import coefficient_marks
+from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
+from lmwidgets.stats.groups.slopes import johnson_neyman
+from lmwidgets.wording import number
+
+_MOST_VALUES = 10
+
+
+def ancova(context: Context) -> list[ui.Node | None]:
+    fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
+    roles, menus = _roles(context)
+    is_moderated = roles.by in predictors.numbers
+    values = _values(context.words(f"values {roles.by}")) if is_moderated else None
+    can_adjust = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
+    adjust, adjust_box = context.tick("adjust", "Adjust points", default=True)
+    controls = [*menus, adjust_box if can_adjust else None]
+    if is_moderated and context.offers("options") and not context.layout.is_saved:
+        key = f"values {roles.by}"
+        controls.append(ui.textbox(f"Values of {roles.by}", context.words(key), ["set", key], "at values: 1; 5; 10"))
+
+    def make(rough: bool) -> Ancova:
+        return Ancova(fit, roles, adjust, None, values, level, rough)
+
+    try:
+        plot = figures(context, ("ancova", roles, adjust, values, level), lambda rough: make(rough).scene(), "large")
+    except ModelError as error:
+        return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half")]
+    if "coefficients" in context.layout.tabs.get("Model", ()):
+        columns, panels = shown_coefficients(context)[0], len(plot["figures"])
+        overlays = context.later(("geometry", roles, values, columns), lambda: _overlays(make(False), columns, panels))
+        if overlays:
+            plot["figures"] = [
+                figure | {"overlays": own} for figure, own in zip(plot["figures"], overlays, strict=True)
+            ]
+    plot["legend"] = _legend(context, roles, plot["legend"])
+    card = ui.card("ANCOVA", plot, _slopes_question(context, roles), controls=controls, width="half")
+    is_crossed = is_moderated and roles.x in predictors.numbers and roles.by in predictors.partners(roles.x or "")
+    return [card, _johnson_neyman(context, roles.x, roles.by) if is_crossed and roles.x and roles.by else None]
+
+
+def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
+    fit, predictors = context.fit, Predictors.of(context.fit)
+    inside = predictors.names
+    spare = [name for name in context.numbers if name not in inside and name not in fit.response.columns]
+    colours = [name for name in context.labels if name not in inside]
+
+    def chosen(key: str, options: Sequence[str]) -> str | None:
+        value = context.state.settings.get(key)
+        return value if isinstance(value, str) and value in options else None
+
+    # A predictor that was just turned off keeps its axis or its colours, so that the change can be seen.
+    x, by = chosen("x", [*inside, *spare]), chosen("by", ["", *inside, *colours])
+    if x is None and not predictors.numbers:
+        x = next((name for name in context.state.forms if name in spare), None)
+    facets = [name for name, factor in predictors.factors.items() if len(factor.levels) <= MOST_FACETS]
+    roles = default_roles(fit, x, None if by and by == x else by, chosen("facet", ["", *facets]))
+    if by is None and roles.by is None:
+        roles = Roles(roles.x, next((name for name in context.state.forms if name in colours), None), roles.facet)
+    if not context.offers("options"):
+        return roles, []
+    facets = [name for name in facets if name not in (roles.x, roles.by)]
+    menus = [
+        ("x", "Covariate", [*([("", "row")] * (not roles.x)), *inside, *spare], roles.x),
+        ("by", "Factor", [("", "none"), *(name for name in [*inside, *colours] if name != roles.x)], roles.by),
+        ("facet", "Panels", [("", "none"), *facets], roles.facet),
+    ]
+    shown = {"x": "x", "by": "by", "facet": "panels"}
+    return roles, [
+        ui.select(f"{label} of the ANCOVA plot", options, value or "", ["set", key], shown[key])  # type: ignore[arg-type]
+        for key, label, options, value in menus
+        if len(options) > 1
+    ]
+
+
+def _values(text: str) -> tuple[float, ...] | None:
+    try:
+        values = tuple(float(word.rstrip(",")) for word in text.replace(";", " ").replace("−", "-").split())
+    except ValueError:
+        return None
+    return values[:_MOST_VALUES] if values and all(abs(value) < 1e100 for value in values) else None
+
+
+def _overlays(plot: Ancova, columns: range, panels: int) -> list[Blob]:
+    return [pack_overlays({str(at): coefficient_marks(plot, at, facet) for at in columns}) for facet in range(panels)]
+
+
+def _legend(context: Context, roles: Roles, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    factor = Predictors.of(context.fit).factors.get(roles.by or "")
+    if not factor or factor.variable not in context.fit.design.factors or not context.offers("reference"):
+        return entries
+    if (reference := factor.coding.reference) is None:
+        return entries
+    return [
+        entry
+        | {"action": ["reference", factor.name, entry["text"]], "marked": at == reference}
+        | {"hint": "The reference level" if at == reference else "Make this the reference level"}
+        for at, entry in enumerate(entries)
+    ]
+
+
+def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
+    fit, factors, x, by = context.fit, Predictors.of(context.fit).factors, roles.x, roles.by
+    if not x or not by or by not in factors or x in factors:
+        return None
+    switch = ui.switch("Lines", SLOPES, slopes_mode(context.spec, x, by), ["slopes", x, by])
+    try:
+        test = context.later(("equal slopes", x, by), lambda: equal_slopes(fit, x, by))
+    except ModelError as error:
+        words = ui.awaited("Equal slopes cannot be tested", "muted", str(error))
+    else:
+        words = ui.awaited(None if test is None else _verdict(test), "muted")
+    return ui.box("wrap", switch if context.offers("interactions") else None, words)
+
+
+def _verdict(test: EqualSlopes) -> str:
+    if not test.f >= 0:
+        return "Equal slopes cannot be tested"
+    return f"Equal slopes: F({test.df}, {test.df_resid:,}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
+
+
+def _johnson_neyman(context: Context, x: str, moderator: str) -> ui.Node:
+    fit, level, title = context.fit, context.level, "Johnson-Neyman region"
+    try:
+        found = context.now(("region", x, moderator, level), lambda: johnson_neyman(fit, x, moderator, level=level))
+    except ModelError as error:
+        return ui.card(title, ui.note(str(error), "refusal"))
+    plot = still(
+        context, ("johnson-neyman", x, moderator, level), lambda: groups.johnson_neyman(fit, found, level), "medium"
+    )
+    readings = {1: "positive", -1: "negative", 0: "unclear"}
+    rows = [[f"{number(r.low)} to {number(r.high)}", readings[r.sign], f"{r.share:.0%}"] for r in found.regions]
+    table = ui.table(title, [moderator, f"Slope of {x}", "Rows"], rows, words=(0, 1))
+    return ui.card(title, ui.box("split", plot, table), ui.notes(found.cautions, "refusal"))

@@ -1,0 +1,89 @@
+"""The coefficient table, with its intervals drawn and the last model's estimates as ghosts."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from lmwidgets import wording
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.coefficients import coefficient_estimates, effect_sizes
+from lmwidgets.stats.meaning import meanings
+from lmwidgets.wording import fixed, number
+
+_ON_A_PAGE = 24
+_SIZES = {"standardized": "Std. β", "partial_r": "Partial r", "semipartial_r": "Semi-partial r"}
+
+
+def shown_coefficients(context: Context) -> tuple[range, ui.Node | None]:
+    return context.page("coefficients", range(context.fit.design.width), _ON_A_PAGE)  # type: ignore[return-value]
+
+
+def only_coding_changed(fit: Fit, previous: Fit | None) -> bool:
+    if previous is None or fit.spec.factors == previous.spec.factors:
+        return False
+    merges = [
+        [(name, settings.merged) for name, settings in f.spec.factors if settings.merged] for f in (fit, previous)
+    ]
+    return merges[0] == merges[1] and replace(fit.spec, factors=()) == replace(previous.spec, factors=())
+
+
+def coefficients(context: Context) -> ui.Node:
+    fit, previous = context.fit, context.state.previous
+    columns, pager = shown_coefficients(context)
+    has_details, details_box = context.tick("details", "t and limits")
+    has_sizes, sizes_box = context.tick("sizes", "Effect sizes")
+    found = coefficient_estimates(fit).columns(context.level) | (effect_sizes(fit) if has_sizes else {})
+    values = {name: column[columns.start : columns.stop].tolist() for name, column in found.items()}
+    before = {}
+    if previous and previous.response == fit.response:
+        before = dict(zip(previous.design.names, previous.estimates.tolist(), strict=True))
+    names, words = fit.design.names, meanings(fit)
+    ghosts = [before.get(names[column], math.nan) for column in columns]
+
+    # The columns of one term share a scale. Different terms have different units, so they cannot.
+    scales: dict[object, float] = {}
+    for column, *ends in zip(columns, values["estimate"], values["conf_low"], values["conf_high"], ghosts, strict=True):
+        block = fit.design.block_of[column]
+        scales[block] = max([scales.get(block, 1e-300), *(abs(end) for end in ends if math.isfinite(end))])
+
+    rows = []
+    for at, column in enumerate(columns):
+        estimate, low, high = (values[name][at] for name in ("estimate", "conf_low", "conf_high"))
+        cells: list[ui.Cell] = [
+            ui.titled(names[column], words[column]),
+            number(estimate),
+            number(values["std_error"][at], 3),
+        ]
+        if has_details:
+            cells += [fixed(values["t"][at], 2), number(low), number(high)]
+        cells.append(wording.p_value(values["p_value"][at]))
+        cells += [fixed(values[name][at], 3) for name in _SIZES if has_sizes]
+        cells.append(_interval(estimate, low, high, ghosts[at], scales[fit.design.block_of[column]]))
+        rows.append(ui.row(cells, names[column], "faded" if math.isnan(estimate) else "", tag=str(column)))
+    headings = [
+        "",
+        "Estimate",
+        "SE",
+        *(["t", "Lower", "Upper"] * has_details),
+        "p",
+        *(list(_SIZES.values()) * has_sizes),
+    ]
+    headings[0] = "Coefficient"
+    table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
+    same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."
+    remark = ui.note(same, "notice") if only_coding_changed(fit, previous) else None
+    width = "full" if has_details or has_sizes else "half"
+    return ui.card("Coefficients", table, remark, controls=[details_box, sizes_box, pager], width=width)
+
+
+def _interval(estimate: float, low: float, high: float, ghost: float, scale: float) -> ui.Cell:
+    if math.isnan(estimate):
+        return "aliased"
+    ends = (estimate, estimate) if math.isnan(low) else (low, high)
+    has_moved = math.isfinite(ghost) and number(ghost) != number(estimate)
+    words = f"{number(low)} to {number(high)}" + (f"; the estimate was {number(ghost)}" if has_moved else "")
+    places = [round(value / scale, 3) for value in (ends[0], estimate, ends[1])]
+    return ui.interval(places, round(ghost / scale, 3) if has_moved else None, words)

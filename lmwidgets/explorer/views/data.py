@@ -1,0 +1,90 @@
+"""The Data tab."""
+
+from __future__ import annotations
+
+from lmwidgets import wording
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.figures import figures
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
+from lmwidgets.stats import describe
+from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.shape import Shape
+from lmwidgets.wording import fixed, number
+
+_PAIRED = 5
+_ON_A_PAGE = 24
+
+
+def pairs(context: Context) -> ui.Node:
+    fit = context.fit
+    response, *others = describe.numeric_variables(fit)
+    shown, pager = context.page("paired columns", others, _PAIRED)
+    factors = list(Predictors.of(fit).factors)
+    options = {"": "nothing"} | {name: name for name in [*factors, *context.labels]}
+    by, menu = context.pick("pairs by", "Colour the pairs by", options, next(iter(factors), ""), "colour by")
+    plot = figures(
+        context, ("pairs", by, *shown), lambda rough: pairs_scene(fit, [response, *shown], by or None, rough), "matrix"
+    )
+    return ui.card("Pairs", plot, controls=[menu, pager])
+
+
+def _shape_cells(shape: Shape) -> list[str]:
+    return [fixed(shape.skewness, 2), wording.p_value(shape.p_value)] if shape != Shape() else ["", ""]
+
+
+def columns(context: Context) -> ui.Node:
+    fit = context.fit
+    found = context.later("describe", lambda: describe.descriptions(fit))
+    if found is None:
+        return ui.card("Columns", ui.working("Describing the columns…"), width="half")
+    shown, pager = context.page("columns", found, _ON_A_PAGE)
+    has_transform = any(each.transform for each in found)
+    rows = [
+        [
+            each.column,
+            f"{each.missing:,}",
+            *_shape_cells(each.before),
+            *([each.transform, *_shape_cells(each.after)] * has_transform),
+        ]
+        for each in shown
+    ]
+    headings = [
+        "Column",
+        "Missing",
+        "Skewness",
+        "Normality p",
+        *(["Transform", "Skewness after", "Normality p after"] * has_transform),
+    ]
+    remark = (
+        f"Normality is by {found[0].before.test}. A linear model needs it only of the residuals, not of the columns."
+    )
+    table = ui.table("Columns", headings, rows, words=(0, 4))
+    return ui.card("Columns", table, ui.note(remark), controls=[pager], width="full" if has_transform else "half")
+
+
+def slopes_alone(context: Context) -> ui.Node | None:
+    fit, level, title = context.fit, context.level, "Alone and in the model"
+    is_quick = len(fit.design.terms) < 12 and (context.is_small or not fit.is_robust)
+    found = context.later(("alone", level), lambda: describe.slopes_alone(fit, level), is_quick)
+    if not found:
+        return ui.card(title, ui.working("Fitting each predictor alone…"), width="half") if found is None else None
+    together = coefficient_estimates(fit)
+    lines = [(column, alone, at) for block, alone in found for at, column in enumerate(block.columns)]
+    shown, pager = context.page("slopes alone", lines, _ON_A_PAGE)
+    rows = []
+    for column, alone, at in shown:
+        pair = [
+            (alone["estimate"][at], alone["std_error"][at]),
+            (together.estimate[column], together.std_error[column]),
+        ]
+        texts = [f"{number(estimate, 3)} ± {number(error, 2)}" for estimate, error in pair]
+        rows.append([fit.design.names[column], *texts, "changes sign" if pair[0][0] * pair[1][0] < 0 else ""])
+    table = ui.table(title, ["Coefficient", "Alone ± SE", "In the model ± SE", "Remark"], rows, words=(0, 3))
+    is_crossed = any(term[1:] for term in fit.formula.terms)
+    remark = (
+        "Both use the same rows."
+        + " With interactions, a coefficient in the model applies only where its meaning says." * is_crossed
+    )
+    return ui.card(title, table, ui.note(remark), controls=[pager], width="half")

@@ -1,0 +1,102 @@
+"""The Diagnostics tab."""
+
+from __future__ import annotations
+
+import math
+
+from lmwidgets import wording
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import transforms, ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.figures import figures, still
+from lmwidgets.plots.scenes import diagnostics as scenes
+from lmwidgets.stats import checks as assumption_checks
+from lmwidgets.stats.boxcox import box_cox as profile_of
+from lmwidgets.stats.influence import leverage_summary
+from lmwidgets.wording import fixed, listing, number
+
+_SUGGESTIONS = {1.0: ("no transform", "none"), 0.0: ("the log", "log"), 0.5: ("the square root", "sqrt")}
+
+
+def residuals(context: Context) -> ui.Node:
+    fit, level = context.fit, context.level
+    plots = figures(
+        context,
+        ("diagnostics", level),
+        lambda rough: scenes.diagnostics(fit, list(scenes.PANELS), level, rough),
+        "medium",
+    )
+    summary = context.later("leverage", lambda: leverage_summary(fit), context.is_small)
+    remark = None
+    if summary and len(summary[1]):
+        rows = listing(map(str, fit.table.index[summary[1][:20]]), 8)
+        remark = (
+            f"Leverage is 1 in row{'s' * (len(summary[1]) > 1)} {rows}: the model fits such a row exactly, so its "
+            "standardised residual and Cook's distance are undefined."
+        )
+    return ui.card("Residuals", plots, ui.note(remark, "notice"))
+
+
+def residuals_against(context: Context) -> ui.Node | None:
+    fit = context.fit
+    others = {*context.numbers, *context.labels} - set(fit.response.columns)
+    names = [name for name in context.offered if name in others]
+    if not names or not fit.rss:
+        return None
+    default = next((name for name in names if name not in fit.formula.columns), names[0])
+    name, menu = context.pick("against", "Column to plot residuals against", names, default)
+    plot = figures(context, ("against", name), lambda _: scenes.residuals_against(fit, name), "medium")
+    return ui.card("Residuals against a column", plot, controls=[menu], width="half")
+
+
+def box_cox(context: Context) -> ui.Node | None:
+    fit, level = context.fit, context.level
+    if not fit.rss:
+        return None
+    try:
+        profile = context.later(("box-cox", level), lambda: profile_of(fit, level))
+    except ModelError as error:
+        return ui.card("Box-Cox", ui.note(str(error), "refusal"), width="half")
+    if profile is None:
+        return ui.card("Box-Cox", ui.working("Trying powers of the response…"), width="half")
+    words, kind = _SUGGESTIONS.get(profile.suggestion, (f"the power {wording.short(profile.suggestion)}", ""))
+    button = None
+    if (
+        profile.variable.column is not None
+        and context.offers("transform")
+        and kind != transforms.kind_of([fit.response])
+    ):
+        action = (
+            ["transform_response", kind]
+            if kind
+            else ["formula", f"I({profile.variable.text}^{profile.suggestion:g}) ~ ."]
+        )
+        button = ui.button(f"Use {words}", action)
+    inside = profile.low <= profile.suggestion <= profile.high
+    remark = (
+        f"λ from {fixed(profile.low, 2)} to {fixed(profile.high, 2)} fits best, which "
+        f"{'suggests' if inside else 'is nearest to'} {words}."
+    )
+    plot = still(context, ("box-cox plot", level), lambda: scenes.box_cox(profile, level), "medium")
+    return ui.card("Box-Cox", plot, ui.note(remark), controls=[button], width="half")
+
+
+def checks(context: Context) -> ui.Node | None:
+    fit = context.fit
+    if not fit.rss:
+        return None
+    found = context.later("checks", lambda: assumption_checks.checks(fit))
+    if found is None:
+        return ui.card("Checks", ui.working("Testing the residuals…"))
+    rows = [
+        [
+            check.name,
+            number(check.statistic, 3),
+            "" if math.isnan(check.df) else f"{check.df:,}",
+            wording.p_value(check.p_value),
+            check.reading,
+        ]
+        for check in found
+    ]
+    table = ui.table("Checks", ["Check", "Statistic", "df", "p", "Reading"], rows, words=(0, 4))
+    return ui.card("Checks", table, ui.note(assumption_checks.caution(fit)))

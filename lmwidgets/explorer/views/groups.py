@@ -1,0 +1,279 @@
+"""The Groups tab: adjusted means, comparisons, slopes and the classical tests."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from lmwidgets import wording
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.figures import figures, still
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scenes import groups as scenes
+from lmwidgets.stats.groups import slopes as slope_stats
+from lmwidgets.stats.groups.classical import classical_tests, sole_factor
+from lmwidgets.stats.groups.grid import WEIGHTS
+from lmwidgets.stats.groups.letters import Letters, letters
+from lmwidgets.stats.groups.logscale import log_scale
+from lmwidgets.stats.groups.means import Means
+from lmwidgets.stats.groups.means import means as adjusted_means
+from lmwidgets.stats.groups.pairwise import Pairs
+from lmwidgets.stats.groups.pairwise import pairwise as compare_pairs
+from lmwidgets.stats.inference import ALTERNATIVES
+from lmwidgets.wording import number, short
+
+_ON_A_PAGE = 15
+_QUICK_CELLS = 60
+_MOST_SERIES = 12
+
+
+@dataclass(frozen=True)
+class Question:
+    factor: str
+    by: str | None
+    weights: str
+    back_transform: bool
+    adjust: str
+    level: float
+
+
+def _question(context: Context) -> tuple[Question, dict[str, ui.Node | None]] | None:
+    factors = Predictors.of(context.fit).factors
+    if not factors:
+        return None
+    menus: dict[str, ui.Node | None] = {}
+    factor, menus["factor"] = context.pick(
+        "compared", "Factor to compare", list(factors), next(iter(factors)), "factor"
+    )
+    others = {name: name for name in factors if name != factor and len(factors[name].levels) <= _MOST_SERIES}
+    by, menus["by"] = context.pick("within", "Compare within", {"": "all rows"} | others, "", "within")
+    weights, menus["weights"] = context.pick("averaging", "Weights of the other factors", WEIGHTS, "equal", "weights")
+    if len(factors) <= 1 + bool(by):
+        menus["weights"] = None
+    back, menus["back"] = context.tick("back-transform", "Back-transform") if log_scale(context.fit) else (False, None)
+    adjust, menus["adjust"] = context.pick("adjustment", "Adjustment", scenes.ADJUSTMENT_NAMES, "tukey", "adjust")
+    return Question(factor, by or None, weights, back, adjust, context.level), menus
+
+
+def _cells(context: Context, *names: str | None) -> int:
+    return math.prod(len(Predictors.of(context.fit).factors[name].levels) for name in names if name)
+
+
+def _means(context: Context, asked: Question, by: str | None) -> Means | None:
+    def compute() -> Means:
+        options = {"weights": asked.weights, "back_transform": asked.back_transform, "level": asked.level}
+        return adjusted_means(context.fit, asked.factor, by, **options)  # type: ignore[arg-type]
+
+    key = ("means", asked.factor, by, asked.weights, asked.back_transform, asked.level)
+    return context.later(key, compute, context.fit.n <= 2e6 and _cells(context, asked.factor, by) <= _QUICK_CELLS)
+
+
+def _pairs(context: Context, asked: Question) -> Pairs | None:
+    def compute() -> Pairs:
+        options = {"weights": asked.weights, "back_transform": asked.back_transform, "level": asked.level}
+        return compare_pairs(context.fit, asked.factor, asked.adjust, asked.by, **options)  # type: ignore[arg-type]
+
+    is_quick = asked.adjust != "dunnett" and _cells(context, asked.factor, asked.by) <= _QUICK_CELLS
+    return context.later(("pairs", asked), compute, is_quick)
+
+
+def _letters(context: Context, asked: Question) -> Letters | None:
+    """Letters need every pair to have been compared."""
+    try:
+        found, pairs = _means(context, asked, asked.by), None if asked.adjust == "dunnett" else _pairs(context, asked)
+    except ModelError:
+        return None
+    if not found or not pairs:
+        return None
+    return context.later(("letters", asked), lambda: letters(found, pairs, asked.level), found.n.size <= _QUICK_CELLS)
+
+
+def means(context: Context) -> ui.Node:
+    question = _question(context)
+    if question is None:
+        raise ModelError("The model has no factor. Tick one, or treat a number as a factor.")
+    asked, menus = question
+    controls = [menus[name] for name in ("factor", "by", "weights", "back")]
+    found, marks = _means(context, asked, asked.by), _letters(context, asked)
+    if found is None:
+        return ui.card("Adjusted means", ui.working("Working out the means…"), controls=controls)
+    plot = still(
+        context, ("means plot", asked, marks is None), lambda: scenes.means(context.fit, found, marks, asked.level)
+    )
+    names = scenes.cell_names(found.labels)
+    shown, pager = context.page("means", range(len(names)), _ON_A_PAGE)
+    rows = []
+    for at in shown:
+        estimate, low, high = (values.flat[at] for values in (found.estimate, found.conf_low, found.conf_high))
+        interval = "cannot be estimated" if math.isnan(estimate) else f"{number(low)} to {number(high)}"
+        cells = [
+            f"{found.n.flat[at]:,}",
+            number(found.raw_mean.flat[at]),
+            number(estimate),
+            number(found.std_error.flat[at], 3),
+        ]
+        rows.append([names[at], *cells, interval, *([marks.text.flat[at]] if marks else [])])
+    headings = [
+        ", ".join(found.names),
+        "Rows",
+        "Raw mean",
+        "Adjusted",
+        "SE",
+        f"{wording.percent(asked.level)} interval",
+    ]
+    table = ui.table("Adjusted means", headings + ["Letters"] * bool(marks), rows, words=(0, 6))
+    remarks = ui.notes(found.cautions, "refusal"), ui.notes(found.notes)
+    return ui.card("Adjusted means", ui.box("split", table, plot), *remarks, controls=[*controls, pager])
+
+
+def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tuple[ui.Node, ui.Node | None]:
+    shown, pager = context.page(label.lower(), range(pairs.estimate.size), _ON_A_PAGE)
+    rows = [
+        [
+            scenes.pair_name(pairs, at),
+            number(pairs.estimate.flat[at]),
+            number(pairs.std_error.flat[at], 3),
+            "cannot be estimated"
+            if math.isnan(pairs.estimate.flat[at])
+            else f"{number(pairs.conf_low.flat[at])} to {number(pairs.conf_high.flat[at])}",
+            wording.p_value(pairs.p_value.flat[at]),
+        ]
+        for at in shown
+    ]
+    headings = [
+        "Comparison",
+        "Ratio" if pairs.is_ratio else "Difference",
+        "SE",
+        f"{wording.percent(context.level)} interval",
+        "p",
+    ]
+    plot = still(context, (label, key, shown), lambda: scenes.differences(pairs, shown, context.level))
+    return ui.box("split", ui.table(label, headings, rows), plot), pager
+
+
+def pairwise(context: Context) -> ui.Node | None:
+    if (question := _question(context)) is None:
+        return None
+    asked, menus = question
+    pairs = _pairs(context, asked)
+    if pairs is None:
+        return ui.card("Comparisons", ui.working("Comparing the levels…"), controls=[menus["adjust"]])
+    body, pager = _differences(context, "Pairwise comparisons", asked, pairs)
+    return ui.card("Comparisons", body, ui.notes(pairs.notes), controls=[menus["adjust"], pager])
+
+
+def boxes(context: Context) -> ui.Node | None:
+    if (question := _question(context)) is None:
+        return None
+    asked = question[0]
+    marks = None if asked.by else _letters(context, asked)
+    key = ("boxes", asked.factor, marks and tuple(marks.text))
+    return ui.card(
+        "Box plots",
+        figures(context, key, lambda _: scenes.boxes(context.fit, asked.factor, marks), "large"),
+        width="half",
+    )
+
+
+def interaction(context: Context) -> ui.Node | None:
+    if (question := _question(context)) is None:
+        return None
+    asked, predictors = question[0], Predictors.of(context.fit)
+    others = [
+        name
+        for name, factor in predictors.factors.items()
+        if name != asked.factor and len(factor.levels) <= _MOST_SERIES
+    ]
+    by = asked.by or next(
+        (name for name in others if name in predictors.partners(asked.factor)), next(iter(others), None)
+    )
+    if by is None or (found := _means(context, asked, by)) is None:
+        return None
+    plot = still(context, ("interaction", asked, by), lambda: scenes.interaction(context.fit, found, asked.level))
+    return ui.card("Interaction", plot, width="half")
+
+
+def slopes(context: Context) -> ui.Node | None:
+    if (question := _question(context)) is None:
+        return None
+    fit, asked, predictors = context.fit, question[0], Predictors.of(context.fit)
+    crossed = [name for name in predictors.partners(asked.factor) if name in predictors.numbers]
+    if not crossed:
+        return None
+    name, menu = context.pick("sloped", "Covariate whose slopes are compared", crossed, crossed[0], "of")
+    variables = predictors.variables(name)
+    unit = variables[0].label if len(variables) == 1 and len(variables[0].columns) == 1 else name
+
+    def compute() -> tuple[slope_stats.Slopes, Pairs]:
+        options = {"weights": asked.weights, "level": asked.level}
+        each = slope_stats.slopes(fit, unit, asked.factor, **options)  # type: ignore[arg-type]
+        return each, slope_stats.slope_differences(fit, unit, asked.factor, asked.adjust, **options)  # type: ignore[arg-type]
+
+    both = context.later(
+        ("slopes", name, asked), compute, asked.adjust != "dunnett" and _cells(context, asked.factor) <= _QUICK_CELLS
+    )
+    if both is None:
+        return ui.card("Slopes", ui.working("Comparing the slopes…"), controls=[menu])
+    found, pairs = both
+    shown, own_pager = context.page("slopes", range(len(found.estimate)), _ON_A_PAGE)
+    rows = [
+        [
+            found.labels[0][at],
+            number(found.estimate[at]),
+            number(found.std_error[at], 3),
+            f"{number(found.conf_low[at])} to {number(found.conf_high[at])}",
+            wording.p_value(found.p_value[at]),
+        ]
+        for at in shown
+    ]
+    table = ui.table("Slopes", [asked.factor, "Slope", "SE", f"{wording.percent(asked.level)} interval", "p"], rows)
+    plot = (
+        still(context, ("slopes plot", name, asked), lambda: scenes.slopes(found, asked.level))
+        if len(found.estimate) <= 50
+        else None
+    )
+    differences, pager = _differences(context, "Differences of slopes", (name, asked), pairs)
+    remarks = ui.notes(found.cautions, "refusal"), ui.notes(found.notes)
+    return ui.card(
+        f"Slopes of {found.covariate}",
+        ui.box("split", table, plot),
+        own_pager,
+        differences,
+        pager,
+        *remarks,
+        controls=[menu],
+    )
+
+
+def classical(context: Context) -> ui.Node | None:
+    fit, level, factor, title = context.fit, context.level, sole_factor(context.fit), "The classical tests"
+    if factor is None:
+        return None
+    sides = ALTERNATIVES if len(factor.levels) == 2 else ALTERNATIVES[:1]
+    alternative, side_menu = context.pick("alternative", "Alternative", sides, "two-sided", "alternative")
+    ids = {name: name for name in context.offered[:100] if name not in fit.formula.columns}
+    paired, pair_menu = context.pick("paired", "Paired by", {"": "nothing"} | ids, "", "paired by")
+    controls = [side_menu, pair_menu]
+    try:
+        found = context.later(
+            ("classical", alternative, paired, level), lambda: classical_tests(fit, alternative, paired or None, level)
+        )
+    except ModelError as error:
+        return ui.card(title, ui.note(str(error), "refusal"), controls=controls)
+    if found is None:
+        return ui.card(title, ui.working("Testing…"), controls=controls)
+    rows = [
+        [
+            test.name,
+            f"{test.symbol} = {number(test.statistic)}",
+            ", ".join(short(df) for df in (test.df, test.df_denominator) if not math.isnan(df)),
+            wording.p_value(test.p_value),
+            test.alternative,
+        ]
+        for test in found.tests
+    ]
+    table = ui.table("Classical tests", ["Test", "Statistic", "df", "p", "A small p says"], rows, words=(0, 4))
+    same = None if paired or fit.is_robust else "The first row is this linear model's own test."
+    return ui.card(title, table, ui.note(same), ui.notes(found.notes), controls=controls)

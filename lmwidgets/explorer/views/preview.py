@@ -1,0 +1,81 @@
+"""Beside each checkbox, what a click on it would give."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lmwidgets import wording
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.terms import Term, Variable
+from lmwidgets.stats.selection.compare import compare
+from lmwidgets.stats.selection.moves import Move
+from lmwidgets.stats.selection.toggles import toggles
+from lmwidgets.wording import number, signed
+
+
+@dataclass(frozen=True)
+class Preview:
+    fit: Fit
+    moves: Mapping[str | Term, Move] | None  # None until they have been worked out
+
+    def nodes(self, key: str | Term) -> list[ui.Node]:
+        move = None if self.moves is None else self.moves.get(key)
+        if move is None:
+            return [ui.awaited(None if self.moves is None else ""), ui.awaited(None if self.moves is None else "")]
+        if move.reason:
+            return [ui.awaited(wording.MISSING, "muted", move.reason), ui.awaited("")]
+        change = signed(move.delta_aic, 0 if abs(move.delta_aic) >= 100 else 1)
+        hint = f"{'Adding' if move.adds else 'Dropping'} it changes AIC by {change}"
+        if not math.isnan(move.f):
+            hint += f"; F = {number(move.f, 3)} on {move.df} df, {wording.p_clause(move.p_value)}"
+        if move.rows != self.fit.n:
+            hint, change = f"{hint}, on the {move.rows:,} rows that both models have", f"{change}*"
+        if 1e4 <= abs(move.delta_aic) < math.inf:
+            change = signed(move.delta_aic / 1000, 0) + "k" + "*" * (move.rows != self.fit.n)
+        p_value = wording.p_value(move.p_value).replace("0.", ".")
+        return [
+            ui.awaited(change, "better" if move.delta_aic < 0 else "", f"{hint}."),
+            ui.awaited(p_value, "muted", f"{hint}."),
+        ]
+
+
+def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> Preview:
+    fit = context.fit
+    if not predictors and not terms:
+        return Preview(fit, {})
+    try:
+        key = ("previews", *predictors.values(), None, *terms)
+        return Preview(fit, context.later(key, lambda: _moves(fit, predictors, terms)))
+    except ModelError:
+        return Preview(fit, {})
+
+
+def _moves(fit: Fit, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> dict[str | Term, Move]:
+    present = set(fit.formula.terms)
+    single: dict[str | Term, Term] = {term: term for term in terms}
+    found: dict[str | Term, Move] = {}
+    for name, variables in predictors.items():
+        is_on = variables[0] in fit.formula.variables
+        if len(variables) == 1 and (not is_on or tuple(variables) in present):
+            single[name] = tuple(variables)
+        else:
+            found[name] = _several_terms(fit, variables, is_on)
+    return found | dict(zip(single, toggles(fit, list(single.values())), strict=True))
+
+
+def _several_terms(fit: Fit, variables: Sequence[Variable], is_on: bool) -> Move:
+    """For a predictor such as x with I(x^2), whose terms come and go together."""
+    terms = [term for term in fit.formula.terms if not set(term) & set(variables)]
+    terms += [] if is_on else [(variable,) for variable in variables]
+    try:
+        both = compare({"now": fit, "then": fit.refit(fit.spec.with_terms(terms))})
+    except ModelError as error:
+        return Move((), not is_on, (), reason=str(error))
+    test, (now, then) = both.tests[1], both.columns["aic"].tolist()
+    df = 0 if math.isnan(test.df) else abs(int(test.df))
+    return Move((), not is_on, (), both.rows, df, delta_aic=then - now, f=test.f, p_value=test.p_value)

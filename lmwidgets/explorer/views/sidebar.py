@@ -1,0 +1,256 @@
+"""The controls that make the model: response, predictors, interactions, rows and errors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, islice
+
+from lmwidgets.data.usability import usability
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import transforms, ui
+from lmwidgets.explorer.actions.rows import hidden_levels
+from lmwidgets.explorer.context import LEVELS, Context
+from lmwidgets.explorer.state import predictor_name, predictors_of
+from lmwidgets.explorer.views.preview import Preview, previews
+from lmwidgets.fit.design import Factor
+from lmwidgets.spec.coding import CODINGS
+from lmwidgets.spec.expression import as_text
+from lmwidgets.spec.spec import COVARIANCES
+from lmwidgets.spec.terms import Term, Variable, plain, term_label, term_text
+from lmwidgets.stats.collinearity import LIMITS, term_inflation
+from lmwidgets.wording import count, number
+
+_PREDICTORS_ON_A_PAGE = 24
+_INTERACTIONS_ON_A_PAGE = 15
+_MOST_INTERACTIONS = 1500
+_MOST_FILTERED_LEVELS = 16
+
+
+def sidebar(context: Context) -> ui.Node | None:
+    chosen = predictors_of(context.spec)
+    query = context.words("search").strip().lower()
+    names, name_pager = context.page("predictors", _predictor_names(context, chosen, query), _PREDICTORS_ON_A_PAGE)
+    terms, term_pager = context.page("interactions", _interactions(context, query), _INTERACTIONS_ON_A_PAGE)
+    has_boxes = context.offers("predictors")
+    off = {name: context.state.forms.get(name) or (plain(name),) for name in names if name not in chosen}
+    usable = {name: chosen.get(name) or off[name] for name in names if name in chosen or not _reason(context, name)}
+    ahead = previews(context, usable if has_boxes else {}, terms)
+    inflation = _inflation(context)
+    rows = [_predictor(context, name, chosen.get(name), ahead, inflation.get(name)) for name in names]
+    is_wide = len(context.offered) > _PREDICTORS_ON_A_PAGE or term_pager or query
+    search = ui.textbox("Search columns", context.words("search"), ["set", "search"], "Search…", live=True)
+    change = ui.text("ΔAIC", "awaited muted", "What a click would do to AIC; lower is better. * marks fewer rows.")
+    heading = ui.box("heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the F test."))
+    sections = [
+        _response(context) if context.offers("response") else None,
+        ui.box(
+            "section",
+            heading if has_boxes else None,
+            search if is_wide and has_boxes and not context.layout.is_saved else None,
+            *rows,
+            name_pager,
+            key="predictors",
+        )
+        if any(rows) or (has_boxes and query)
+        else None,
+        _interaction_section(context, terms, ahead, term_pager) if terms else None,
+        _rows(context) if context.offers("rows") else None,
+        _errors(context) if context.offers("errors") else None,
+    ]
+    return ui.box("sidebar", *sections) if any(sections) else None
+
+
+def _reason(context: Context, name: str) -> str:
+    return usability(context.table, name).reason if name in context.table.position_of else ""
+
+
+def _predictor_names(context: Context, chosen: Mapping[str, object], query: str) -> list[str]:
+    """In the frame's order, so that nothing moves. In a wide frame, those that have been in the model come first."""
+    if not context.offers("predictors"):
+        return list(chosen)
+    response = context.fit.response
+    names = [*context.offered, *chosen, *context.state.forms]
+    if len(context.offered) > _PREDICTORS_ON_A_PAGE:
+        first = context.state.trail[0].spec if context.state.trail else context.spec
+        names = [*predictors_of(first), *names]
+    listed = [name for name in dict.fromkeys(names) if name in chosen or (name,) != response.columns]
+    if context.layout.is_saved:
+        listed = [name for name in listed if name in chosen or not _reason(context, name)]
+    return [name for name in listed if query in name.lower()] if query else listed
+
+
+def _response(context: Context) -> ui.Node:
+    response = context.fit.response
+    name = predictor_name(response)
+    options: list[ui.Option] = [] if name in context.numbers else [name]
+    for other in context.offered[:300] if context.table.length < 100_000 else context.numbers:
+        found = usability(context.table, other)
+        reason = found.reason or ("holds labels" if found.is_factor else "")
+        if (other != name or not reason) and not (reason and context.layout.is_saved):
+            options.append((other, other, reason))
+    menu = None
+    if context.offers("transform") and name in context.numbers:
+        kind = transforms.kind_of([response])
+        menu = ui.select(
+            f"Transform of {name}", transforms.menu(context.fit, name, kind, True), kind, ["transform_response"]
+        )
+    picker = ui.select("Response", options, name, ["response"])
+    return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), key="response")
+
+
+def _inflation(context: Context) -> dict[str, float]:
+    fit = context.fit
+    if len(fit.design.terms) < 2 or not context.offers("predictors"):
+        return {}
+    found: dict[str, float] = {}
+    for block, value in zip(fit.design.terms, term_inflation(fit)[1].tolist(), strict=True):
+        if len(block.term) == 1:
+            name = predictor_name(block.term[0])
+            found[name] = max(value, found.get(name, 0))
+    return found
+
+
+def _predictor(
+    context: Context, name: str, variables: Sequence[Variable] | None, ahead: Preview, inflation: float | None
+) -> ui.Node | None:
+    settings = list(_settings(context, name, variables)) if variables else []
+    if not context.offers("predictors"):
+        heading = ui.box("heading", ui.text(name))
+        return ui.box("predictor", heading, ui.box("settings", *settings), key=name) if settings else None
+    found = usability(context.table, name) if name in context.table.position_of else None
+    if found and found.reason and not variables:
+        box = ui.checkbox(name, False, ["predictor", name], off=f"{found.reason}. {found.detail}")
+        return ui.box("predictor", ui.box("line", box, ui.text(found.reason, "muted", found.detail)), key=name)
+    factor = context.fit.design.factors.get(variables[0]) if variables else None
+    levels = len(factor.levels) if factor else 0
+    remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
+    if inflation is not None:
+        words = "aliased" if math.isinf(inflation) else f"{'GVIF' if levels > 2 else 'VIF'} {number(inflation, 2)}"
+        hint = "GVIF^(1/df), to which the limits of 5 and 10 apply." if levels > 2 else "Variance inflation factor."
+        remarks.append(ui.text(words, "high" if inflation >= LIMITS[0] else "muted", hint))
+    box = ui.checkbox(name, variables is not None, ["predictor", name])
+    details = [*settings, ui.box("remarks", *remarks) if any(remarks) else None] if variables else []
+    line = ui.box("line", box, *ahead.nodes(name))
+    return ui.box("predictor", line, ui.box("settings", *details) if any(details) else None, key=name)
+
+
+def _settings(context: Context, name: str, variables: Sequence[Variable]) -> Iterator[ui.Node]:
+    if (
+        context.offers("transform")
+        and name in context.table.position_of
+        and not usability(context.table, name).is_factor
+    ):
+        kind = transforms.kind_of(variables)
+        yield ui.select(
+            f"Transform of {name}", transforms.menu(context.fit, name, kind, False), kind, ["transform", name]
+        )
+    for variable in variables:
+        if factor := context.fit.design.factors.get(variable):
+            yield from factor_controls(context, factor)
+
+
+def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
+    coding, name = factor.coding, factor.name
+    if context.offers("reference"):
+        level = factor.settings.reference if coding.reference is None else factor.levels[coding.reference]
+        shown = level if level in factor.levels else factor.levels[0]
+        menu = ui.select(f"Reference level of {name}", factor.levels, shown or "", ["reference", name])
+        menu["text"] = "left out" if coding.name == "sum" else "reference"
+        yield menu | {"off": f"{coding.name} coding has no reference level" if coding.reference is None else ""}
+    if context.offers("coding"):
+        yield ui.select(
+            f"Coding of {name}", dict.fromkeys([*CODINGS, coding.name]), coding.name, ["coding", name], "coding"
+        )
+
+
+def _interactions(context: Context, query: str) -> list[Term]:
+    """Pairs of the chosen predictors; higher orders once all of their parts are in; and whatever the model has."""
+    if not context.offers("interactions"):
+        return []
+    formula = context.spec.formula
+    present = {frozenset(term): term for term in formula.terms}
+    variables = formula.variables
+    names = [predictor_name(variable) for variable in variables]
+    matches = [query in variable.label.lower() for variable in variables]
+    pairs = (
+        (a, b) for a, b in combinations(range(len(variables)), 2) if names[a] != names[b] and (matches[a] or matches[b])
+    )
+    found: dict[frozenset[Variable], Term] = {
+        frozenset(term): term for term in ((variables[a], variables[b]) for a, b in islice(pairs, _MOST_INTERACTIONS))
+    }
+    crossed = [term for term in formula.terms if len(term) > 1]
+    for term in crossed if len(crossed) < 100 else ():
+        for variable in variables[variables.index(term[-1]) + 1 :]:
+            larger = frozenset((*term, variable))
+            if all(larger - {part} in present for part in larger) and len(set(map(predictor_name, larger))) > len(term):
+                found[larger] = (*term, variable)
+    found |= {frozenset(term): term for term in crossed}
+    return [term for term in found.values() if query in term_label(term).lower()] if query else list(found.values())
+
+
+def _interaction_section(context: Context, terms: Sequence[Term], ahead: Preview, pager: ui.Node | None) -> ui.Node:
+    present = set(context.spec.formula.terms)
+    lines = []
+    for term in terms:
+        box = ui.checkbox(term_label(term), term in present, ["interaction", term_text(term)])
+        lines.append(ui.box("line", box, *ahead.nodes(term), key=term_text(term)))
+    return ui.box("section", ui.box("heading", ui.text("Interactions")), *lines, pager, key="interactions")
+
+
+def _rows(context: Context) -> ui.Node:
+    spec = context.spec
+    is_open = context.flag("open rows", default=spec.subset is not None)
+    if not is_open:
+        return ui.disclosure("Rows", False, ["set", "open rows"])
+    subset = ui.textbox("Subset", as_text(spec.subset) if spec.subset else "", ["subset"], "x > 0 and g != 'a'", "code")
+    filters = []
+    factors = {factor.variable.column for factor in context.fit.design.factors.values()}
+    for name in sorted(context.labels + [n for n in context.numbers if n in factors], key=lambda n: n not in factors)[
+        :8
+    ]:
+        try:
+            levels = context.table[name].labels.levels
+        except ModelError:
+            continue
+        if len(levels) <= _MOST_FILTERED_LEVELS:
+            hidden = hidden_levels(spec.subset, name)
+            boxes = [
+                ui.checkbox(f"Rows with {name} = {lv}", lv not in hidden, ["show_level", name, lv], lv) for lv in levels
+            ]
+            filters.append(
+                (
+                    context.table.position_of[name],
+                    ui.box("filter", ui.text(name, "muted"), ui.box("wrap", *boxes), key=name),
+                )
+            )
+    return ui.disclosure(
+        "Rows", True, ["set", "open rows"], subset, *(node for _, node in sorted(filters, key=lambda f: f[0]))
+    )
+
+
+def _errors(context: Context) -> ui.Node:
+    spec, title = context.spec, "Weights and errors"
+    if not context.flag("open errors", default=bool(spec.weights) or context.fit.is_robust):
+        return ui.disclosure(title, False, ["set", "open errors"])
+
+    def columns(names: Sequence[str], current: str | None) -> list[ui.Option]:
+        return [("", "none"), *dict.fromkeys([*names, *filter(None, [current])])]
+
+    response = context.fit.response.columns
+    groups = [name for name in context.offered[:300] if name not in response]
+    controls = [
+        ui.select(
+            "Weights",
+            columns([n for n in context.numbers if n not in response], spec.weights),
+            spec.weights or "",
+            ["weights"],
+            "weights",
+        ),
+        ui.select("Standard errors", COVARIANCES, spec.cov, ["cov"], "errors"),
+        ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by"),
+        ui.select(
+            "Confidence level", LEVELS.items(), context.choice("level", LEVELS, "0.95"), ["set", "level"], "confidence"
+        ),
+    ]
+    return ui.disclosure(title, True, ["set", "open errors"], ui.box("fields", *controls))

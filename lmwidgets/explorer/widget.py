@@ -1,0 +1,231 @@
+"""The explorer as a Jupyter widget, and `explore`, which makes one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Unpack
+
+import anywidget
+import pandas as pd
+import traitlets
+
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.data.suspicion import misread_header
+from lmwidgets.data.table import Table
+from lmwidgets.data.usability import usability
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer.channel import Channel
+from lmwidgets.explorer.layout import Layout, make_layout
+from lmwidgets.explorer.page import write_page
+from lmwidgets.explorer.session import Session
+from lmwidgets.explorer.views import TABS
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.foreign import fit_of
+from lmwidgets.model import Model
+from lmwidgets.spec.options import Options, make_spec, rows_labelled
+from lmwidgets.spec.terms import plain
+
+_STATIC = files("lmwidgets.explorer") / "static"
+
+
+def explore(
+    source: Any,
+    data: Any = None,
+    *,
+    views: Sequence[str] | None = None,
+    controls: Sequence[str] | None = None,
+    predictors: Sequence[str] | None = None,
+    presentation: bool = False,
+    **options: Unpack[Options],
+) -> Explorer:
+    """Open a live explorer.
+
+    Parameters
+    ----------
+    source : str, Model, statsmodels result, frame or Explorer
+        A formula needs `data`. A frame alone starts from the mean of its first numeric column. Another explorer
+        shares its state with the new one.
+    views : list of str, optional
+        The tabs ("Model", "Coding", ...) or single views ("ancova", "coefficients", ...) to show. All by default.
+    controls : list of str, optional
+        Any of "formula", "stats", "history", "response", "predictors", "interactions", "transform", "reference",
+        "coding", "rows", "errors" and "options". All by default.
+    predictors : list of str, optional
+        The columns to offer beside those of the model. All by default.
+    presentation : bool
+        Start with large type, filling the window.
+    **options
+        As for `lm`.
+
+    Examples
+    --------
+    >>> explorer = lmw.explore("mass ~ flipper + species", lmw.datasets.penguins())  # doctest: +SKIP
+    >>> lmw.explore(explorer, views=["ancova"], controls=["reference"])  # doctest: +SKIP
+    """
+    if isinstance(source, str):
+        if data is None:
+            raise ModelError("A formula needs a frame: explore(formula, frame).")
+        table = Table(data)
+        session = Session(Fit(table, make_spec(table, source, options)))
+    elif data is not None or (options and isinstance(source, Explorer)):
+        raise ModelError("Only a formula takes a frame, and an explorer that is shared takes no model options.")
+    elif isinstance(source, Explorer):
+        session = source._open_channel().session
+    elif isinstance(source, Model) or type(source).__module__.startswith("statsmodels"):
+        fit = fit_of(source)
+        session = Session(fit.refit(make_spec(fit.table, None, options, fit.spec)) if options else fit)
+    else:
+        table = Table(source)
+        session = Session(Fit(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
+        session.state = replace(session.state, notice="Choose a response, then tick some predictors.")
+    return Explorer(session, make_layout(TABS, session.state.fit.table, views, controls, predictors, presentation))
+
+
+def _first_response(table: Table) -> str:
+    """A column named like a response, or else the first one that looks like a measurement."""
+    named = [name for name in table.names if name.lower() in ("y", "response", "outcome", "target")]
+    judged = {name: usability(table, name) for name in [*named, *table.names[:100]]}
+    usable = [name for name, found in judged.items() if not found.is_factor and not found.reason]
+    if not usable:
+        misread = (found.detail for found in judged.values() if found.reason == "misread as text")
+        hint = misread_header(table.names) or next(misread, "")
+        raise ModelError(f"No column can be the response, which must hold numbers that vary. {hint}".strip())
+    measured = (name for name in usable if name in named or not 0 < judged[name].levels <= 10)
+    return next(measured, usable[0])
+
+
+class Explorer(anywidget.AnyWidget):
+    """A live view of a model. Make one with `explore`.
+
+    Attributes
+    ----------
+    model : Model
+        The model on screen. Assign to it, and the screen follows; observe it like any trait.
+    selection : pandas.Index
+        The labels of the selected rows. It can be assigned and observed too.
+    """
+
+    _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
+    _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
+    _frame = traitlets.Bytes().tag(sync=True)
+
+    model = traitlets.Any()
+    selection = traitlets.Any()
+
+    def __init__(self, session: Session, layout: Layout) -> None:
+        self._channel: Channel | None = None
+        self._selected: RowSet | None = None
+        self._is_following = False
+        first: list[bytes] = []
+        channel = Channel(session, layout, first.append, self.send)
+        super().__init__(_frame=first[0])
+        self._channel, channel.publish = channel, self._publish
+        self._mirror()
+        session.listeners.append(self._follow)
+        self.on_msg(self._receive)
+
+    def _open_channel(self) -> Channel:
+        if self._channel is None:
+            raise ModelError("This explorer is closed.")
+        return self._channel
+
+    @property
+    def _fit(self) -> Fit:
+        return self._open_channel().session.state.fit
+
+    @property
+    def models(self) -> Mapping[str, Model]:
+        """The kept models, by name."""
+        return MappingProxyType({name: Model(fit) for name, fit in self._open_channel().session.state.kept.items()})
+
+    def keep(self, name: str, model: Model | None = None) -> None:
+        """Keep a model under a name, for comparison: the one on screen, unless another is given."""
+        session = self._open_channel().session
+        with session.lock:
+            kept = {**session.state.kept, str(name): self._fit if model is None else fit_of(model)}
+            session.move_to(replace(session.state, kept=kept))
+
+    @property
+    def selected_rows(self) -> pd.DataFrame:
+        """The selected rows, with all of their columns."""
+        state = self._open_channel().session.state
+        return state.fit.table.frame(list(state.fit.table.names), state.selection.positions())
+
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 20, max_states: int = 1000) -> Path:
+        """Write one file that works offline and with no kernel.
+
+        It holds the states nearest to this one, up to `max_mb` megabytes or `max_states` states. Controls that lead
+        further are disabled.
+        """
+        channel = self._open_channel()
+        return write_page(Path(path), channel.session.state, channel.layout, max_mb, max_states)
+
+    def close(self) -> None:
+        """Remove the widget, and let go of the data unless another explorer shares it."""
+        channel, self._channel = getattr(self, "_channel", None), None
+        super().close()
+        if channel:
+            channel.close()
+            channel.session.listeners.remove(self._follow)
+            if not channel.session.listeners:
+                channel.session.studio.clear()
+                channel.session.state.fit.table.forget()
+            self._trait_values.update(model=None, selection=None, _frame=b"")
+
+    def __repr__(self) -> str:
+        return repr(self.model) if self._channel else "Explorer (closed)"
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        """Where widgets cannot run, the coefficient table shows."""
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if bundle and self._channel:
+            bundle[0].update({"text/plain": repr(self), "text/html": self.model._repr_html_()})
+        return bundle
+
+    def _publish(self, frame: bytes) -> None:
+        self._frame = frame
+
+    def _receive(self, _: object, message: Any, _buffers: object) -> None:
+        if self._channel:
+            self._channel.receive(message)
+
+    def _follow(self) -> None:
+        self._open_channel().show()
+        self._mirror()
+
+    def _mirror(self) -> None:
+        """Bring the Python traits up to date. This comes after the frame, so that observers cannot delay it."""
+        state = self._open_channel().session.state
+        if self.model is None or self.model._fit is not state.fit:
+            self.model = Model(state.fit)
+        if self._open_channel().session.state is state and self._selected != state.selection:
+            self._selected, self._is_following = state.selection, True
+            self.selection = state.fit.table.index[state.selection.positions()]
+
+    @traitlets.validate("model")
+    def _take_model(self, proposal: Any) -> Model:
+        return proposal["value"] if isinstance(proposal["value"], Model) else Model(fit_of(proposal["value"]))
+
+    @traitlets.observe("model")
+    def _show_model(self, change: Any) -> None:
+        channel = self._open_channel()
+        with channel.session.lock:
+            if change["new"]._fit is not self._fit:
+                channel.error = ""
+                channel.session.move_to(channel.session.state.showing(channel.session.studio.adopt(change["new"]._fit)))
+
+    @traitlets.validate("selection")
+    def _take_selection(self, proposal: Any) -> Any:
+        if self._is_following:
+            self._is_following = False
+            return proposal["value"]
+        session, table = self._open_channel().session, self._fit.table
+        with session.lock:
+            self._selected = rows_labelled(table, proposal["value"])
+            session.move_to(replace(session.state, selection=self._selected))
+            return table.index[self._selected.positions()]

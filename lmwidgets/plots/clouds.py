@@ -1,0 +1,194 @@
+"""Turns a cloud into marks, reading the rows twice: once for its extent, once for its summaries."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.fit.sample import CHUNK, Rows
+from lmwidgets.plots.scene import Cloud, Dots, Line, Mark, Panel, Text
+from lmwidgets.plots.tally import BoxPlots, Limits, Raster, Smoother
+from lmwidgets.wording import clip
+
+MOST_DOTS = 10_000
+_MOST_HIGHLIGHTS = 2_000
+_LABELS = 2
+_JITTER = np.random.default_rng(0).uniform(-1, 1, 4093)
+
+
+class Points(NamedTuple):
+    x: Floats
+    y: Floats
+    group: Ints | None
+    positions: Ints
+    weights: Floats | None
+    extent: tuple[float, float, float, float]
+
+
+def locate(cloud: Cloud, rows: Rows) -> Points:
+    """Where those of the rows are that have a place in this plot."""
+    with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+        x, y = cloud.at(rows)
+        if cloud.jitter:
+            x = np.where(x < -0.5, np.nan, x + rows.once(locate, lambda: _JITTER[rows.positions % 4093]) * cloud.jitter)
+    group, positions, weights = cloud.group(rows) if cloud.group else None, rows.positions, rows.weights
+    extent = _extent(x, y)
+    if not math.isfinite(sum(extent)):
+        known = np.isfinite(x) & np.isfinite(y)
+        x, y, positions = x[known], y[known], positions[known]
+        group, weights = (None if values is None else values[known] for values in (group, weights))
+        extent = _extent(x, y)
+    return Points(x, y, group, positions, weights, extent)
+
+
+def _extent(x: Floats, y: Floats) -> tuple[float, float, float, float]:
+    if not len(x):
+        return math.inf, -math.inf, math.inf, -math.inf
+    return float(x.min()), float(x.max()), float(y.min()), float(y.max())
+
+
+def chunk_size(cloud: Cloud) -> int:
+    return cloud.fit.chunk if cloud.is_wide else CHUNK
+
+
+def chunks_at(cloud: Cloud, positions: Ints) -> Iterator[Rows]:
+    step = chunk_size(cloud)
+    return (cloud.fit.sample.rows_at(positions[at : at + step]) for at in range(0, len(positions), step))
+
+
+def rows_within(cloud: Cloud, x: Limits, y: Limits) -> RowSet:
+    """The rows, excluded ones too, whose points lie in a box."""
+    fit, inside = cloud.fit, np.zeros(cloud.fit.table.length, dtype=bool)
+    excluded = chunks_at(cloud, fit.inclusion.excluded.positions()) if cloud.shows_excluded else ()
+    for chunks in (fit.sample.chunks(chunk_size(cloud)), excluded):
+        for rows in chunks:
+            points = locate(cloud, rows)
+            inside[points.positions] = (points.x >= x[0]) & (points.x <= x[1]) & (points.y >= y[0]) & (points.y <= y[1])
+    return RowSet.from_mask(inside)
+
+
+class Drawing:
+    """One cloud on its way to being marks."""
+
+    def __init__(self, cloud: Cloud, count: int, in_one_piece: bool, fineness: int) -> None:
+        self.cloud, self.count, self.in_one_piece, self.fineness = cloud, count, in_one_piece, fineness
+        self.extent = [math.inf, -math.inf, math.inf, -math.inf]
+        self.pieces: list[Points] = []
+        self.raster: Raster | None = None
+        self.smoother: Smoother | None = None
+        self.box_plots: BoxPlots | None = None
+        self.extremes: list[list[tuple[float, int, float, float]]] = [[] for _ in cloud.label_by]
+
+    def measure(self, rows: Rows) -> None:
+        points = locate(self.cloud, rows)
+        pairs = zip((min, max, min, max), self.extent, points.extent, strict=True)
+        self.extent = [pick(old, new) for pick, old, new in pairs]
+        if self.in_one_piece or self.count <= MOST_DOTS:
+            self.pieces.append(points)
+
+    def prepare(self, panel: Panel) -> None:
+        assert panel.x.limits and panel.y.limits
+        cloud, self.x, self.y = self.cloud, panel.x.limits, panel.y.limits
+        if self.count > MOST_DOTS:
+            lines = int(self.fineness * panel.shape)
+            self.raster = Raster(self.x, self.y, self.fineness, lines, cloud.colors is not None)
+        groups = 1 if cloud.colors is None else len(cloud.colors)
+        if cloud.smooth and groups <= 5 and self.count >= 12 * groups:
+            self.smoother = Smoother(self.x, groups)
+        if cloud.boxes and self.extent[0] <= self.extent[1]:
+            self.box_plots = BoxPlots(self.y, cloud.boxes, len(self.pieces) == 1 and self.count <= MOST_DOTS)
+
+    def tally(self, points: Points) -> None:
+        x, y = points.x, points.y
+        if not len(x):
+            return
+        if self.raster:
+            self.raster.add(x, y, self._colors(points), points.positions)
+        if self.smoother:
+            self.smoother.add(x, y, points.group, points.weights)
+        if self.box_plots:
+            self.box_plots.add(x, y)
+        for score_of, found in zip(self.cloud.label_by, self.extremes, strict=True):
+            scores = score_of(x, y)
+            for _ in range(min(_LABELS, len(x))):
+                best = scores.argmax()
+                found.append((float(scores[best]), int(points.positions[best]), float(x[best]), float(y[best])))
+                scores[best] = -1
+
+    def _colors(self, points: Points) -> Any:
+        return None if self.cloud.colors is None or points.group is None else self.cloud.colors.take(points.group)
+
+    def _dots(self, points: Points, radius: float, alpha: float) -> Dots:
+        colors = self._colors(points)
+        return Dots(points.x, points.y, "point" if colors is None else colors, radius, alpha, rows=points.positions)
+
+    def points(self) -> list[Mark]:
+        if self.raster:
+            density, lone = self.raster.image("point")
+            return [density, *(self._dots(locate(self.cloud, rows), 1.7, 0.8) for rows in chunks_at(self.cloud, lone))]
+        crowding = min(max(math.log10(self.count / 30) / 2.5, 0), 1)
+        alpha = (0.8 - 0.5 * crowding) * (0.6 if self.cloud.faint else 1)
+        return [self._dots(points, round(3.4 - 2.2 * crowding, 1), round(alpha, 2)) for points in self.pieces]
+
+    def summaries(self) -> list[Mark]:
+        marks = self.box_plots.marks() if self.box_plots else []
+        for at, (x, y) in enumerate(self.smoother.curves() if self.smoother else []):
+            colors = self.cloud.colors
+            marks.append(Line(x, y, "smooth" if colors is None else int(colors[at]), 1.6, dashed=colors is not None))
+        named = {row: (x, y) for found in self.extremes for _, row, x, y in sorted(found, reverse=True)[:_LABELS]}
+        return marks + self._labels(named)
+
+    def _labels(self, named: dict[int, tuple[float, float]], suffix: str = "") -> list[Mark]:
+        """Row labels, on the side that has room and no other label."""
+        index = self.cloud.fit.table.index
+        taken: list[tuple[float, float, float]] = []
+        sides = {"left": Text([], [], [], "muted", "left"), "right": Text([], [], [], "muted", "right")}
+        for row, (x, y) in named.items():
+            across, up = (x - self.x[0]) / (self.x[1] - self.x[0]), (y - self.y[0]) / (self.y[1] - self.y[0])
+            text = clip(str(index[row]), 12) + suffix
+            width = 0.04 * len(text) + 0.03
+            options = [("left", across, across + width), ("right", across - width, across)]
+            for align, start, stop in options[:: -1 if across < 0.5 else 1]:
+                if (
+                    start > 0
+                    and stop < 1
+                    and not any(a < stop and start < b and abs(up - c) < 0.07 for a, b, c in taken)
+                ):
+                    taken.append((start, stop, up))
+                    side = sides[align]
+                    side.x, side.y, side.texts = [*side.x, x], [*side.y, y], [*side.texts, text]
+                    break
+        return [side for side in sides.values() if side.texts]
+
+    def highlighted(self, positions: Ints) -> Iterator[Points]:
+        """The points of some rows; of very many, one for each spot that they cover."""
+        if len(positions) > _MOST_HIGHLIGHTS:
+            raster = Raster(self.x, self.y, 64, 56, is_colored=False)
+            for rows in chunks_at(self.cloud, positions):
+                points = self.pinned(locate(self.cloud, rows))
+                raster.add(points.x, points.y, None, points.positions)
+            positions = raster.occupied()
+        return (locate(self.cloud, rows) for rows in chunks_at(self.cloud, positions))
+
+    def pinned(self, points: Points) -> Points:
+        return points._replace(x=points.x.clip(*self.x), y=points.y.clip(*self.y))
+
+    def excluded(self, positions: Ints) -> list[Mark]:
+        """Hollow marks. One that is far outside the axes sits on their edge, and says so."""
+        marks: list[Mark] = []
+        for points in self.highlighted(positions):
+            shown = self.pinned(points)
+            marks.append(Dots(shown.x, shown.y, "ink", 3.6, 0.8, hollow=True, rows=points.positions))
+            beyond = np.flatnonzero((shown.x != points.x) | (shown.y != points.y))[:3]
+            marks += self._labels({shown.positions[at]: (shown.x[at], shown.y[at]) for at in beyond}, " off scale")
+        return marks
+
+    def selected(self, positions: Ints) -> list[Mark]:
+        radius = 3.4 if len(positions) < 300 else 2.2
+        shown = map(self.pinned, self.highlighted(positions))
+        return [Dots(points.x, points.y, "selected", radius, rows=points.positions) for points in shown]

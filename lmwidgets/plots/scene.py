@@ -1,0 +1,178 @@
+"""A plot as data: panels of marks, which matplotlib and the browser both know how to draw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
+
+PALETTE_SIZE = 10
+
+# A position in the palette, or a role that the theme colours.
+Color = int | Literal["ink", "muted", "point", "fit", "smooth", "alert", "selected", "paper"]
+
+
+@dataclass
+class Line:
+    """NaN breaks the line, so one mark can hold many segments."""
+
+    x: Any
+    y: Any
+    color: Color = "ink"
+    width: float = 1.8
+    alpha: float = 1.0
+    dashed: bool = False
+    arrow: bool = False
+    sets_limits: bool = True
+
+
+@dataclass
+class Area:
+    x: Any
+    y: Any
+    color: Color = "fit"
+    alpha: float = 0.16
+    sets_limits: bool = True
+
+
+@dataclass
+class Boxes:
+    left: Any
+    right: Any
+    bottom: Any
+    top: Any
+    color: Color = "fit"
+    alpha: Any = 1.0  # one value, or one for each box
+    outlined: bool = False
+
+
+@dataclass
+class Dots:
+    x: Any
+    y: Any
+    color: Color | Ints = "ink"
+    radius: float = 3.5
+    alpha: float = 1.0
+    hollow: bool = False
+    rows: Ints | None = None  # positions in the frame, for dots that stand for rows
+
+
+@dataclass
+class Text:
+    x: Any
+    y: Any
+    texts: Sequence[str]
+    color: Color = "ink"
+    align: Literal["left", "center", "right"] = "center"
+    lift: float = 0.0  # in lines of text
+    strong: bool = False
+    in_panel: bool = False  # x and y run from 0 to 1 across the panel
+
+
+@dataclass
+class Rule:
+    """A straight line across the whole panel: x = `at` if vertical, otherwise y = `at` + `slope`·x."""
+
+    at: float
+    vertical: bool = False
+    slope: float = 0.0
+    color: Color = "muted"
+    width: float = 1.0
+    dashed: bool = False
+
+
+@dataclass
+class Density:
+    """An image that fills the panel, bottom row first."""
+
+    opacity: NDArray[np.uint8]
+    color: Color | NDArray[np.uint8]
+    columns: int
+
+
+@dataclass
+class Cloud:
+    """A point for each row of a fit. It is located only when drawn, as dots or as a density."""
+
+    fit: Fit
+    at: Callable[[Rows], tuple[Any, Any]]
+    group: Callable[[Rows], Ints] | None = None
+    colors: Ints | None = None  # of the groups
+    jitter: float = 0.0
+    smooth: bool = False
+    boxes: int = 0  # how many whole-number positions along x get a box plot
+    label_by: Sequence[Callable[[Floats, Floats], Floats]] = ()  # the rows that score highest are named
+    shows_excluded: bool = True
+    is_wide: bool = False  # locating a row needs a value for every column of the model
+    faint: bool = False
+
+
+Mark = Line | Area | Boxes | Dots | Text | Rule | Density
+
+
+@dataclass
+class Axis:
+    label: str = ""
+    limits: tuple[float, float] | None = None
+    reach: tuple[float, ...] = ()  # values that must be in view
+    ticks: Sequence[tuple[float, str]] | None = None
+    is_date: bool = False
+    hidden: bool = False
+
+    @staticmethod
+    def of_names(label: str, names: Sequence[str], downwards: bool = False) -> Axis:
+        limits = (len(names) - 0.5, -0.5) if downwards else (-0.5, len(names) - 0.5)
+        return Axis(label, limits, ticks=list(enumerate(names)))
+
+
+@dataclass
+class Panel:
+    title: str
+    x: Axis
+    y: Axis
+    marks: list[Mark] = field(default_factory=list)
+    cloud: Cloud | None = None
+    underlay: list[Mark] = field(default_factory=list)  # drawn beneath the points
+    shape: float = 0.8  # height over width
+    lines_of_text: int = 0  # if set, the panel is as tall as this many rows of labels need
+
+
+@dataclass
+class Scene:
+    title: str
+    panels: list[Panel]
+    legend: list[tuple[str, Color]] = field(default_factory=list)
+    legend_title: str = ""
+    caption: str = ""
+    columns: int | None = None
+    same_x: bool = False
+    same_y: bool = False
+
+
+def band(x: Any, low: Floats, high: Floats, color: Color, alpha: float = 0.16) -> Area:
+    known = ~np.isnan(low + high)
+    if not known.all():
+        x, low, high = x[known], low[known], high[known]
+    return Area(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]), color, alpha)
+
+
+def segments(x0: Any, y0: Any, x1: Any, y1: Any, color: Color = "ink", width: float = 1.8) -> Line:
+    x, y = np.full((2, np.broadcast(x0, y0, x1, y1).size, 3), np.nan)
+    x[:, 0], x[:, 1], y[:, 0], y[:, 1] = x0, x1, y0, y1
+    return Line(x.ravel(), y.ravel(), color, width)
+
+
+def remark(text: str) -> Text:
+    return Text([0.5], [0.5], [text], "muted", in_panel=True)
+
+
+def palette_positions(natural: Ints) -> Ints:
+    """A level keeps its colour whatever the subset or order, unless two would then share one."""
+    return natural if natural.max() < PALETTE_SIZE else natural.argsort().argsort() % PALETTE_SIZE

@@ -1,0 +1,146 @@
+"""Plots of residuals, leverage and influence, and the Box-Cox profile."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import one_of
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
+from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, Text, band
+from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_axis
+from lmwidgets.stats.boxcox import BoxCox
+from lmwidgets.stats.checks import require_residuals
+from lmwidgets.stats.influence import cooks_distance, pearson_residuals, standardized
+from lmwidgets.wording import fixed, percent
+
+MAIN = ("fitted", "qq", "scale", "leverage")
+_BY_HEIGHT = (lambda _, y: np.abs(y),)
+_STANDARDISED = "standardised residual"
+
+
+def diagnostics(fit: Fit, which: Sequence[str], level: float = 0.95, rough: bool = False) -> Scene:
+    require_residuals(fit)
+    return Scene("Diagnostics", [PANELS[one_of("diagnostic plot", name, PANELS)](fit, level, rough) for name in which])
+
+
+def _residual_axis(fit: Fit) -> Axis:
+    return Axis("residual × √weight" if fit.spec.weights else "residual")
+
+
+def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
+    cloud = Cloud(fit, lambda rows: (fit.fitted(rows), pearson_residuals(fit, rows)), smooth=True, label_by=_BY_HEIGHT)
+    return Panel("Residuals against fitted", Axis("fitted"), _residual_axis(fit), [], cloud, [Rule(0)])
+
+
+def _influence_cloud(fit: Fit, at: Callable[[Rows], tuple[Any, Any]], smooth: bool = False) -> Cloud:
+    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False, is_wide=True)
+
+
+def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool, chunk: int = 2**15) -> Floats:
+    return measure(fit.sample.rows(fit.sample.probe)) if rough else fit.sample.gather(measure, chunk)
+
+
+def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
+    values = values_of(fit, lambda rows: standardized(fit, rows).astype(np.float32), rough, fit.chunk)
+    count = int(np.count_nonzero(~np.isnan(values)))
+    shift = 3 / 8 if count <= 10 else 1 / 2
+    expected = np.full(len(values), np.nan, dtype=np.float32)
+    expected[np.argsort(values)[:count]] = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    by_position = np.full((2, fit.table.length), np.nan, dtype=np.float32)
+    by_position[:, fit.sample.rows(fit.sample.probe if rough else slice(None)).index] = expected, values
+    # The envelope holds each order statistic of a normal sample with the given probability.
+    x = np.linspace(np.nanmin(expected), np.nanmax(expected), 25, dtype=float)
+    rank = special.ndtr(x) * (count + 1 - 2 * shift) + shift
+    low, high = special.ndtri(special.betaincinv(rank, count + 1 - rank, [[(1 - level) / 2], [(1 + level) / 2]]))
+    cloud = _influence_cloud(fit, lambda rows: tuple(by_position[:, rows.index].astype(float)))
+    underlay: list[Mark] = [band(x, low, high, "fit", 0.14), Rule(0, slope=1, color="fit")]
+    return Panel(
+        "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(_STANDARDISED), [], cloud, underlay
+    )
+
+
+def _scale_location(fit: Fit, _level: float, _rough: bool) -> Panel:
+    cloud = _influence_cloud(
+        fit, lambda rows: (fit.fitted(rows), np.sqrt(np.abs(standardized(fit, rows)))), smooth=True
+    )
+    return Panel("Scale-location", Axis("fitted"), Axis(f"√|{_STANDARDISED}|", reach=(0,)), [], cloud)
+
+
+def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
+    cloud = _influence_cloud(fit, lambda rows: (fit.leverage(rows), standardized(fit, rows)))
+    cloud.label_by = (lambda leverage, residual: residual**2 * leverage / (1 - leverage),)
+    leverage = np.concatenate([np.geomspace(fit.rank / fit.n / 100, 0.1, 50), np.linspace(0.11, 0.999, 40)])
+    leverage.sort()
+    underlay: list[Mark] = [Rule(0)]
+    for distance in (0.5, 1):
+        height = np.sqrt(distance * fit.rank * (1 - leverage) / leverage)
+        underlay += [
+            Line(leverage, side * height, "alert", 1, dashed=distance < 1, sets_limits=False) for side in (1, -1)
+        ]
+    x = Axis("leverage; Cook's 0.5 dashed, 1 solid", reach=(0,))
+    return Panel("Residuals against leverage", x, Axis(_STANDARDISED), [], cloud, underlay)
+
+
+def _cooks_by_row(fit: Fit, _level: float, _rough: bool) -> Panel:
+    cloud = _influence_cloud(fit, lambda rows: (rows.positions, cooks_distance(fit, rows)))
+    rules: list[Mark] = [Rule(distance, color="alert", dashed=distance < 1) for distance in (0.5, 1)]
+    return Panel("Cook's distance", Axis("row position"), Axis("Cook's distance", reach=(0,)), [], cloud, rules)
+
+
+def histogram_bars(values: Floats) -> Boxes:
+    counts, edges = np.histogram(values, int(np.clip(2 * len(values) ** (1 / 3), 5, 60)))
+    return Boxes(edges[:-1], edges[1:], np.zeros(len(counts)), counts, "point", 0.45)
+
+
+def _histogram(fit: Fit, _level: float, rough: bool) -> Panel:
+    values = values_of(fit, lambda rows: pearson_residuals(fit, rows), rough)
+    bars = histogram_bars(values)
+    x = np.linspace(bars.left[0], bars.right[-1], 60)
+    normal = len(values) * (bars.right[0] - bars.left[0]) * np.exp(-((x / fit.sigma) ** 2) / 2) / fit.sigma / 2.5066283
+    return Panel("Histogram of residuals", _residual_axis(fit), Axis("rows"), [bars, Line(x, normal, "fit")])
+
+
+PANELS: dict[str, Callable[[Fit, float, bool], Panel]] = {
+    "fitted": _against_fitted,
+    "qq": _normal_quantiles,
+    "scale": _scale_location,
+    "leverage": _against_leverage,
+    "cooks": _cooks_by_row,
+    "histogram": _histogram,
+}
+
+
+def residuals_against(fit: Fit, name: str) -> Scene:
+    """Any column will do, in the model or not."""
+    require_residuals(fit)
+    if is_categorical(fit, name):
+        categories = Categories(fit, name)
+        x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), pearson_residuals(fit, rows)))
+        cloud.jitter, cloud.boxes, cloud.faint = 0.24, len(categories.labels), True
+    else:
+        x = number_axis(fit, name)
+        cloud = Cloud(fit, lambda rows: (rows.numbers(name), pearson_residuals(fit, rows)), smooth=True)
+    cloud.label_by = _BY_HEIGHT
+    return Scene("Diagnostics", [Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])])
+
+
+def box_cox(profile: BoxCox, level: float) -> Scene:
+    floor = max(
+        float(profile.log_lik.min()), min(12 * profile.cutoff, 1.3 * float(profile.log_lik[[2000, 3000]].min()))
+    )
+    keep = (np.arange(len(profile.powers)) % 40 == 0) | (np.abs(profile.powers - profile.best) < 0.04)
+    curve = Line(profile.powers[keep], profile.log_lik[keep], "fit", sets_limits=False)
+    floor = min(floor, 2 * profile.cutoff)
+    inside = Boxes([profile.low], [profile.high], [floor], [0], "fit", 0.14)
+    label = Text([profile.best], [0], [f"λ = {fixed(profile.best, 2)}"], "ink", lift=0.8)
+    x = Axis(f"power λ of {profile.variable.label}, with {percent(level)} interval", (-2, 2))
+    y = Axis("log-likelihood", (floor, -0.14 * floor))
+    return Scene(
+        "Box-Cox", [Panel("Box-Cox profile", x, y, [curve, label], None, [inside, Rule(profile.cutoff, dashed=True)])]
+    )

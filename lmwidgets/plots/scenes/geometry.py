@@ -1,0 +1,97 @@
+"""Marks that show one coefficient on the ANCOVA plot."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lmwidgets.plots.scene import Color, Dots, Line, Mark, Rule, Text
+from lmwidgets.plots.scenes.ancova import Ancova
+from lmwidgets.stats.geometry import Geometry, Side, geometry
+from lmwidgets.wording import clip, number, short
+
+
+def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
+    fit, name = plot.fit, plot.roles.x
+    along = name if plot.in_model and not plot.categories else None
+    held = plot.effect.held | ({plot.facets.name: plot.facets.settings[facet]} if plot.facets else {})
+    found = geometry(fit, column, along, held)
+    title = f"{clip(fit.design.names[column], 44)} = {number(fit.estimates[column])}"
+    if found is None:
+        reason = "It is aliased." if np.isnan(fit.estimates[column]) else "It is not one height, gap or slope here."
+        return _caption(title, reason)
+
+    low, high = (-0.5, len(plot.categories.labels) - 0.5) if plot.categories else _extent(plot)
+    grid, x = (found.grid, found.x) if along else (np.array([low, high]), (low + high) / 2)
+    if plot.categories and found.sides and found.subject == name:
+        x = float(found.sides[0].setting.argmax())
+    marks: list[Mark] = []
+    for values, side, place in ((found.upper, 0, -1), (found.lower, 1, 0)):
+        if values is not None:
+            color = _color(plot, found, found.sides[side] if found.sides else None)
+            marks.append(Line(grid, values, color, 2.4, dashed=bool(side and found.run_from)))
+            if found.sides:
+                words = found.sides[side].words + ", moved" * bool(side and found.run_from)
+                is_above = found.lower is None or (found.upper[place] > found.lower[place]) != bool(side)
+                align = "left" if side else "right"
+                marks.append(Text([grid[place]], [values[place]], [words], color, align, 0.9 if is_above else -0.9))  # type: ignore[arg-type]
+    margin = 0.02 * (high - low)
+    if not low - margin <= x <= high + margin:
+        return marks + _caption(title, f"It is measured at {name} = {short(x)}, which is off the axis.")
+    if found.lower is None and found.run_from is None:
+        marks += [Rule(found.end, color="alert", dashed=True), Dots([x], [found.end], "alert", 5)]
+        return marks + _caption(title, "The height of this line" + (f" at {name} = {short(x)}." if along else "."))
+    return marks + _arrow(found, x, is_left=x > (2 * high + low) / 3) + _caption(title, _reading(found))
+
+
+def _extent(plot: Ancova) -> tuple[float, float]:
+    ranges = plot.ranges()
+    return float(np.nanmin(ranges)), float(np.nanmax(ranges))
+
+
+def _color(plot: Ancova, found: Geometry, side: Side | None) -> Color:
+    if side and found.subject == plot.roles.by and np.ndim(side.setting) and side.setting.max() > 1 - 1e-9:
+        return plot.color(int(side.setting.argmax()))
+    return "ink"
+
+
+def _arrow(found: Geometry, x: float, is_left: bool) -> list[Mark]:
+    marks: list[Mark] = []
+    if found.run_from and found.lower is None:
+        begin, height = found.run_from
+        marks.append(Line([begin, x], [height, height], "alert", 1.6, dashed=True))
+        marks.append(
+            Text(
+                [(begin + x) / 2],
+                [height],
+                [f"run {short(found.run)}"],
+                "alert",
+                lift=-0.9 if found.end > height else 0.9,
+            )
+        )
+    label = Text(
+        [x],
+        [(found.start + found.end) / 2],
+        [number(found.end - found.start)],
+        "alert",
+        "right" if is_left else "left",
+        strong=True,
+    )
+    return [*marks, Line([x, x], [found.start, found.end], "alert", 2.6, arrow=True), label]
+
+
+def _reading(found: Geometry) -> str:
+    rise, run = short(found.end - found.start), short(found.run)
+    scaled = "" if abs(found.multiple - 1) < 1e-9 else f"{short(found.multiple, 3)} × "
+    if found.lower is None:
+        return f"A rise of {rise} over a run of {run}."
+    if found.run_from:
+        return f"A difference of slopes: {scaled}the extra rise is {rise} over a run of {run}."
+    gap = f"{scaled}the gap between these lines" if scaled else "The gap between these lines"
+    return f"{gap}." if found.run == 1 else f"{gap}, {rise}, over a run of {run}."
+
+
+def _caption(title: str, words: str) -> list[Mark]:
+    return [
+        Text([0.0], [1.0], [title], "ink", "left", -0.9, strong=True, in_panel=True),
+        Text([0.0], [1.0], [words], "ink", "left", -2.2, in_panel=True),
+    ]

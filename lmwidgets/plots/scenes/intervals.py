@@ -1,0 +1,96 @@
+"""Estimates with their intervals, one to a line; and bars of variance inflation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.fit import Fit
+from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Mark, Panel, Rule, Scene, Text, segments
+from lmwidgets.stats.coefficients import coefficient_estimates, effect_sizes
+from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
+from lmwidgets.stats.describe import slopes_alone_table
+from lmwidgets.wording import number, percent
+
+
+def interval_marks(estimate: Floats, low: Floats, high: Floats, color: Color = "fit", shift: float = 0.0) -> list[Mark]:
+    places = np.arange(len(estimate)) + shift
+    return [segments(low, places, high, places, color, 1.8), Dots(estimate, places, color)]
+
+
+def interval_panel(
+    title: str, label: str, names: Sequence[str], estimate: Floats, low: Floats, high: Floats, null: float | None = 0.0
+) -> Panel:
+    marks = interval_marks(estimate, low, high)
+    x = Axis(label, reach=() if null is None else (null,))
+    if len(unknown := np.flatnonzero(np.isnan(estimate))):
+        heights = 1 - (unknown + 0.5) / len(names)
+        marks.append(Text(heights * 0 + 0.5, heights, ["cannot be estimated"] * len(unknown), "muted", in_panel=True))
+    underlay: list[Mark] = [] if null is None else [Rule(null, vertical=True)]
+    return Panel(title, x, Axis.of_names("", names, downwards=True), marks, None, underlay, lines_of_text=len(names))
+
+
+def coefficients(fit: Fit, level: float, intercept: bool, standardized: bool) -> Scene:
+    found = coefficient_estimates(fit)
+    values = np.array([found.estimate, *found.interval(level)])
+    if standardized:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values *= effect_sizes(fit)["standardized"] / found.estimate
+    start = int(fit.formula.intercept and fit.design.width > 1 and (standardized or not intercept))
+    label = f"{'standardised ' * standardized}estimate, with {percent(level)} interval"
+    return Scene("Coefficients", [interval_panel("", label, fit.design.names[start:], *values[:, start:])])
+
+
+def slopes_alone(fit: Fit, level: float) -> Scene:
+    table = slopes_alone_table(fit, level)
+    if table.empty:
+        raise ModelError("There is no main effect to fit alone.")
+    marks: list[Mark] = []
+    pairs: list[tuple[str, Color, float]] = [("alone", "muted", -0.16), ("in_model", "fit", 0.16)]
+    for name, color, shift in pairs:
+        estimate, low, high = table[[name, f"{name}_conf_low", f"{name}_conf_high"]].to_numpy().T
+        marks += interval_marks(estimate, low, high, color, shift)
+    x, y = Axis(f"estimate, with {percent(level)} interval", reach=(0,)), Axis.of_names("", list(table.index), True)
+    panel = Panel("", x, y, marks, None, [Rule(0, vertical=True)], lines_of_text=int(1.5 * len(table)) + 1)
+    return Scene("Alone and in the model", [panel], [("alone", "muted"), ("in the model", "fit")])
+
+
+def vif(fit: Fit, most: int | None = None) -> Scene:
+    """Bars on a log scale. Of very many terms, the `most` highest."""
+    if not fit.design.terms:
+        raise ModelError("Variance inflation needs a predictor.")
+    values = term_inflation(fit)[1]
+    shown = np.sort(np.argsort(-values, kind="stable")[:most])
+    values, structural = values[shown], np.array(is_structural(fit))[shown]
+    top = max(np.log10(values[np.isfinite(values)].max(initial=1)) * 1.25, 1.3)
+    lengths, places = np.minimum(np.log10(values), 0.8 * top), np.arange(len(shown))
+    kinds: list[tuple[str, Color, np.ndarray]] = [
+        (f"below {LIMITS[0]}", "fit", values < LIMITS[0]),
+        ("high", "alert", (values >= LIMITS[0]) & ~structural),
+        ("high only through an interaction or power", "muted", structural),
+    ]
+    bars: list[Mark] = [
+        Boxes(0 * places[own], lengths[own], places[own] - 0.3, places[own] + 0.3, color, 0.85)
+        for _, color, own in kinds
+    ]
+    labels = Text(
+        lengths, places, [number(value, 3) if value < np.inf else "aliased" for value in values], align="left"
+    )
+    round_values = [1, 2, 5, 10, 20, 50, 100] if top < 2.2 else 10 ** np.arange(0, top, np.ceil(top / 5))
+    ticks = [(float(np.log10(value)), f"{value:g}") for value in round_values if np.log10(value) <= top]
+    y = Axis.of_names("", [fit.design.terms[at].label for at in shown], downwards=True)
+    rules: list[Mark] = [
+        Rule(float(np.log10(limit)), vertical=True, color="alert", dashed=limit == LIMITS[0]) for limit in LIMITS
+    ]
+    panel = Panel(
+        "", Axis("VIF; GVIF^(1/df) for several columns", (0, top), ticks=ticks), y, [*bars, labels], None, rules
+    )
+    panel.lines_of_text = len(shown)
+    legend = [(label, color) for label, color, own in kinds if own.any()] if structural.any() else []
+    caption = f"The lines mark {LIMITS[0]} and {LIMITS[1]}."
+    if len(shown) < len(fit.design.terms):
+        caption += f" These are the {len(shown)} highest of {len(fit.design.terms):,} terms."
+    return Scene("Collinearity", [panel], legend, caption=caption)

@@ -1,0 +1,148 @@
+"""Summaries of a cloud that can be built a chunk of rows at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.plots.scene import PALETTE_SIZE, Boxes, Color, Density, Line, Mark, segments
+
+Limits = tuple[float, float]
+
+_SPAN = 2 / 3
+_WINDOWS = np.linspace(0, 1 - _SPAN, 9)
+_ALONG = np.linspace(0, 1, 25)
+
+
+def bins_of(values: Floats, limits: Limits, count: int) -> Ints:
+    """The limits must hold all of the values."""
+    return ((values - limits[0]) * (count * (1 - 1e-9) / (limits[1] - limits[0]))).astype(np.intp)
+
+
+class Smoother:
+    """Local linear regression with tricube weights on the nearest two thirds of the rows, from narrow bins."""
+
+    BINS = 128
+
+    def __init__(self, limits: Limits, groups: int) -> None:
+        self.limits, self.sums = limits, np.zeros((3, groups * self.BINS))
+
+    def add(self, x: Floats, y: Floats, group: Ints | None, weights: Floats | None) -> None:
+        cell, size = bins_of(x, self.limits, self.BINS), self.sums.shape[1]
+        if size > self.BINS and group is not None:
+            cell += group * self.BINS
+        weighted = (None, x, y) if weights is None else (weights, x * weights, y * weights)
+        for sums, values in zip(self.sums, weighted, strict=True):
+            sums += np.bincount(cell, values, size)
+
+    def curves(self) -> list[tuple[Floats, Floats]]:
+        return [_local_lines(self.sums[:, at : at + self.BINS]) for at in range(0, self.sums.shape[1], self.BINS)]
+
+
+def _local_lines(sums: Floats) -> tuple[Floats, Floats]:
+    sums = sums[:, sums[0] > 0]
+    if sums.shape[1] < 5:
+        return np.zeros(0), np.zeros(0)
+    weight, (x, y) = sums[0], sums[1:] / sums[0]
+    where = x[0] + (x[-1] - x[0]) * _ALONG
+    share = weight.cumsum()
+    share = (share - weight / 2) / share[-1]
+    starts, ends = np.interp(_WINDOWS, share, x), np.interp(_WINDOWS + _SPAN, share, x)
+    middles = (starts + ends) / 2
+    reach = np.maximum(where - np.interp(where, middles, starts), np.interp(where, middles, ends) - where)
+    reach = np.maximum(1.05 * reach, 1.5 * (x[1:] - x[:-1]).max())
+    distance = (x - where[:, None]) / reach[:, None]
+    near = np.minimum(np.abs(distance), 1)
+    near = 1 - near * near * near
+    near *= near * near * weight
+    moment = near * distance
+    total, first, second = near.sum(axis=1), moment.sum(axis=1), (moment * distance).sum(axis=1)
+    second += 1e-9 * total
+    return where, (second * (near @ y) - first * (moment @ y)) / (total * second - first * first)
+
+
+class BoxPlots:
+    """Quartiles and whiskers at each position: exact from one chunk, and to within a pixel from several."""
+
+    BINS = 1024
+
+    def __init__(self, limits: Limits, count: int, is_exact: bool) -> None:
+        self.limits, self.count = limits, count
+        self.counts = None if is_exact else np.zeros(count * self.BINS, dtype=np.intp)
+        self.exact: tuple[Floats, Ints] | None = None
+
+    def add(self, x: Floats, y: Floats) -> None:
+        position = np.rint(x).astype(np.intp)
+        if self.counts is None:
+            self.exact = y, position
+        else:
+            self.counts += np.bincount(
+                position * self.BINS + bins_of(y, self.limits, self.BINS), None, len(self.counts)
+            )
+
+    def marks(self) -> list[Mark]:
+        # Adding each box's position to values between 0 and 1 puts all of the boxes into one sorted array.
+        low, span = self.limits[0], (self.limits[1] - self.limits[0]) * (1 + 1e-9)
+        if self.counts is not None:
+            occupied = np.flatnonzero(self.counts)
+            values, seen = (occupied + 0.5) / self.BINS, self.counts[occupied].cumsum()
+        else:
+            assert self.exact
+            values = np.sort((self.exact[0] - low) / span + self.exact[1])
+            seen = np.arange(1, len(values) + 1)
+        edges = np.concatenate([[0], seen])[np.searchsorted(values, np.arange(self.count + 1))]
+        at = np.flatnonzero(edges[1:] > edges[:-1])
+        ranks = edges[at] + np.array([[0.25], [0.5], [0.75]]) * (edges[at + 1] - edges[at] - 1)
+        below, above = (values[np.searchsorted(seen, rank, "right")] for rank in (np.floor(ranks), np.ceil(ranks)))
+        first, median, third = below + (above - below) * (ranks % 1)
+        fence = 1.5 * (third - first)
+        least = np.minimum(values[np.searchsorted(values, np.maximum(first - fence, at))], first)
+        most = np.maximum(
+            values[np.searchsorted(values, np.minimum(third + fence, at + 1 - 1e-10), "right") - 1], third
+        )
+        least, first, median, third, most = low + (np.array([least, first, median, third, most]) - at) * span
+        both = np.concatenate([at, at])
+        whiskers = segments(both, np.concatenate([least, third]), both, np.concatenate([first, most]), "ink", 1)
+        medians: Line = segments(at - 0.3, median, at + 0.3, median, "ink", 2)
+        return [Boxes(at - 0.3, at + 0.3, first, third, "ink", 0.0, outlined=True), whiskers, medians]
+
+
+class Raster:
+    """Counts rows in a grid, and keeps one row of each cell, so that lone ones can be drawn as themselves."""
+
+    def __init__(self, x: Limits, y: Limits, columns: int, lines: int, is_colored: bool) -> None:
+        self.x, self.y, self.columns, self.lines = x, y, columns, lines
+        self.colors = PALETTE_SIZE if is_colored else 1
+        self.counts = np.zeros(columns * lines * self.colors, dtype=np.int32)
+        self.member = np.zeros(columns * lines, dtype=np.intp)
+
+    def add(self, x: Floats, y: Floats, color: Ints | None, positions: Ints) -> None:
+        cell = bins_of(y, self.y, self.lines)
+        cell *= self.columns
+        cell += bins_of(x, self.x, self.columns)
+        self.member[cell] = positions
+        np.add.at(self.counts, cell if color is None else cell + color * len(self.member), np.int32(1))
+
+    def occupied(self) -> Ints:
+        return self.member[self.counts.reshape(self.colors, -1).any(axis=0)]
+
+    def image(self, color: Color) -> tuple[Density, Ints]:
+        """The density, and the rows to draw on top of it because they have few neighbours."""
+        by_color = self.counts.reshape(self.colors, -1)
+        counts = by_color.sum(axis=0, dtype=np.int32) if self.colors > 1 else self.counts
+        around = np.zeros((self.lines + 4, self.columns + 4), dtype=np.uint8)
+        around[2:-2, 2:-2] = (counts > 0).reshape(self.lines, self.columns)
+        around = around[:-4] + around[1:-3] + around[2:-2] + around[3:-1] + around[4:]
+        around = around[:, :-4] + around[:, 1:-3] + around[:, 2:-2] + around[:, 3:-1] + around[:, 4:]
+        filled = np.flatnonzero(counts)
+        amount = counts[filled]
+        opacity = np.zeros(len(counts), dtype=np.uint8)
+        opacity[filled] = 70 + 185 * np.log(amount, dtype=np.float32) / np.log(max(amount.max(initial=0), 8))
+        lone = self.member[filled[around.ravel()[filled] <= 4]]
+        if self.colors == 1:
+            return Density(opacity, color, self.columns), lone
+        # Each cell takes the colour of one of its rows, by lot, as overplotted points would.
+        lot = (filled * filled % 4093 * 0.618034 % 1) * amount
+        colors = np.zeros(len(counts), dtype=np.uint8)
+        colors[filled] = (by_color[:, filled].cumsum(axis=0) <= lot).sum(axis=0)
+        return Density(opacity, colors, self.columns), lone

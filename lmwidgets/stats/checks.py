@@ -1,0 +1,173 @@
+"""Tests of a model's assumptions, each with a reading that describes and does not judge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.design import Factor
+from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.influence import pearson_residuals, studentized
+from lmwidgets.stats.shape import shape
+from lmwidgets.wording import fixed, number, short
+
+_MANY_ROWS, _FEW_ROWS = 1000, 30
+_WIDE = 60
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    statistic: float
+    df: float
+    p_value: float
+    reading: str
+
+
+def require_residuals(fit: Fit) -> None:
+    if not fit.df_resid:
+        raise ModelError("There are as many coefficients as rows, so there are no residuals to examine.")
+    if not fit.rss:
+        raise ModelError("The fit is perfect: its residuals are only rounding error, so there is nothing to examine.")
+
+
+def caution(fit: Fit) -> str:
+    if fit.n >= _MANY_ROWS:
+        return f"With {fit.n:,} rows, departures too small to matter are significant. Judge their size in the plots."
+    if fit.n < _FEW_ROWS:
+        return f"With {fit.n} rows these tests miss all but gross departures. A large p is not an all-clear."
+    return "A small p shows a departure, not that it matters; a large p is not an all-clear. Look at the plots."
+
+
+def checks(fit: Fit) -> list[Check]:
+    require_residuals(fit)
+    if fit.df_resid < 2:
+        raise ModelError("With one residual degree of freedom, the residuals say nothing about the assumptions.")
+    residuals = fit.sample.gather(lambda rows: pearson_residuals(fit, rows))
+    residuals /= fit.sigma
+    found = [*_normality(residuals), *_regression_checks(fit, residuals)]
+    for factor in fit.design.factors.values():
+        found[-2:-2] = _spread_by_group(fit, factor, residuals)
+    return found
+
+
+def checks_table(fit: Fit) -> pd.DataFrame:
+    table = pd.DataFrame(map(astuple, checks(fit)), columns=["check", "statistic", "df", "p_value", "reading"])
+    table.attrs["notes"] = [caution(fit)]
+    return table.set_index("check").rename_axis(None)
+
+
+def _sign_of(p_value: float, what: str) -> str:
+    if math.isnan(p_value):
+        return "Cannot be tested here"
+    return f"{'Clear signs' if p_value < 0.001 else 'Some signs' if p_value < 0.05 else 'No clear sign'} {what}"
+
+
+def _normality(residuals: Floats) -> Iterator[Check]:
+    found = shape(residuals)
+    reading = _sign_of(found.p_value, "that the residuals are not normal") + "."
+    yield Check(found.test, found.statistic, math.nan, found.p_value, reading)
+    size, side = abs(found.skewness), "right" if found.skewness > 0 else "left"
+    reading = (
+        f"A {'long' if size > 1 else 'somewhat longer'} tail to the {side}." if size > 0.5 else "Nearly symmetric."
+    )
+    yield Check("Skewness", found.skewness, math.nan, math.nan, reading)
+
+
+def _regression_checks(fit: Fit, residuals: Floats) -> Iterator[Check]:
+    """Breusch-Pagan, Durbin-Watson and the outlier test share one pass over the orthonormal model matrix."""
+    n, rank = fit.n, fit.rank
+    is_plain = fit.formula.intercept and not fit.spec.weights
+    squares = residuals**2
+    squares -= squares.mean()
+    moments, sums, gram = np.zeros(rank), np.zeros(rank), np.zeros((rank, rank))
+    steps, curvature = np.zeros((rank, rank)), 0.0
+    last: Floats | None = None
+    last_step: Floats = np.zeros((rank, 1))
+    at = 0
+    largest, worst, tested = 0.0, 0, 0
+    for rows in fit.sample.chunks(fit.chunk):
+        basis = fit.orthonormal(rows)
+        moments += np.einsum("ij,j->i", basis, squares[at : at + rows.count])
+        if not is_plain:
+            sums, gram = sums + basis.sum(axis=1), gram + basis @ basis.T
+        weighted = basis if rows.weights is None else basis * np.sqrt(rows.weights)
+        step = np.diff(weighted) if last is None else np.diff(weighted, prepend=last)
+        bend = np.diff(step, prepend=last_step)
+        # For a wide model with many rows, the products off the diagonal change the variance by less than rank / n.
+        steps += step @ step.T if rank <= _WIDE or n < 200 * rank else np.diag(np.einsum("ij,ij->i", step, step))
+        curvature += float(np.einsum("ij,ij", bend, bend))
+        last, last_step, at = weighted[:, -1:], step[:, -1:], at + rows.count
+        outlying = studentized(fit, rows)
+        tested += int(np.count_nonzero(~np.isnan(outlying)))
+        most = int(np.nan_to_num(np.abs(outlying)).argmax())
+        if abs(outlying[most]) > abs(largest):
+            largest, worst = float(outlying[most]), int(rows.positions[most])
+
+    if is_plain:
+        explained, df = float(moments @ moments), rank - 1
+    else:
+        values, vectors = np.linalg.eigh(gram - np.outer(sums, sums) / n)
+        real = values > 1e-10 * gram.diagonal().max()
+        explained, df = float(((moments @ vectors[:, real]) ** 2 / values[real]).sum()), int(real.sum())
+    if df:
+        total = float(np.einsum("i,i", squares, squares))
+        statistic = n * explained / total if total > 1e-20 * n else math.nan
+        p_value = float(special.chdtrc(df, statistic))
+        reading = _sign_of(p_value, "that the spread changes with the predictors") + "."
+        yield Check("Breusch-Pagan", statistic, df, p_value, reading)
+    else:
+        yield Check("Breusch-Pagan", math.nan, 0, math.nan, "There are no predictors for the spread to change with.")
+    yield _durbin_watson(fit, residuals, steps, curvature + float((last_step**2).sum()))
+    p_value = min(1.0, tested * 2 * float(special.stdtr(fit.df_resid - 1, -abs(largest))))
+    chance = "further than chance explains" if p_value < 0.05 else "no further than chance allows"
+    reading = f"Row {fit.table.index[worst]} is the furthest from the fit, {chance} among {tested:,} rows."
+    yield Check("Bonferroni outlier", largest, fit.df_resid - 1, p_value, reading)
+
+
+def _durbin_watson(fit: Fit, residuals: Floats, steps: Floats, curvature: float) -> Check:
+    """Two-sided, from a normal distribution with the statistic's exact mean and variance."""
+    differences = np.diff(residuals)
+    statistic = float(np.einsum("i,i", differences, differences)) / fit.df_resid
+    first = 2 * (fit.n - 1) - float(steps.trace())
+    second = 2 * (3 * fit.n - 4) - 2 * curvature + float((steps**2).sum())
+    mean = first / fit.df_resid
+    variance = 2 * (second - first * mean) / (fit.df_resid * (fit.df_resid + 2))
+    p_value = 2 * float(special.ndtr(-abs(statistic - mean) / math.sqrt(variance))) if variance > 1e-14 else math.nan
+    reading = _sign_of(p_value, f"that neighbouring rows are related (correlation {fixed(1 - statistic / 2, 2)})")
+    return Check("Durbin-Watson", statistic, math.nan, p_value, f"{reading}. It matters only if row order does.")
+
+
+def _spread_by_group(fit: Fit, factor: Factor, residuals: Floats) -> list[Check]:
+    from scipy.stats import bartlett, levene
+
+    levels = fit.sample.gather(lambda rows: factor.of(rows).astype(np.int16))
+    groups = np.split(residuals[np.argsort(levels, kind="stable")], np.cumsum(factor.counts)[:-1])
+    spreads = {at: float(group.std(ddof=1)) for at, group in enumerate(groups) if len(group) > 1}
+    if len(spreads) < 2:
+        return []
+    narrow, wide = min(spreads, key=spreads.__getitem__), max(spreads, key=spreads.__getitem__)
+    if spreads[narrow] > 1e-8:
+        ratio = short(spreads[wide] / spreads[narrow], 2)
+        size = f"The SD in {factor.levels[wide]} is {ratio} times that in {factor.levels[narrow]}."
+    else:
+        size = (
+            f"The SD is 0 in {factor.levels[narrow]} and {number(spreads[wide] * fit.sigma, 3)} in "
+            f"{factor.levels[wide]}."
+        )
+    usable, found = [groups[at] for at in spreads], []
+    # With two rows in each group both lie equally far from its median, and Levene's test has no error term.
+    can_test = {"Levene": max(map(len, usable)) > 2, "Bartlett": spreads[narrow] > 1e-8}
+    for name, test, remark in (("Levene", levene, size), ("Bartlett", bartlett, "It also reacts to heavy tails.")):
+        with np.errstate(all="ignore"):
+            statistic, p_value = map(float, test(*usable)) if can_test[name] else (math.nan, math.nan)
+        reading = f"{_sign_of(p_value, 'of unequal spread')}. {remark}"
+        found.append(Check(f"{name}, by {factor.name}", statistic, len(usable) - 1, p_value, reading))
+    return found

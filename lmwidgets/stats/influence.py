@@ -1,0 +1,75 @@
+"""Each row's residual, leverage and influence. Like R's, these use the weights and never a robust covariance."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from lmwidgets.arrays import Floats, Ints, divide, row_norms
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
+from lmwidgets.stats.coefficients import check_matrix_size, row_index
+
+
+def pearson_residuals(fit: Fit, rows: Rows) -> Floats:
+    """Residuals on the scale on which the model takes their variances to be equal."""
+    residuals = fit.residuals(rows) if fit.rss else np.zeros(rows.count)
+    return residuals if rows.weights is None else residuals * np.sqrt(np.abs(rows.weights))
+
+
+def standardized(fit: Fit, rows: Rows) -> Floats:
+    def compute() -> Floats:
+        return divide(pearson_residuals(fit, rows), fit.sigma * np.sqrt(np.maximum(1 - fit.leverage(rows), 0)))
+
+    return rows.once((fit, standardized), compute)
+
+
+def studentized(fit: Fit, rows: Rows) -> Floats:
+    if fit.df_resid < 2:
+        return np.full(rows.count, np.nan)
+    standard = standardized(fit, rows)
+    # When the other rows fit perfectly, rounding must not decide the size of the result.
+    rest = fit.df_resid - standard**2
+    with np.errstate(divide="ignore"):
+        return standard * np.sqrt((fit.df_resid - 1) / np.where(rest < 1e-12 * fit.df_resid, 0.0, rest))
+
+
+def cooks_distance(fit: Fit, rows: Rows) -> Floats:
+    leverage = fit.leverage(rows)
+    return divide(standardized(fit, rows) ** 2 * leverage, fit.rank * (1 - leverage))
+
+
+def dfbetas(fit: Fit, rows: Rows) -> Floats:
+    """How many standard errors each coefficient owes to each row."""
+    directions = divide(fit.inverse, row_norms(fit.inverse)[:, None])
+    pull = divide(studentized(fit, rows), np.sqrt(1 - fit.leverage(rows)))
+    with np.errstate(invalid="ignore"):
+        return directions @ fit.orthonormal(rows) * (pull if rows.weights is None else pull * np.sqrt(rows.weights))
+
+
+def leverage_summary(fit: Fit) -> tuple[float, Ints]:
+    """The largest leverage that a row would have with weight 1, and the positions of rows with leverage 1."""
+
+    def compute() -> tuple[float, Ints]:
+        largest, pinned = 0.0, []
+        for rows in fit.sample.chunks(fit.chunk):
+            leverage = fit.leverage(rows)
+            largest = max(largest, float((leverage if rows.weights is None else leverage / rows.weights).max()))
+            pinned.append(rows.positions[leverage == 1])
+        return largest, np.concatenate(pinned)
+
+    return fit.once(leverage_summary, compute)
+
+
+def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
+    names = ["fitted", "residual", "std_residual", "student_residual", "leverage", "cooks_d"]
+    if with_dfbetas:
+        check_matrix_size(fit, "DFBETAS")
+        names += [f"dfbetas {name}" for name in fit.design.names]
+
+    def measures(rows: Rows) -> Floats:
+        residuals = fit.residuals(rows) if fit.rss else np.zeros(rows.count)
+        each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
+        return np.vstack([*each, cooks_distance(fit, rows), *(dfbetas(fit, rows) if with_dfbetas else ())])
+
+    return pd.DataFrame(fit.sample.gather(measures, fit.chunk).T, index=row_index(fit), columns=names, copy=False)
