@@ -1,0 +1,25 @@
+"""A model as a script, in any of the languages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lmwidgets.errors import one_of
+from lmwidgets.export.python_script import python_script
+from lmwidgets.export.r_script import r_script
+from lmwidgets.export.reopen import explore_call
+from lmwidgets.fit.fit import Fit
+
+LANGUAGES: dict[str, Callable[[Fit], str]] = {"python": python_script, "r": r_script, "lmwidgets": explore_call}
+
+
+class Code(str):
+    """Text that a notebook shows as it is, without quotes or escapes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def code(fit: Fit, language: object) -> Code:
+    name = one_of("language", language.lower() if isinstance(language, str) else language, LANGUAGES)
+    return Code(LANGUAGES[name](fit))

@@ -1,0 +1,245 @@
+"""Methods and Results for a model. The wording is of association and difference, never of cause."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from lmwidgets.arrays import Floats
+from lmwidgets.export.clusters import cluster_codes
+from lmwidgets.export.document import Document, Heading, Paragraph, TextTable
+from lmwidgets.fit.design import Factor
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.expression import as_text
+from lmwidgets.stats.anova import anova_columns
+from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.fit_stats import CRITERIA, fit_stats
+from lmwidgets.stats.inference import check_level
+from lmwidgets.stats.meaning import meanings
+from lmwidgets.wording import MISSING, count, fixed, listing, number, p_clause, p_value, percent
+
+# With more than this many, the text leaves terms and coefficients to the tables.
+_IN_WORDS = 8
+_CODINGS = {
+    "treatment": "treatment contrasts, which compare each level with the reference level {reference}",
+    "simple": "simple contrasts, which sum to zero and compare each level with the reference level {reference}",
+    "sum": "sum-to-zero contrasts, which compare each level but {reference} with the mean of the level means",
+    "helmert": "Helmert contrasts, which compare each level with the mean of the earlier ones, divided by its position",
+    "helmert_forward": "forward Helmert contrasts, which compare each level with the mean of the later ones",
+    "difference": "successive differences, which compare each level with the one before it",
+    "poly": "orthogonal polynomial contrasts, which take the levels as equally spaced",
+    "custom": "a custom matrix, whose coefficients estimate {comparisons}",
+    "planned": "planned contrasts, which estimate {comparisons}",
+}
+_LEARNED = {
+    "scale": "scale() subtracts the mean and divides by the standard deviation of the rows analysed.",
+    "center": "center() subtracts the mean of the rows analysed.",
+    "poly": "poly() gives polynomials that are orthogonal on the rows analysed.",
+    "log": "log() is the natural logarithm.",
+}
+
+
+def report_document(fit: Fit, level: float = 0.95) -> Document:
+    level = check_level(level)
+    coefficients = coefficient_estimates(fit).columns(level)
+    tests = anova_columns(fit, 2) if fit.design.terms else None
+    methods = [_model(fit), _rows(fit), _inference(fit, level), _search(fit)]
+    results = [_overall(fit), _terms(fit, tests), _estimates(fit, coefficients, level)]
+    tables = [_coefficient_table(fit, coefficients, level), *([_anova_table(fit, tests)] if tests else [])]
+    return (Heading("Methods"), *_paragraphs(methods), Heading("Results"), *_paragraphs(results), *tables)
+
+
+def _paragraphs(groups: Iterable[Iterable[str]]) -> list[Paragraph]:
+    return [Paragraph(text) for sentences in groups if (text := " ".join(sentences))]
+
+
+def _were(amount: int) -> str:
+    return "was" if amount == 1 else "were"
+
+
+def _model(fit: Fit) -> Iterator[str]:
+    formula, weights = fit.formula, fit.spec.weights
+    method = f"weighted least squares, with {weights} as precision weights" if weights else "ordinary least squares"
+    yield f"We fitted the linear model {formula.text} by {method}."
+    if not formula.terms:
+        yield f"Its intercept estimates the {'weighted ' * bool(weights)}mean of {fit.response.label}."
+    if not formula.intercept:
+        yield "It has no intercept."
+    nodes = [node for variable in (fit.response, *formula.variables) for node in variable.expr.walk()]
+    used = {node.op for node in nodes if node.op != "poly" or not node.value[1]}
+    yield from (f"The function {words}" for op, words in _LEARNED.items() if op in used)
+    for unit, words in (("date", "days since 1 January 1970"), ("duration", "days")):
+        measured = [v for v in (fit.response, *formula.variables) if v not in fit.design.factors]
+        columns = dict.fromkeys(name for variable in measured for name in variable.columns)
+        if names := [name for name in columns if getattr(fit.table[name], "unit", "") == unit]:
+            yield f"We counted {listing(names)} in {words}."
+    for factor in fit.design.factors.values():
+        yield from _coding(fit, factor)
+
+
+def _coding(fit: Fit, factor: Factor) -> Iterator[str]:
+    parts = [(block, part) for block in fit.design.terms for part in block.parts if part.factor is factor]
+    subject = f"The factor {factor.name} ({len(factor.levels):,} levels: {listing(factor.levels, 8)})"
+    if all(part.every_level for _, part in parts):
+        yield f"{subject} had a coefficient for each level."
+    else:
+        coding = factor.coding
+        words = _CODINGS[coding.name].format(
+            reference=factor.levels[coding.reference or 0], comparisons=listing(f"({w})" for w in coding.words)
+        )
+        yield f"{subject} was coded by {words}."
+        if in_full := [block.label for block, part in parts if part.every_level]:
+            yield f"In {listing(in_full)} it had a coefficient for each level."
+    for level, members in factor.settings.merged:
+        if level in factor.levels:
+            yield f"Its level {level} combines {listing(members, 8)}."
+
+
+def _rows(fit: Fit) -> Iterator[str]:
+    lost, spec = fit.inclusion, fit.spec
+    if fit.n == fit.table.length:
+        yield f"All {fit.n:,} rows of the data were analysed."
+        return
+    yield f"Of the {fit.table.length:,} rows of the data, {fit.n:,} {_were(fit.n)} analysed."
+    if lost.outside_subset:
+        subset = f"the subset {as_text(spec.subset)}" if spec.subset else "a subset that was given row by row"
+        yield f"We left out {count(lost.outside_subset, 'row')} outside {subset}."
+    if excluded := lost.excluded.count:
+        labels = [str(label) for label in fit.table.index[lost.excluded.positions()[:10]]]
+        named = listing(labels + [f"{excluded - 10:,} more"] * (excluded > 10), 11)
+        yield f"We excluded {count(excluded, 'row')} individually (labelled {named})."
+    if lost.incomplete:
+        columns = listing((f"{name} ({gaps:,})" for name, gaps in lost.gaps), 12)
+        yield f"We dropped {count(lost.incomplete, 'row')} with missing values in {columns}."
+        if further := [name for name, _ in lost.gaps if name in spec.complete and name not in fit.formula.columns]:
+            yield f"Rows had to be complete in {listing(further)} too, to put several models on the same rows."
+    if lost.weightless:
+        yield f"We dropped {count(lost.weightless, 'row')} with zero weight."
+
+
+def _inference(fit: Fit, level: float) -> Iterator[str]:
+    spec = fit.spec
+    if not fit.rss:
+        return
+    if spec.cluster:
+        clusters = count(int(cluster_codes(fit).max()) + 1, "cluster")
+        yield f"Standard errors were cluster-robust ({spec.cov}), with {clusters} defined by {spec.cluster}."
+    elif fit.is_robust:
+        yield f"Standard errors were heteroskedasticity-consistent ({spec.cov})."
+    else:
+        variance = "variance inversely proportional to the weights" if spec.weights else "constant variance"
+        yield f"Standard errors assume independent errors with {variance}."
+    yield (
+        f"Coefficients have two-sided t tests and {percent(level)} confidence intervals on "
+        f"{count(fit.df_resid, 'residual degree')} of freedom, with no adjustment for multiple comparisons."
+    )
+    if fit.design.terms:
+        tests = "Wald F tests with the same covariance" if fit.is_robust else "F tests"
+        yield f"Each term was tested after all others that do not contain it (Type II {tests})."
+
+
+def _search(fit: Fit) -> Iterator[str]:
+    if search := fit.spec.search:
+        criterion = CRITERIA.get(search.criterion, search.criterion)
+        yield f"The model came from a search of the same data: {search.method} by {criterion}, on {search.rows:,} rows."
+        yield "The inference does not allow for that, so the p-values are optimistic and the intervals too narrow."
+
+
+def _f_clause(f: float, df: int, df_resid: int, p: float) -> str:
+    return f"F({df}, {df_resid}) = {_statistic(f)}, {p_clause(p)}"
+
+
+def _statistic(value: float) -> str:
+    return number(value) if abs(value) >= 1e6 else fixed(value, 2)
+
+
+def _overall(fit: Fit) -> Iterator[str]:
+    stats, df = fit_stats(fit), fit.rank - fit.formula.intercept
+    if not fit.df_resid:
+        yield "The model has as many coefficients as rows, so it fits exactly and nothing can be tested."
+    elif not fit.rss:
+        yield "The model fits perfectly, to rounding error, so there are no tests or confidence intervals."
+    else:
+        if df:
+            weighted = "weighted " * bool(fit.spec.weights)
+            whole = "variance of" if fit.formula.intercept else "sum of squares about zero of"
+            r2 = f"{'R²' if fit.formula.intercept else 'uncentred R²'} = {fixed(stats['r2'], 3)}"
+            test = f"; {_f_clause(stats['f'], df, fit.df_resid, stats['p_value'])}" if stats["f"] >= 0 else ""
+            yield (
+                f"The model accounted for {fixed(100 * stats['r2'], 1)}% of the {weighted}{whole} {fit.response.label} "
+                f"({r2}, adjusted R² = {fixed(stats['adj_r2'], 3)}{test})."
+            )
+        yield f"The residual standard deviation was {number(fit.sigma)}{' at unit weight' * bool(fit.spec.weights)}."
+    if aliased := [fit.design.names[column] for column in fit.solution.aliased]:
+        yield (
+            f"No estimate is possible for {listing(aliased)}, which {_were(len(aliased))} aliased with other columns; "
+            "the other coefficients are those of the model without "
+            f"{'it' if len(aliased) == 1 else 'them'}."
+        )
+
+
+def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
+    if not tests or not fit.rss:
+        return
+    clauses, untested = [], []
+    for block, df, f, p in zip(fit.design.terms, tests["df"], tests["f"], tests["p_value"], strict=False):
+        if math.isnan(f):
+            untested.append(block.label)
+        else:
+            clauses.append(f"{_f_clause(f, int(df), fit.df_resid, p)} for {block.label}")
+    if len(clauses) > _IN_WORDS:
+        yield f"Table 2 gives the tests of the {len(clauses):,} terms."
+    elif clauses:
+        yield f"The Type II {'tests' if len(clauses) > 1 else 'test'} (Table 2) gave {'; '.join(clauses)}."
+    if untested:
+        yield f"No test was possible for {listing(untested)}."
+
+
+def _estimates(fit: Fit, columns: dict[str, Floats], level: float) -> Iterator[str]:
+    shown = fit.solution.kept[int(fit.formula.intercept and fit.rank > 1) :]
+    yield "Table 1 gives the coefficients."
+    # With aliasing, a coefficient may hold part of a dropped column, and so not mean what its name says.
+    if len(shown) > _IN_WORDS or fit.rank < fit.design.width:
+        return
+    words = meanings(fit)
+    for at in shown:
+        interval = f" ({percent(level)} CI {_interval(columns, at)})" if fit.rss else ""
+        yield f"The estimate for {fit.design.names[at]} ({words[at]}) was {number(columns['estimate'][at])}{interval}."
+
+
+def _interval(columns: dict[str, Floats], at: int) -> str:
+    low, high = columns["conf_low"][at], columns["conf_high"][at]
+    return f"{number(low)} to {number(high)}" if low < high else MISSING
+
+
+def _coefficient_table(fit: Fit, columns: dict[str, Floats], level: float) -> TextTable:
+    rows = tuple(
+        (
+            name,
+            number(columns["estimate"][at]),
+            number(columns["std_error"][at]) if fit.rss else MISSING,
+            _interval(columns, at),
+            _statistic(columns["t"][at]),
+            p_value(columns["p_value"][at]),
+        )
+        for at, name in enumerate(fit.design.names)
+    )
+    caption = f"Table 1. Coefficients of the model for {fit.response.label} (n = {fit.n:,})."
+    return TextTable(caption, ("Coefficient", "Estimate", "SE", f"{percent(level)} CI", "t", "p"), rows)
+
+
+def _anova_table(fit: Fit, tests: dict[str, Floats]) -> TextTable:
+    rows = tuple(
+        (
+            label,
+            f"{tests['df'][at]:,}",
+            number(tests["sum_sq"][at]),
+            _statistic(tests["f"][at]),
+            p_value(tests["p_value"][at]),
+            fixed(tests["partial_eta_sq"][at], 3) if fit.rss else MISSING,
+        )
+        for at, label in enumerate([*(block.label for block in fit.design.terms), "Residuals"])
+    )
+    robust = " F and p are from Wald tests with the robust covariance." * fit.is_robust
+    caption = f"Table 2. Type II analysis of variance for {fit.response.label}.{robust}"
+    return TextTable(caption, ("Term", "df", "Sum of squares", "F", "p", "Partial η²"), rows)

@@ -1,0 +1,65 @@
+"""The call that reopens a model in the explorer."""
+
+from __future__ import annotations
+
+from lmwidgets.export.literals import bracketed, python_literal, python_positions, string
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.coding import CodingChoice, CustomMatrix, Planned
+from lmwidgets.spec.expression import as_text
+
+
+def explore_call(fit: Fit) -> str:
+    spec = fit.spec
+    options = _factor_options(fit) | _row_options(fit)
+    plain = {"complete": spec.complete, "weights": spec.weights, "cov": spec.cov, "cluster": spec.cluster}
+    if not fit.is_robust:
+        del plain["cov"]
+    options |= {option: python_literal(value) for option, value in plain.items() if value}
+    arguments = [string(fit.formula.text), "data", *(f"{option}={value}" for option, value in options.items())]
+    lines = [bracketed("lmw.explore(", arguments, ")")]
+    if any(isinstance(settings.coding, CustomMatrix) and settings.coding.names for _, settings in spec.factors):
+        lines.insert(0, "import pandas as pd\n")
+    if spec.search:
+        lines.insert(0, "# A search chose these terms, so the p-values are optimistic.")
+    return "\n".join(lines)
+
+
+def _factor_options(fit: Fit) -> dict[str, str]:
+    # Settings of an expression, such as I(x > 3), can be named only while it is in the formula.
+    known = {*fit.table.names, *(variable.name for variable in fit.formula.variables)}
+    entries: dict[str, list[str]] = {"reference": [], "contrasts": [], "levels": [], "merge": []}
+    for name, settings in fit.spec.factors:
+        values = {
+            "reference": settings.reference is not None and string(settings.reference),
+            "contrasts": settings.coding != "treatment" and _coding(settings.coding),
+            "levels": settings.order and python_literal(settings.order),
+            "merge": settings.merged and python_literal(dict(settings.merged)),
+        }
+        for option, value in values.items():
+            if value and name in known:
+                entries[option].append(f"{string(name)}: {value}")
+    return {option: bracketed("{", items, "}") for option, items in entries.items() if items}
+
+
+def _coding(choice: CodingChoice) -> str:
+    if isinstance(choice, Planned):
+        return python_literal({name: dict(weights) for name, weights in choice.comparisons})
+    if isinstance(choice, CustomMatrix):
+        rows = python_literal(choice.rows)
+        return f"pd.DataFrame({rows}, columns={python_literal(choice.names)})" if choice.names else rows
+    return string(choice)
+
+
+def _row_options(fit: Fit) -> dict[str, str]:
+    spec, length, options = fit.spec, fit.table.length, {}
+    excluded = spec.excluded.mask(length)
+    if spec.subset:
+        options["subset"] = string(as_text(spec.subset))
+        if spec.mask is not None:
+            excluded = excluded | ~spec.mask.mask(length)
+    elif spec.mask is not None:
+        rows = python_positions(spec.mask.mask(length), "{}")
+        options["subset"] = f"[row in rows for rows in [{rows}] for row in range({length})]"
+    if excluded.any():
+        options["exclude_positions"] = python_positions(excluded)
+    return options
