@@ -15,11 +15,11 @@ ATOM = 9
 _LEAVES = ("text", "number", "truth")
 _ALWAYS_DEFINED = ("column", *_LEAVES, "+", "-", "*", "neg", "abs", "center", "is.na", "and", "or", "not", "in")
 _R_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_R_TRUTHS = {"T", "F", "TRUE", "FALSE", "True", "False", "true", "false"}
+_R_TRUTHS = {"T", "F", "TRUE", "FALSE"}
 
 
 class _Foreign(Printer):
-    def __init__(self, table: Table, column: Callable[[str], str], is_complete: bool) -> None:
+    def __init__(self, table: Table, column: Callable[[str], str], is_complete: bool = True) -> None:
         self.table, self.column, self.is_complete = table, column, is_complete
 
     def source(self, expr: Expr) -> Labels | Numbers | None:
@@ -98,13 +98,13 @@ class PythonPrinter(_Foreign):
             return self._test(Expr("!=", (expr, constant(0))), outcome)
         expr = self.resolved(expr)
         if expr.op == "in":
-            text, binding = f"{self(expr.args[0], ATOM)}.isin([{', '.join(map(self, expr.args[1:]))}])", ATOM
-        else:
-            text, binding = f"{self(expr.args[0], 5)} {expr.op} {self(expr.args[1], 5)}", 1
+            text = f"{self(expr.args[0], ATOM)}.isin([{', '.join(map(self, expr.args[1:]))}])"
+            return (text, ATOM) if outcome else (f"~{text}", 7)
+        text = f"{self(expr.args[0], 5)} {expr.op} {self(expr.args[1], 5)}"
         guards = [f"{self(side, ATOM)}.notna()" for side in expr.args if side.columns() and self.may_be_missing(side)]
         if outcome and not (guards and op == "!="):
-            return text, binding
-        text = ("" if outcome else "~") + (text if binding == ATOM else f"({text})")
+            return text, 1
+        text = f"({text})" if outcome else f"~({text})"
         return " & ".join([text, *guards]), 2 if guards else 7
 
     def leaf(self, expr: Expr) -> str:
@@ -130,7 +130,7 @@ class PythonPrinter(_Foreign):
 def r_reads_as(column: Labels) -> str:
     """What read.csv makes of a column of labels: "number", "truth" or "text"."""
     levels = set(column.levels) - {"NA"}
-    if levels <= _R_TRUTHS and not column.respelled:
+    if column.is_boolean or (levels <= _R_TRUTHS and not column.respelled):
         return "truth"
     return "number" if all(map(_R_NUMBER.fullmatch, levels)) else "text"
 
@@ -138,18 +138,12 @@ def r_reads_as(column: Labels) -> str:
 def r_cell(level: str, kind: str) -> Expr:
     if kind == "text" or level == "NA":
         return Expr("text", value=level)
-    return constant(float(level)) if kind == "number" else Expr("truth", value=level[0] in "Tt")
+    return constant(float(level)) if kind == "number" else Expr("truth", value=level[0] == "T")
 
 
 class RPrinter(_Foreign):
     def __call__(self, expr: Expr, within: int = 0) -> str:
         return super().__call__(self.resolved(expr) if expr.op in (*COMPARISONS, "in") else expr, within)
-
-    def condition(self, expr: Expr) -> str:
-        """For a subset, where a gap that %in% calls false does no harm unless something negates it."""
-        if expr.op == "in":
-            return RPrinter(self.table, self.column, is_complete=True)(expr)
-        return self(expr)
 
     def comparable(self, subject: Expr, other: Expr) -> Expr:
         column = self.source(subject)
@@ -179,8 +173,7 @@ class RPrinter(_Foreign):
         return f"!{self(inner, ATOM)}"
 
     def membership(self, subject: Expr, items: Sequence[Expr]) -> str:
-        test = f"{self(subject, 7)} %in% c({', '.join(map(self, items))})"
-        return f"ifelse(is.na({self(subject)}), NA, {test})" if self.may_be_missing(subject) else test
+        return f"{self(subject, 7)} %in% c({', '.join(map(self, items))})"
 
     def call(self, expr: Expr) -> str:
         if expr.op == "center":

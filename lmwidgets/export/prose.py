@@ -13,7 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import as_text
 from lmwidgets.stats.anova import anova_columns
 from lmwidgets.stats.coefficients import coefficient_estimates
-from lmwidgets.stats.fit_stats import CRITERIA, fit_stats
+from lmwidgets.stats.fit_stats import fit_stats
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.wording import MISSING, count, fixed, listing, number, p_clause, p_value, percent
@@ -140,8 +140,7 @@ def _inference(fit: Fit, level: float) -> Iterator[str]:
 
 def _search(fit: Fit) -> Iterator[str]:
     if search := fit.spec.search:
-        criterion = CRITERIA.get(search.criterion, search.criterion)
-        yield f"The model came from a search of the same data: {search.method} by {criterion}, on {search.rows:,} rows."
+        yield f"The terms were chosen by {search.method} ({search.criterion}) on {search.rows:,} rows of the same data."
         yield "The inference does not allow for that, so the p-values are optimistic and the intervals too narrow."
 
 

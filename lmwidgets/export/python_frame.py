@@ -121,7 +121,7 @@ class PythonFrame(Script):
             is_compared = any(len(node.columns()) > 1 for node in self.operations_on(label_of(series.name)))
             return f".astype(object){steps}" if steps or is_compared else ""
         if getattr(dtype, "na_value", None) is pd.NA:
-            return f'.astype("category").astype(object){steps}'
+            return f".astype(object).where(pd.notna, None){steps}"
         return steps
 
     def choose_rows(self, drop_gaps: bool) -> None:

@@ -270,4 +270,4 @@ class _PythonScript(PythonFrame):
                 "fit = linear_model.RegressionResultsWrapper(results)",
             ]
         if self.spec.cluster and self.spec.cov == "HC0":
-            self.lines.append("fit.cov_params_default *= fit.n_groups / (fit.n_groups - 1)  # as R's vcovCL does")
+            self.lines.append("fit.cov_params_default *= (groups.max() + 1) / groups.max()  # as R's vcovCL does")

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from lmwidgets.data.column import Labels, Numbers
@@ -60,8 +59,8 @@ def _sorts_alike(levels: Sequence[str]) -> bool:
 class _RScript(Script):
     def __init__(self, fit: Fit) -> None:
         super().__init__(fit)
-        self.bare = RPrinter(fit.table, lambda name: self.quoted(self.names[name]), is_complete=True)
-        self.values = RPrinter(fit.table, self.series, is_complete=True)
+        self.bare = RPrinter(fit.table, lambda name: self.quoted(self.names[name]))
+        self.values = RPrinter(fit.table, self.series)
         self.stored: dict[Factor, str] = {}
         self.levels: dict[Factor, dict[str, str]] = {}  # how to write each level of a stored factor
         self.matrices: dict[Factor, str] = {}
@@ -88,10 +87,15 @@ class _RScript(Script):
             options.append(f"tol = {tolerance:g}")
         self.lines.append(bracketed("fit <- lm(", [formula, f"data = {self.frame}", *options], ")"))
         if self.fit.is_robust:
-            cluster = f"CL(fit, cluster = {self.series(self.spec.cluster)}" if self.spec.cluster else "HC(fit"
+            cluster = f"CL(fit, cluster = {self.clusters(self.spec.cluster)}" if self.spec.cluster else "HC(fit"
             self.lines.append(f'covariance <- sandwich::vcov{cluster}, type = "{self.spec.cov}")')
             self.lines.append("lmtest::coeftest(fit, vcov. = covariance)")
         return "\n".join(self.lines)
+
+    def clusters(self, name: str) -> str:
+        values = self.series(name)
+        # vcovCL can give other errors for text than for the same clusters numbered.
+        return f"match({values}, unique({values}))" if isinstance(self.table[name], Labels) else values
 
     def is_plain(self, name: str) -> bool:
         return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name)) and not _RESERVED.fullmatch(name)
@@ -134,7 +138,7 @@ class _RScript(Script):
             converted = self._days_since_1970(column, values)
         elif column.unit == "duration":
             converted = f'as.numeric(sub(" day.*", "", {values}))'
-            if not _is_whole(column):
+            if not column.is_whole:
                 clock = f'as.difftime(sub(".*days? [+]?", "", {values}), "%H:%M:%OS", units = "days")'
                 converted += f" +\n    as.numeric({clock})"
         elif self._may_overflow(column):
@@ -153,7 +157,7 @@ class _RScript(Script):
             values = f'paste0({values}, "{start}")' if start else values
         if getattr(series.iloc[int(series.notna().argmax())], "tzinfo", None):
             values, clock = f'sub(":(..)$", "\\\\1", {values})', "%OS%z"
-        elif _is_whole(column):
+        elif column.is_whole:
             return f'as.numeric(as.Date({values}, "%Y-%m-%d"))'
         else:
             clock = "%OS"
@@ -163,10 +167,12 @@ class _RScript(Script):
         """R's integers end at 2³¹. A constant is a double, so only arithmetic between columns is at risk."""
         mixed = [node.op for node in self.operations_on(column.name) if all(arg.columns() for arg in node.args)]
         is_at_risk = "*" in mixed or (("+" in mixed or "-" in mixed) and self.largest(column) > 1e7)
-        return is_at_risk and _is_whole(column)
+        return is_at_risk and column.is_whole
 
     def convert_labels(self, column: Labels) -> None:
         values, lines = f"d${self.quoted(self.names[column.name])}", []
+        if column.is_boolean:
+            lines.append(f"{values} <- as.logical({values})")  # read.csv leaves True and False as text
         if "NA" in column.levels:
             lines.append(f'{values}[is.na({values})] <- "NA"')
         if r_reads_as(column) == "text":
@@ -185,7 +191,7 @@ class _RScript(Script):
         keep, subset = self.kept_by_position(), self.spec.subset
         condition = ""
         if subset and self.fit.inclusion.outside_subset:
-            condition = RPrinter(self.table, self.bare.column, is_complete=False).condition(subset)
+            condition = self.bare(subset)
         if keep is not None:
             drops = bool(2 * keep.sum() > len(keep))
             rows = _vector(str(stop) if stop == at + 1 else f"{at + 1}:{stop}" for at, stop in ranges(keep != drops))
@@ -303,7 +309,3 @@ class _RScript(Script):
 
     def measured(self, variable: Variable, column: int) -> str:
         return self.bare(variable.expr, 7) + (f"[, {column + 1}]" if variable.expr.op == "poly" else "")
-
-
-def _is_whole(column: Numbers) -> bool:
-    return column.stored.dtype.kind != "f" or not np.any(np.modf(column.stored)[0] ** 2 > 0)

@@ -46,7 +46,9 @@ def _coding(choice: CodingChoice) -> str:
         return python_literal({name: dict(weights) for name, weights in choice.comparisons})
     if isinstance(choice, CustomMatrix):
         rows = python_literal(choice.rows)
-        return f"pd.DataFrame({rows}, columns={python_literal(choice.names)})" if choice.names else rows
+        axes = {"index": choice.labels, "columns": choice.names}
+        named = [f"{axis}={python_literal(names)}" for axis, names in axes.items() if names]
+        return bracketed("pd.DataFrame(", [rows, *named], ")") if named else rows
     return string(choice)
 
 
