@@ -1,20 +1,17 @@
-"""Stepwise and all-subsets search against R's step() and leaps::regsubsets(), from the frame to the answer."""
+"""Searches at 31,502 rows with correlated predictors, from the frame to the answer"""
 
 import shutil
-import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import lmwidgets as lmw
+from benchmarks.common import Result, median_ms
 
 ROWS = 31_502
-Row = tuple[str, float, str, float | None, float]
 
 _SCRIPT = """
 data <- read.csv(commandArgs(TRUE)[1])
@@ -37,15 +34,6 @@ def correlated_frame(predictors: int) -> pd.DataFrame:
     return frame.assign(y=x @ effects + random.normal(size=ROWS))
 
 
-def _median_ms(run: Callable[[], object]) -> float:
-    times = []
-    for _ in range(7):
-        start = time.perf_counter()
-        run()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
-
-
 def _r_times(frame: pd.DataFrame) -> list[float | None]:
     if not shutil.which("Rscript"):
         return [None, None]
@@ -57,23 +45,16 @@ def _r_times(frame: pd.DataFrame) -> list[float | None]:
     return [None if word == "NaN" else float(word) for word in printed.split()]
 
 
-def _measure(predictors: int) -> list[Row]:
+def at_width(predictors):
     frame = correlated_frame(predictors)
-    step = _median_ms(lambda: lmw.lm("y ~ .", frame).step())
-    subsets = _median_ms(lambda: lmw.lm("y ~ .", frame).subsets(best=10))
+    step = median_ms(lambda: lmw.lm("y ~ .", frame).step())
+    subsets = median_ms(lambda: lmw.lm("y ~ .", frame).subsets(best=10))
     r_step, r_subsets = _r_times(frame)
-    return [
-        (f"step, {predictors} predictors", step, "R step", r_step, 50),
-        (f"subsets, {predictors} predictors", subsets, "leaps::regsubsets", r_subsets, 2),
-    ]
+    absent = " (not installed)"
+    yield Result(f"step, {predictors} predictors", step, "R's step" + absent * (not r_step), r_step, faster=50)
+    yield Result(f"subsets, {predictors} predictors", subsets, "leaps" + absent * (not r_subsets), r_subsets, faster=2)
 
 
-def measure() -> list[Row]:
-    """Rows of name, our ms, the peer, its ms (None where it is not installed) and how many times faster we must be."""
-    return [*_measure(20), *_measure(30)]
-
-
-if __name__ == "__main__":
-    for name, ours, peer, theirs, target in measure():
-        verdict = "skipped" if theirs is None else f"{theirs:,.0f} ms, {theirs / ours:.1f}× (target {target}×)"
-        print(f"{name}: {ours:.1f} ms; {peer}: {verdict}")
+def measure():
+    yield from at_width(20)
+    yield from at_width(30)

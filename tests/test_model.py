@@ -84,3 +84,9 @@ def test_update_leaves_the_model_alone_and_none_clears_an_option():
 def test_odd_arguments_raise_model_errors(method, argument):
     with pytest.raises(lmw.ModelError):
         getattr(lmw.lm("y ~ x + a", FRAME), method)(argument)
+
+
+def test_a_logical_column_can_be_the_response_and_then_a_factor(penguins):
+    data = penguins.assign(heavy=penguins["mass"] > 4000)
+    swapped = lmw.lm("heavy ~ flipper", data).update("flipper ~ heavy")
+    assert swapped.coefficients().equals(lmw.lm("flipper ~ heavy", data).coefficients())

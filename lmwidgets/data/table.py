@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
@@ -49,6 +50,7 @@ class Table:
         self._columns: dict[str, Column] = {}
         self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
+        self._scratch: Table | None = None
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
@@ -91,7 +93,7 @@ class Table:
 
     def remember(self, key: Hashable, value: object, size: int = 0) -> None:
         with self._lock:
-            self._cache[key] = value, min(size + _ENTRY_BYTES, _CACHE_BYTES)
+            self._cache[key] = value, min(size + _ENTRY_BYTES, int(self._cache.maxsize))
 
     def cached(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int] = lambda _: 0) -> T:
         """A result derived from these data, kept while there is room."""
@@ -101,10 +103,20 @@ class Table:
             self.remember(key, value, size(value))
         return value
 
+    def scratch(self) -> Table:
+        """The same columns with a cache of their own, for work that must not push anything out of this one."""
+        if self._scratch is None:
+            twin = copy.copy(self)
+            twin._cache = LRUCache(_CACHE_BYTES // 2, getsizeof=self._cache.getsizeof)
+            self._scratch = twin
+        return self._scratch
+
     def forget(self) -> None:
         with self._lock:
             self._cache.clear()
         self._columns.clear()
+        if self._scratch:
+            self._scratch.forget()
 
 
 def _foreign(frame: Any) -> tuple[list[Any], pd.Index, Callable[[int], pd.Series]]:

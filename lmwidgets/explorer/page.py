@@ -171,15 +171,15 @@ def _clicks(root: dict[str, Any]) -> Iterator[tuple[float, list[Any]]]:
     for tab in root["tabs"]:
         if tab != root["tab"]:
             yield _TAB_DISTANCE, ["set", "tab", tab]
-    for action in _actions(root):
+    for action in actions_in(root):
         if action[0] in _DISTANCES:
             yield _DISTANCES[action[0]], action
 
 
-def _actions(node: Any) -> Iterator[list[Any]]:
+def actions_in(node: Any) -> Iterator[list[Any]]:
     if isinstance(node, list | tuple):
         for item in node:
-            yield from _actions(item)
+            yield from actions_in(item)
     elif isinstance(node, dict):
         action, kind = node.get("action"), node.get("type")
         if action and kind in ("select", "switch"):
@@ -192,4 +192,4 @@ def _actions(node: Any) -> Iterator[list[Any]]:
             yield list(action)
         for key, value in node.items():
             if key not in ("action", "options"):
-                yield from _actions(value)
+                yield from actions_in(value)

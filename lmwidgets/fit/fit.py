@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -39,8 +40,11 @@ class Fit:
         self.sample = Sample.of(table, self.inclusion.rows, spec.weights)
         self._check_response()
         self.design = Design(self.sample, spec)
+        # A logical response counts as numbers, so the cache must not take it for the factor of the same name.
+        is_logical = self.sample.levels(self.response) is not None
+        response = replace(self.response, key=f"+{self.response.key}") if is_logical else self.response
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = compressed(self.design, self.response).columns(self.design, self.response)
+            matrix = compressed(self.design, response).columns(self.design, response)
         self._check_sizes(np.abs(matrix).max(axis=0))
         if self.formula.intercept and np.linalg.norm(matrix[1:, -1]) <= 1e-15 * abs(matrix[0, -1]):
             raise ModelError(f"The response '{self.response.label}' is constant in the rows used: nothing to explain.")

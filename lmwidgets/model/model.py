@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Unpack
 
 import pandas as pd
@@ -106,8 +105,7 @@ class Model(Judging, Groups, Selecting, Exporting):
         options merge with this model's, the others replace them, and None clears one.
         """
         fit = self._fit
-        spec = make_spec(fit.table, formula, options, fit.spec)
-        return Model(fit.refit(spec if spec.formula.response == fit.response else replace(spec, search=None)))
+        return Model(fit.refit(make_spec(fit.table, formula, options, fit.spec).edited_from(fit.spec)))
 
     def coefficients(self, level: float = 0.95, *, effect_sizes: bool = False) -> pd.DataFrame:
         """Estimates, tests, intervals and what each coefficient means.

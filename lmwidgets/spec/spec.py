@@ -66,5 +66,13 @@ class Spec:
     def with_terms(self, terms: Iterable[Term]) -> Spec:
         return replace(self, formula=replace(self.formula, terms=arrange(terms)))
 
+    def edited_from(self, before: Spec) -> Spec:
+        """A search stays on record while any of its terms do, but its path no longer leads to an edited formula."""
+        old, new = before.formula, self.formula
+        if self.search is None or self.search is not before.search or old == new:
+            return self
+        is_related = old.response == new.response and not set(old.terms).isdisjoint(new.terms)
+        return replace(self, search=replace(self.search, steps=()) if is_related else None)
+
     def on_rows_complete_in(self, columns: Iterable[str]) -> Spec:
         return replace(self, complete=tuple(dict.fromkeys([*self.complete, *columns])))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,14 +17,18 @@ from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.shape import Shape, shape
 
 
-def numeric_variables(fit: Fit) -> list[Variable]:
-    """The response, then one variable for each numeric predictor: its transform if it has just one, or itself."""
+def numeric_variables(fit: Fit, others: Sequence[str] = ()) -> list[Variable]:
+    """The response; each numeric predictor, as its transform if it has just one; then the `others`."""
     predictors, found = Predictors.of(fit), [fit.response]
     for name in predictors.numbers:
-        [first, *others] = predictors.variables(name)
-        is_simple = not others and first.expr.op != "poly" and first not in fit.design.factors
+        [first, *rest] = predictors.variables(name)
+        is_simple = not rest and first.expr.op != "poly" and first not in fit.design.factors
         found.append(first if is_simple and len(first.columns) == 1 else plain(name))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *(plain(name) for name in others if name not in fit.formula.columns)]))
+
+
+def without_gaps(values: Floats) -> Floats:
+    return values if np.isfinite(values.sum()) else values[np.isfinite(values)]
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,22 @@ class Description:
     after: Shape
 
 
+def description(fit: Fit, variable: Variable, is_factor: bool = False) -> Description:
+    def shape_of(each: Variable) -> Shape:
+        key = ("shape", fit.inclusion.rows, each)
+        return fit.table.cached(key, lambda: shape(without_gaps(fit.sample.gather(lambda rows: rows.values(each)))))
+
+    raw = plain(variable.columns[0]) if len(variable.columns) == 1 else variable
+    gaps = int(
+        np.logical_or.reduce([mask for name in raw.columns if (mask := fit.table[name].missing) is not None]).sum()
+    )
+    changed = (variable.label, shape_of(variable)) if raw != variable else ("", Shape())
+    return Description(raw.label, gaps, Shape() if is_factor else shape_of(raw), *changed)
+
+
 def descriptions(fit: Fit) -> list[Description]:
-    def shape_of(variable: Variable) -> Shape:
-        key = ("shape", fit.inclusion.rows, variable)
-        return fit.table.cached(key, lambda: shape(fit.sample.gather(lambda rows: rows.values(variable))))
-
-    def gaps(*names: str) -> int:
-        masks = [mask for name in names if (mask := fit.table[name].missing) is not None]
-        return int(np.logical_or.reduce(masks).sum())
-
-    found = []
-    for variable in numeric_variables(fit):
-        raw = plain(variable.columns[0]) if len(variable.columns) == 1 else variable
-        changed = (variable.label, shape_of(variable)) if raw != variable else ("", Shape())
-        found.append(Description(raw.label, gaps(*raw.columns), shape_of(raw), *changed))
-    return found + [Description(name, gaps(name), Shape(), "", Shape()) for name in Predictors.of(fit).factors]
+    numbers = [description(fit, variable) for variable in numeric_variables(fit)]
+    return numbers + [description(fit, plain(name), is_factor=True) for name in Predictors.of(fit).factors]
 
 
 def describe(fit: Fit) -> pd.DataFrame:
@@ -61,17 +67,21 @@ def describe(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(rows, index=[each.column for each in found], columns=names)
 
 
-def correlations(fit: Fit, variables: list[Variable]) -> Floats:
-    """Pearson's, unweighted, on the rows used."""
-    first = fit.sample.rows(slice(1000))
-    centres = np.array([first.values(variable).mean() for variable in variables])[:, None]
-    sums, products = np.zeros(len(variables)), np.zeros((len(variables), len(variables)))
+def correlations(fit: Fit, variables: Sequence[Variable]) -> Floats:
+    """Pearson's, unweighted. A column from outside the model may have gaps: each pair uses the rows that have both."""
+    probe = fit.sample.rows(fit.sample.probe)
+    known = [without_gaps(probe.values(variable)) for variable in variables]
+    centres = np.array([[values.mean() if len(values) else 0.0] for values in known])
+    counts, sums, squares, products = np.zeros((4, len(variables), len(variables)))
     for rows in fit.sample.chunks(4096):
         values = np.array([rows.values(variable) for variable in variables]) - centres
-        sums, products = sums + values.sum(axis=1), products + values @ values.T
-    products -= np.outer(sums, sums) / fit.n
-    sizes = np.sqrt(np.maximum(products.diagonal(), 0))
-    return divide(products, np.outer(sizes, sizes))
+        present = np.isfinite(values)
+        values[~present] = 0
+        both = present.T.astype(float)
+        counts, sums, squares = counts + both.T @ both, sums + values @ both, squares + values**2 @ both
+        products += values @ values.T
+    spreads = np.sqrt(np.maximum(counts * squares - sums**2, 0))
+    return divide(counts * products - sums * sums.T, spreads * spreads.T).clip(-1, 1)
 
 
 def slopes_alone(fit: Fit, level: float) -> list[tuple[Block, dict[str, Floats]]]:

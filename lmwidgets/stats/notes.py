@@ -97,7 +97,12 @@ def _inference(fit: Fit) -> Iterator[str]:
         yield f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov})."
     elif fit.is_robust:
         yield f"Standard errors are heteroskedasticity-robust ({fit.spec.cov})."
-    if search := fit.spec.search:
+    if (search := fit.spec.search) and search.method == "VIF screening":
+        yield (
+            f"Terms were dropped by VIF screening ({search.criterion}). Those that remain take over their effects, "
+            "so their p-values are optimistic."
+        )
+    elif search:
         yield (
             f"The terms were chosen by {search.method} ({search.criterion}) on {search.rows:,} rows, so the p-values "
             "are optimistic and the intervals too narrow."

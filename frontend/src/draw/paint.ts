@@ -118,7 +118,7 @@ class Painter {
 
   private text({ x, y, texts, color, align, lift, strong, in_panel }: Text, hasHalo: boolean): void {
     const { area, size } = this.axes;
-    const halo = hasHalo || in_panel ? this.theme.roles.paper : undefined;
+    const halo = hasHalo || in_panel || color === "muted" ? this.theme.roles.paper : undefined;
     const type = { color: paintOf(this.theme, color), size, align: "left" as const, strong, halo };
     texts.forEach((words, at) => {
       const across = in_panel ? area.left + x[at] * area.width : this.axes.across(x[at]);

@@ -28,12 +28,18 @@ export abstract class Link {
   status = "";
   progress: number | null = null;
   readonly changed = new Signal<void>();
+  readonly sent = new Signal<void>();
   readonly described = new Signal<RowFacts>();
 
   abstract act(action: Action): void;
   /** Why an action cannot be carried out, or an empty string. */
   abstract refusal(action: Action): string;
   abstract describe(row: number): void;
+
+  /** Whether more is to come without anything being clicked. */
+  get isBusy(): boolean {
+    return false;
+  }
 
   /** The pointer or the focus rests on a control that can send these. */
   expect(_actions: Action[]): void {}

@@ -61,6 +61,10 @@ export class Live extends Link {
     return this.model.widget_manager?.kernel;
   }
 
+  get isBusy(): boolean {
+    return !this.refusal() && (this.unanswered.length > 0 || Boolean(this.frame.pending));
+  }
+
   /** Called when a view appears. A page with no kernel never gets the answer. */
   greet(): void {
     if (!this.hasAnswered) this.ask({ kind: "hello" });
@@ -86,7 +90,10 @@ export class Live extends Link {
       this.isAhead = true;
       this.changed.emit();
       afterPaint(() => this.flush());
-    } else this.flush();
+    } else {
+      this.flush();
+      this.sent.emit();
+    }
   }
 
   refusal(): string {

@@ -7,7 +7,9 @@ import { classes, useScope } from "./scope";
 import { Surface } from "./surface";
 
 export function Figures({ node }: { node: nodes.Figures }) {
-  const style = node.columns ? { gridTemplateColumns: `repeat(${node.columns}, minmax(0, 1fr))` } : undefined;
+  const style = node.columns
+    ? { gridTemplateColumns: `repeat(${node.columns}, minmax(0, ${node.size === "matrix" ? "18em" : "1fr"}))` }
+    : undefined;
   return (
     <div class="lmw-figures">
       {node.legend.length > 0 && <Legend node={node} />}

@@ -16,13 +16,16 @@ export function mount(host: HTMLElement, link: Link): () => void {
     if (event.key === "Escape" && scope.isPresenting) present(false);
   };
 
-  const update = () =>
+  const showBusy = () => root.setAttribute("aria-busy", String(link.isBusy));
+  function update(): void {
     render(
       <ScopeContext.Provider value={scope}>
         <App present={presentOnScreen} />
       </ScopeContext.Provider>,
       root,
     );
+    showBusy();
+  }
 
   // A popover lies in the top layer, so it fills the window whatever the host puts around its outputs.
   function present(on: boolean): void {
@@ -58,10 +61,10 @@ export function mount(host: HTMLElement, link: Link): () => void {
   });
   attached.observe(probe);
 
-  const stopListening = link.changed.on(update);
+  const subscriptions = [link.changed.on(update), link.sent.on(showBusy)];
   update();
   return () => {
-    stopListening();
+    for (const unsubscribe of subscriptions) unsubscribe();
     attached.disconnect();
     render(null, root);
     root.remove();

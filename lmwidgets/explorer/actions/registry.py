@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from lmwidgets import limits
@@ -56,8 +55,7 @@ def _is_valid(value: Any, types: tuple[type, ...]) -> bool:
 
 def changed(context: Context, spec: Spec, **changes: Any) -> State:
     """The state with `spec` fitted. A remembered setting that no longer suits its factor gives way, and says so."""
-    if spec.search and spec.formula.response != context.spec.formula.response:
-        spec = replace(spec, search=None)
+    spec = spec.edited_from(context.spec)
     try:
         return context.state.showing(context.studio.fit(context.table, spec), **changes)
     except StaleSettingError as stale:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lmwidgets.errors import ModelError, one_of
-from lmwidgets.explorer.actions.registry import action, changed
+from lmwidgets.explorer.actions.registry import action
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import Request, State
 from lmwidgets.fit.fit import Fit
@@ -129,4 +129,4 @@ def load(context: Context, listing: str, position: int) -> State:
     specs = models_in(result(context, request), listing) if request and request.fit.table is context.table else []
     if not 0 <= position < len(specs):
         raise ModelError("That model is no longer among the results. Run the search again.")
-    return changed(context, specs[position])
+    return context.state.showing(context.studio.fit(context.table, specs[position]))

@@ -8,18 +8,19 @@ from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
+from lmwidgets.spec.terms import plain
 from lmwidgets.stats import describe
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.shape import Shape
-from lmwidgets.wording import fixed, number
+from lmwidgets.wording import fixed, listing, number
 
-_PAIRED = 5
-_ON_A_PAGE = 24
+_PAIRED = 4
+_ON_A_PAGE = 16
 
 
 def pairs(context: Context) -> ui.Node:
     fit = context.fit
-    response, *others = describe.numeric_variables(fit)
+    response, *others = describe.numeric_variables(fit, context.numbers)
     shown, pager = context.page("paired columns", others, _PAIRED)
     factors = list(Predictors.of(fit).factors)
     options = {"": "nothing"} | {name: name for name in [*factors, *context.labels]}
@@ -36,10 +37,13 @@ def _shape_cells(shape: Shape) -> list[str]:
 
 def columns(context: Context) -> ui.Node:
     fit = context.fit
-    found = context.later("describe", lambda: describe.descriptions(fit))
+    factors = dict.fromkeys([*Predictors.of(fit).factors, *context.labels])
+    numbers = describe.numeric_variables(fit, context.numbers)
+    listed = [*((variable, False) for variable in numbers), *((plain(name), True) for name in factors)]
+    page, pager = context.page("columns", listed, _ON_A_PAGE)
+    found = context.later(("describe", *page), lambda: [describe.description(fit, *each) for each in page])
     if found is None:
         return ui.card("Columns", ui.working("Describing the columns…"), width="half")
-    shown, pager = context.page("columns", found, _ON_A_PAGE)
     has_transform = any(each.transform for each in found)
     rows = [
         [
@@ -48,7 +52,7 @@ def columns(context: Context) -> ui.Node:
             *_shape_cells(each.before),
             *([each.transform, *_shape_cells(each.after)] * has_transform),
         ]
-        for each in shown
+        for each in found
     ]
     headings = [
         "Column",
@@ -58,7 +62,9 @@ def columns(context: Context) -> ui.Node:
         *(["Transform", "Skewness after", "Normality p after"] * has_transform),
     ]
     remark = (
-        f"Normality is by {found[0].before.test}. A linear model needs it only of the residuals, not of the columns."
+        "Normality is by "
+        f"{listing(sorted({each.before.test for each in found if each.before != Shape()})) or Shape.test}. A linear "
+        "model needs it only of the residuals, not of the columns."
     )
     table = ui.table("Columns", headings, rows, words=(0, 4))
     return ui.card("Columns", table, ui.note(remark), controls=[pager], width="full" if has_transform else "half")

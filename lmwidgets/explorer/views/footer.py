@@ -34,7 +34,7 @@ def toolbar(context: Context) -> ui.Node | None:
         parts.append(ui.button("Clear selection", ["deselect"]))
     elif spec.excluded:
         parts.append(ui.button("Bring back", ["restore", False], "Bring back the excluded rows"))
-    else:
+    elif context.clouds:
         parts.append(ui.text("· Click a point, or drag across several, to select rows", "muted"))
     if spec.mask is not None or any(
         name in spec.complete and name not in spec.formula.columns for name, _ in fit.inclusion.gaps

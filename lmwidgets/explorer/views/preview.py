@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from lmwidgets import wording
+from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
@@ -17,16 +20,18 @@ from lmwidgets.stats.selection.moves import Move
 from lmwidgets.stats.selection.toggles import toggles
 from lmwidgets.wording import number, signed
 
+_WIDE = 30
+
 
 @dataclass(frozen=True)
 class Preview:
     fit: Fit
-    moves: Mapping[str | Term, Move] | None  # None until they have been worked out
+    moves: Mapping[str | Term, Move | None]  # None until it has been worked out
 
     def nodes(self, key: str | Term) -> list[ui.Node]:
-        move = None if self.moves is None else self.moves.get(key)
+        move = self.moves.get(key)
         if move is None:
-            return [ui.awaited(None if self.moves is None else ""), ui.awaited(None if self.moves is None else "")]
+            return [ui.awaited(None if key in self.moves else "")] * 2
         if move.reason:
             return [ui.awaited(wording.MISSING, "muted", move.reason), ui.awaited("")]
         change = signed(move.delta_aic, 0 if abs(move.delta_aic) >= 100 else 1)
@@ -45,14 +50,27 @@ class Preview:
 
 
 def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> Preview:
+    """Candidates with many columns come in a second batch, so that they do not hold up the others."""
     fit = context.fit
-    if not predictors and not terms:
-        return Preview(fit, {})
-    try:
-        key = ("previews", *predictors.values(), None, *terms)
-        return Preview(fit, context.later(key, lambda: _moves(fit, predictors, terms)))
-    except ModelError:
-        return Preview(fit, {})
+    moves: dict[str | Term, Move | None] = {}
+    for is_wide in (False, True):
+        some = {name: own for name, own in predictors.items() if _is_wide(fit, own[:1]) == is_wide}
+        crossed = [term for term in terms if _is_wide(fit, term) == is_wide]
+        if some or crossed:
+            with suppress(ModelError):
+                key = ("previews", *some.values(), None, *crossed)
+                moves |= context.later(key, partial(_moves, fit, some, crossed)) or dict.fromkeys([*some, *crossed])
+    return Preview(fit, moves)
+
+
+def _is_wide(fit: Fit, term: Sequence[Variable]) -> bool:
+    width = 1
+    for variable in term:
+        if variable in fit.design.factors:
+            width *= len(fit.design.factors[variable].levels)
+        elif variable.column is not None and (found := usability(fit.table, variable.column)).is_factor:
+            width *= found.levels
+    return width > _WIDE
 
 
 def _moves(fit: Fit, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> dict[str | Term, Move]:

@@ -24,7 +24,7 @@ def profiler(context: Context) -> ui.Node:
             at[name] = value if levels is None else levels[min(max(round(value), 0), len(levels) - 1)]
     found, key = profile(fit, at), tuple(at.items())
     names, pager = context.page("profiles", predictors.names, PANELS_ON_A_PAGE)
-    plots = still(context, ("profiler", key, level, *names), lambda: profiler_scene(fit, found, names, level), "small")
+    plots = still(context, ("profiler", key, level, *names), lambda: profiler_scene(fit, found, names, level), "medium")
     plots["figures"] = [
         figure
         | {

@@ -177,7 +177,7 @@ class Ancova:
             return np.array([low, high]).reshape(2, *shape)
 
         groupings = [(g.name, *g.labels, g.factor and g.factor.settings.merged) for g in self.effect.groupings]
-        return self.fit.table.cached(("ranges", sample.key, self.roles.x, self.rough, *groupings), compute)
+        return self.fit.table.cached(("ranges", sample.key, self.roles.x, self.rough, shape, *groupings), compute)
 
     def _curves(self, facet: int) -> tuple[list[Mark], list[Mark]]:
         """Each line is solid, with its band, where its group has data, and faint elsewhere."""

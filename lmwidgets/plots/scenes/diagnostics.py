@@ -94,8 +94,15 @@ def _cooks_by_row(fit: Fit, _level: float, _rough: bool) -> Panel:
 
 
 def histogram_bars(values: Floats) -> Boxes:
-    counts, edges = np.histogram(values, int(np.clip(2 * len(values) ** (1 / 3), 5, 60)))
-    return Boxes(edges[:-1], edges[1:], np.zeros(len(counts)), counts, "point", 0.45)
+    bins, span = int(np.clip(2 * len(values) ** (1 / 3), 5, 60)), None
+    if len(values) and (values[:1000] % 1 == 0).all():
+        # Bins that held unequal numbers of whole values would show peaks that are not there.
+        low, high = values.min() - 0.5, values.max() + 0.5
+        width = np.ceil((high - low) / bins)
+        bins = max(int(np.ceil((high - low) / width)), 1)
+        span = (low, low + bins * width)
+    counts, edges = np.histogram(values, bins, span)
+    return Boxes(edges[:-1], edges[1:], np.zeros(bins), counts, "point", 0.45)
 
 
 def _histogram(fit: Fit, _level: float, rough: bool) -> Panel:

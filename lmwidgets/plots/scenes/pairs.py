@@ -13,7 +13,7 @@ from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Scene, 
 from lmwidgets.plots.scenes.columns import Categories, legend_of, variable_axis
 from lmwidgets.plots.scenes.diagnostics import histogram_bars, values_of
 from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.describe import correlations
+from lmwidgets.stats.describe import correlations, without_gaps
 from lmwidgets.wording import fixed
 
 
@@ -24,7 +24,7 @@ def pairs(fit: Fit, variables: list[Variable], by: str | None, rough: bool = Fal
         for place, across in enumerate(variables):
             x, y = variable_axis(fit, across), variable_axis(fit, down)
             if place == line:
-                panel = Panel("", x, Axis(y.label, hidden=True), _distribution(fit, down, groups, rough))
+                panel = Panel("", x, Axis(y.label, ticks=[]), _distribution(fit, down, groups, rough))
             elif place < line:
                 cloud = Cloud(fit, partial(_both, across, down), groups and groups.of, groups and groups.colors)  # type: ignore[arg-type]
                 panel = Panel("", x, y, [], cloud)
@@ -46,17 +46,17 @@ def _both(across: Variable, down: Variable, rows: Rows) -> tuple[Floats, Floats]
 def _correlation(value: float) -> Panel:
     tint = Boxes([0], [1], [0], [1], "fit" if value > 0 else "alert", 0.35 * abs(float(np.nan_to_num(value))))
     text = Text([0.5], [0.5], [f"r = {fixed(value, 2)}"], strong=bool(abs(value) >= 0.7))
-    return Panel("", Axis("", (0, 1), hidden=True), Axis("", (0, 1), hidden=True), [tint, text])
+    return Panel("", Axis("", (0, 1), ticks=[]), Axis("", (0, 1), ticks=[]), [tint, text])
 
 
 def _distribution(fit: Fit, variable: Variable, groups: Categories | None, rough: bool) -> list[Mark]:
     values = values_of(fit, lambda rows: rows.values(variable), rough)
-    bars = histogram_bars(values)
+    bars = histogram_bars(without_gaps(values))
     if not groups or len(groups.labels) > 6:
         return [bars]
-    bars.alpha, count = 0.2, len(bars.left)
-    cells = np.minimum((values - bars.left[0]) / (bars.right[0] - bars.left[0]), count - 1).astype(np.intp)
-    cells += count * values_of(fit, groups.of, rough)
+    bars.alpha, count, known = 0.2, len(bars.left), np.isfinite(values)
+    cells = np.minimum((values[known] - bars.left[0]) / (bars.right[0] - bars.left[0]), count - 1).astype(np.intp)
+    cells += count * values_of(fit, groups.of, rough)[known]
     heights = np.bincount(cells, minlength=count * len(groups.labels)).reshape(-1, count)
     middles = (bars.left + bars.right) / 2
     return [bars, *(Line(middles, own, int(color), 1.4) for own, color in zip(heights, groups.colors, strict=True))]

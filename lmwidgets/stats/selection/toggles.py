@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from cachetools import LRUCache
-
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
@@ -31,14 +29,6 @@ class _Addition:
     width: int
 
 
-class _Scratch(Table):
-    """The same columns with a cache of their own, so that looking ahead pushes nothing out of the model's."""
-
-    def __init__(self, table: Table) -> None:
-        vars(self).update(vars(table))
-        self._cache = LRUCache(table._cache.maxsize, getsizeof=table._cache.getsizeof)
-
-
 def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
     """For each candidate, in order: removing it with its interactions, or adding it with its missing margins.
 
@@ -52,7 +42,7 @@ def toggle_batches(fit: Fit, candidates: Sequence[Term]) -> Iterator[list[Move]]
     """The same moves as they become known: removals, then narrow additions, then each wide one."""
     space = Space(fit)
     yield _removals(space, space.mask(candidates))
-    table = fit.table.cached("scratch", lambda: _Scratch(fit.table))
+    table = fit.table.scratch()
     refused: list[Move] = []
     passes: list[list[_Addition]] = []
     filling: dict[RowSet | None, list[_Addition]] = {}

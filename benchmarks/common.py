@@ -1,0 +1,46 @@
+"""The data, the clock and the result that the benchmarks share."""
+
+import statistics
+import time
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+FORMULA = "y ~ x1 + x2 + x3 + x4 + g"
+SIZES = (1_000, 31_502, 1_000_000)
+
+
+class Result(NamedTuple):
+    """`faster` is how many times faster than the peer we aim to be; `within` is the most times its value."""
+
+    name: str
+    ours: float
+    peer: str
+    theirs: float | None
+    faster: float | None = None
+    within: float | None = None
+    unit: str = "ms"
+
+
+def simulated(rows, numbers=5, levels=4, seed=0):
+    """Correlated predictors x1, x2, ..., a factor g and a response y."""
+    random = np.random.default_rng(seed)
+    shared, g = 0.5 * random.normal(size=rows), random.integers(levels, size=rows)
+    columns, y = {}, random.normal(size=rows) + g % 4
+    for at in range(numbers):
+        columns[f"x{at + 1}"] = random.normal(size=rows) + shared
+        y += (1, 0.5, -0.5, 0.25, 0.8)[at % 5] / (1 + at // 5) * columns[f"x{at + 1}"]
+    labels = list("abcd") if levels == 4 else [f"g{at:03}" for at in range(levels)]
+    return pd.DataFrame({**columns, "g": pd.Categorical.from_codes(g, labels), "y": y}, copy=False)
+
+
+def median_ms(run, times=7, prepare=None):
+    """The median time of `run`. It is given what `prepare` returns, which is made afresh and is not timed."""
+    samples = []
+    for _ in range(times):
+        arguments = () if prepare is None else (prepare(),)
+        start = time.perf_counter()
+        run(*arguments)
+        samples.append(1000 * (time.perf_counter() - start))
+    return statistics.median(samples)

@@ -1,0 +1,91 @@
+"""Memory
+
+The peak at 10,000,000 rows is the resident size above what the process had with the frame made, while it fits,
+opens an explorer, adds a predictor and draws every tab in full. Growth is over 2,000 random actions in JupyterLab,
+after 1,000 that fill the caches and the history.
+"""
+
+import multiprocessing
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import psutil
+
+from benchmarks.clicks import open_explorer
+from benchmarks.common import FORMULA, Result, simulated
+from benchmarks.lab import chromium, close, jupyterlab, run
+
+ROWS = 10_000_000
+
+WANDER = """async ([count, seed]) => {
+  const random = (size) => (seed = (seed * 48271) % 2147483647) % size;
+  const root = document.querySelector(".lmw");
+  const controls = '.lmw-sidebar :is(input[type=checkbox], select), [role=tab], .lmw-history button';
+  for (let step = 0; step < count; step++) {
+    const all = [...root.querySelectorAll(controls)].filter((each) => !each.disabled && each.ariaLabel !== "Response");
+    const control = all[random(all.length)];
+    if (control.options) {
+      const open = [...control.options].filter((option) => !option.disabled);
+      control.value = open[random(open.length)].value;
+      control.dispatchEvent(new Event("change", {bubbles: true}));
+    } else control.click();
+    while (root.ariaBusy === "true") await new Promise((done) => setTimeout(done, 2));
+  }
+}"""
+
+
+def draw_everything(explorer, action):
+    """Act as the browser would, until the frame is complete."""
+    channel = explorer._channel
+    channel.receive({"kind": "act", "upTo": 0, "actions": [action]})
+    while channel.frame.jobs:
+        channel.receive({"kind": "poll"})
+        time.sleep(0.05)
+
+
+def peak_megabytes(scattered_gaps):
+    import lmwidgets as lmw
+
+    data, process = simulated(ROWS), psutil.Process()
+    if scattered_gaps:
+        data["x1"] = data["x1"].mask(data.index % 97 == 0)
+    draw_everything(lmw.explore(FORMULA, data.head(100)), ["set", "tab", "Diagnostics"])  # imports are not data
+    before = peak = process.memory_info().rss
+    done = threading.Event()
+
+    def watch():
+        nonlocal peak
+        while not done.wait(0.002):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch).start()
+    explorer = lmw.explore(FORMULA, data)
+    draw_everything(explorer, ["predictor", "x5", True])
+    for tab in explorer._channel.layout.tabs:
+        draw_everything(explorer, ["set", "tab", tab])
+    done.set()
+    return (peak - before) / 1e6, data.memory_usage().sum() / 1e6
+
+
+def sizes(page):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("HeapProfiler.collectGarbage")
+    kernel = run(page, "import gc, psutil; gc.collect(); print(psutil.Process().memory_info().rss)")
+    return float(kernel) / 1e6, devtools.send("Runtime.getHeapUsage")["usedSize"] / 1e6
+
+
+def measure():
+    for gaps in (False, True):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            peak, columns = fresh.submit(peak_megabytes, gaps).result()
+        name = f"peak at {ROWS:,} rows" + ", with gaps" * gaps
+        yield Result(name, peak, "columns in use + 500 MB", columns + 500, within=1, unit="MB")
+    with chromium() as browser, jupyterlab() as lab:
+        page = open_explorer(lab, browser, 1000, 2)
+        page.evaluate(WANDER, [1000, 1])
+        before = sizes(page)
+        page.evaluate(WANDER, [2000, 2])
+        for name, now, then in zip(("kernel", "page's heap"), sizes(page), before, strict=True):
+            yield Result(f"{name} after 2,000 more actions", now, "before them", then, within=1.1, unit="MB")
+        close(page)

@@ -1,0 +1,80 @@
+"""Other shapes of data, through each interface (ms, one run each; a tab is its first frame / its complete frame)"""
+
+import io
+import time
+
+import matplotlib
+import numpy as np
+
+import lmwidgets as lmw
+from benchmarks.common import FORMULA, median_ms, simulated
+
+TABS = ("Model", "Coding", "Diagnostics", "ANOVA", "Groups", "Predict", "Data", "Report")
+
+
+def with_gaps(data):
+    random = np.random.default_rng(1)
+    return data.assign(**{name: data[name].mask(random.random(len(data)) < 0.01) for name in data if name[0] == "x"})
+
+
+def with_second_factor(data, levels):
+    return data.assign(h=np.random.default_rng(2).integers(levels, size=len(data)).astype(str)).astype(
+        {"h": "category"}
+    )
+
+
+SHAPES = {
+    "50 rows": lambda: (FORMULA, simulated(50), {}),
+    "1,000,000 rows": lambda: (FORMULA, simulated(10**6), {}),
+    "10,000,000 rows": lambda: (FORMULA, simulated(10**7), {}),
+    "200 predictors, 50,000 rows": lambda: ("y ~ .", simulated(50_000, 199), {}),
+    "2,000 columns, 20,000 rows": lambda: (FORMULA, simulated(20_000, 1998), {}),
+    "500 levels, 200,000 rows": lambda: (FORMULA, simulated(200_000, levels=500), {}),
+    "500 slopes, 200,000 rows": lambda: ("y ~ x1 * g + x2", simulated(200_000, levels=500), {}),
+    "40 × 12 cells, 200,000 rows": lambda: (
+        "y ~ x1 + g * h",
+        with_second_factor(simulated(200_000, levels=40), 12),
+        {},
+    ),
+    "gaps in 20 columns, 1,000,000 rows": lambda: (FORMULA, with_gaps(simulated(10**6, 20)), {}),
+    "weights, 1,000,000 rows": lambda: (FORMULA, simulated(10**6).eval("w = 1 + x5 * x5"), {"weights": "w"}),
+    "HC3, 1,000,000 rows": lambda: (FORMULA, simulated(10**6), {"cov": "HC3"}),
+}
+
+
+def tab_times(explorer, tab):
+    channel, start = explorer._channel, time.perf_counter()
+    channel.receive({"kind": "act", "upTo": 0, "actions": [["set", "tab", tab]]})
+    first = time.perf_counter()
+    while channel.frame.jobs:
+        channel.receive({"kind": "poll", "serial": channel._serial})
+        time.sleep(0.005)
+    return first - start, time.perf_counter() - start
+
+
+def row(name, formula, data, options):
+    model = lmw.lm(formula, data, **options)
+    calls = [
+        lambda: lmw.lm(formula, data, **options).coefficients(),
+        lambda: model.update(contrasts={"g": "sum"}).coefficients(),
+        model.anova,
+        lambda: model.means("g"),
+        lambda: model.plot.ancova().savefig(io.BytesIO()),
+    ]
+    cells = [f"{median_ms(call, 1):,.0f}" for call in calls]
+    start = time.perf_counter()
+    explorer = lmw.explore(formula, data, **options)
+    opening = time.perf_counter() - start
+    for tab in TABS:
+        first, whole = np.add(tab_times(explorer, tab), opening * (tab == "Model")) * 1000
+        cells.append(f"{first:,.0f} / {whole:,.0f}")
+    explorer.close()
+    return f"| {name} | {' | '.join(cells)} |"
+
+
+def table(names=SHAPES):
+    matplotlib.use("agg")
+    row("warm-up", FORMULA, simulated(100), {})
+    yield f"| Data | lm | recode | anova | means | figure | {' | '.join(TABS)} |\n|---|{'--:|' * (5 + len(TABS))}"
+    for name in names:
+        yield row(name, *SHAPES[name]())
