@@ -114,7 +114,7 @@ def _attach_formula(model: Any, fit: Fit) -> None:
 def _design_info(fit: Fit) -> Any:
     """Each column is a subterm of its own, so that the aliased ones can be left out."""
     terms: OrderedDict[_Term, list[Any]] = OrderedDict()
-    infos = {}
+    infos, taken = {}, set(fit.design.names)
     for block in fit.design.blocks:
         columns = [column for column in block.columns if not np.isnan(fit.estimates[column])]
         if not columns:
@@ -126,9 +126,11 @@ def _design_info(fit: Fit) -> Any:
             else:
                 infos[each] = patsy.FactorInfo(each, "numerical", {}, num_columns=1)
         matrices = {part: part.matrix for part in block.parts if part.factor}
-        label = block.label
-        while any(term.name() == label for term in terms):  # a column may itself be called "Intercept" or "log(x)"
+        # A column may itself be called "Intercept" or "log(x)", and patsy lets a name stand for only one thing.
+        label, own = block.label, fit.design.names[columns[0]] if len(columns) == 1 else None
+        while label in taken and label != own:
             label += "′"
+        taken.add(label)
         terms[_Term(label, factors)] = [_subterm(fit, block, column, matrices) for column in columns]
     return patsy.DesignInfo([fit.design.names[column] for column in fit.solution.kept], infos, terms)
 
