@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from lmwidgets.stats.inference import check_level
 from lmwidgets.wording import short
 
 _FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, -0.5, -2.0)
+_MOST_NODES = 400
 
 
 @dataclass(frozen=True)
@@ -41,49 +44,72 @@ class BoxCox:
 
 def box_cox(fit: Fit, level: float = 0.95) -> BoxCox:
     """For a response that is a function of one column, the profile is that of the column itself."""
-    from scipy.interpolate import CubicSpline
-
+    cutoff = -float(special.chdtri(1, 1 - check_level(level))) / 2
     require_residuals(fit)
     variable = plain(fit.response.columns[0]) if len(fit.response.columns) == 1 else fit.response
     least = min(float(rows.values(variable).min()) for rows in fit.sample.chunks())
     if least <= 0:
         raise ModelError(f"Box-Cox needs positive values, but {variable.label} goes down to {short(least)}.")
+    if not fit.formula.intercept and _rss(fit, lambda rows: np.ones((1, rows.count)), relative=True)[0] > 1e-12:
+        raise ModelError("Box-Cox needs an intercept: without one, the best power depends on the response's units.")
     centre = sum(np.log(rows.values(variable)).sum() for rows in fit.sample.chunks()) / fit.n
-    coarse = np.linspace(-2, 2, 17)
-    rss = _rss(fit, variable, centre, coarse)
-    fine = coarse[rss.argmin()] + np.array([-3, -2, -1, 1, 2, 3]) / 16
-    fine = fine[np.abs(fine) < 2]
-    order = np.argsort(np.concatenate([coarse, fine]))
-    nodes, rss = np.concatenate([coarse, fine])[order], np.concatenate([rss, _rss(fit, variable, centre, fine)])[order]
-    # The sum of squares is smooth even where the likelihood has a sharp peak. Its steep growth is divided out first.
-    growth = np.polynomial.Polynomial.fit(nodes, np.log(rss + rss.max() * 1e-6), 4)
+
+    def log_lik_at(powers: Floats) -> Floats:
+        def transformed(rows: Rows) -> Floats:
+            """Scaled by the geometric mean, so that the likelihoods can be compared."""
+            logs = np.log(rows.values(variable)) - centre
+            values = np.expm1(np.minimum(powers[:, None] * logs, 300)) / np.where(powers == 0, 1, powers)[:, None]
+            values[powers == 0] = logs
+            return values
+
+        return -fit.n / 2 * np.log(_rss(fit, transformed))
+
+    curve = _traced(log_lik_at)
     powers = np.linspace(-2, 2, 4001).round(3)
-    smooth = np.maximum(
-        CubicSpline(nodes, rss / np.exp(growth(nodes)))(powers) * np.exp(growth(powers)), rss.min() / 1e3
-    )
-    log_lik = -fit.n / 2 * np.log(smooth / smooth.min())
-    cutoff = -float(special.chdtri(1, 1 - check_level(level))) / 2
-    inside, best = powers[log_lik >= cutoff], float(powers[log_lik.argmax()])
-    plausible = [power for power in _FAMILIAR if inside[0] <= power <= inside[-1]]
+    dense = np.union1d(powers, np.linspace(curve.x[:-1], curve.x[1:], 257))
+    heights = curve(dense)
+    best, top = float(dense[heights.argmax()]), heights.max()
+    low, high = dense[heights - top >= cutoff][[0, -1]].tolist()
+    if high - low < 0.05:
+        powers = np.union1d(powers, [low, best, high])
+    plausible = [power for power in _FAMILIAR if low <= power <= high]
     suggestion = plausible[0] if plausible else min(_FAMILIAR, key=lambda power: abs(power - best))
-    return BoxCox(variable, powers, log_lik, best, float(inside[0]), float(inside[-1]), cutoff, suggestion)
+    return BoxCox(variable, powers, curve(powers) - top, best, low, high, cutoff, suggestion)
 
 
-def _rss(fit: Fit, variable: Variable, centre: float, powers: Floats) -> Floats:
-    """Of each power of the response, scaled by its geometric mean so that the likelihoods can be compared."""
+def _traced(log_lik_at: Callable[[Floats], Floats]) -> Any:
+    """A spline through the profile. A step is halved until its middle is as foreseen, so no peak is too sharp."""
+    from scipy.interpolate import CubicSpline
 
-    def transformed(rows: Rows) -> Floats:
-        logs = np.log(rows.values(variable)) - centre
-        values = np.expm1(np.minimum(powers[:, None] * logs, 300)) / np.where(powers == 0, 1, powers)[:, None]
-        values[powers == 0] = logs
-        if not fit.formula.intercept:  # nothing then absorbs the constant that the scaling moved
-            values -= special.boxcox(np.exp(-centre), powers)[:, None]
-        return values
+    nodes, middles, step = np.linspace(-2, 2, 9), np.linspace(-1.75, 1.75, 8), 0.25
+    heights = log_lik_at(nodes)
+    curve = CubicSpline(nodes, heights)
+    while len(middles) and len(nodes) < _MOST_NODES and step > 1e-12:
+        found = log_lik_at(middles)
+        nodes, heights = np.append(nodes, middles), np.append(heights, found)
+        missed = middles[np.abs(found - curve(middles)) > 0.002 * (1 + heights.max() - found)]
+        curve, step = CubicSpline(np.sort(nodes), heights[nodes.argsort()]), step / 2
+        middles = np.concatenate([missed - step, missed + step])
+    return curve
 
-    effects, totals = np.zeros((len(powers), fit.rank)), np.zeros(len(powers))
-    for rows in fit.sample.chunks(min(fit.chunk, 4096)):
-        values = transformed(rows)
-        weighted = values if rows.weights is None else values * rows.weights
-        effects += weighted @ fit.orthonormal(rows).T
-        totals += np.einsum("ij,ij->i", weighted, values)
-    return np.maximum(totals - np.einsum("ij,ij->i", effects, effects), 1e-14 * totals)
+
+def _rss(fit: Fit, responses: Callable[[Rows], Floats], relative: bool = False) -> Floats:
+    """The residual sum of squares of each of some responses on the model's predictors."""
+
+    def weighted(values: Floats, rows: Rows) -> Floats:
+        return values if rows.weights is None else values * rows.weights
+
+    effects: Any = 0.0
+    totals: Any = 0.0
+    size = min(fit.chunk, 4096)
+    for rows in fit.sample.chunks(size):
+        values = responses(rows)
+        effects += weighted(values, rows) @ fit.orthonormal(rows).T
+        totals += np.einsum("ij,ij->i", weighted(values, rows), values)
+    rss = totals - np.einsum("ij,ij->i", effects, effects)
+    if (rss < 1e-5 * totals).any():  # the subtraction has lost too many digits
+        rss = 1e-22 * totals
+        for rows in fit.sample.chunks(size):
+            residuals = responses(rows) - effects @ fit.orthonormal(rows)
+            rss += np.einsum("ij,ij->i", weighted(residuals, rows), residuals)
+    return rss / totals if relative else rss

@@ -8,13 +8,14 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.influence import pearson_residuals, studentized
+from lmwidgets.stats.influence import leverage_summary, pearson_residuals, studentized
 from lmwidgets.stats.shape import shape
 from lmwidgets.wording import fixed, number, short
 
@@ -52,9 +53,12 @@ def checks(fit: Fit) -> list[Check]:
         raise ModelError("With one residual degree of freedom, the residuals say nothing about the assumptions.")
     residuals = fit.sample.gather(lambda rows: pearson_residuals(fit, rows))
     residuals /= fit.sigma
-    found = [*_normality(residuals), *_regression_checks(fit, residuals)]
+    # A row with leverage 1 has a residual of 0 by construction, which says nothing of shape or spread.
+    free, pinned = np.ones(fit.n, dtype=bool), leverage_summary(fit)[1]
+    free[pinned if fit.sample.positions is None else np.searchsorted(fit.sample.positions, pinned)] = False
+    found = [*_normality(residuals[free]), *_regression_checks(fit, residuals, free)]
     for factor in fit.design.factors.values():
-        found[-2:-2] = _spread_by_group(fit, factor, residuals)
+        found[-2:-2] = _spread_by_group(fit, factor, residuals, free)
     return found
 
 
@@ -81,12 +85,13 @@ def _normality(residuals: Floats) -> Iterator[Check]:
     yield Check("Skewness", found.skewness, math.nan, math.nan, reading)
 
 
-def _regression_checks(fit: Fit, residuals: Floats) -> Iterator[Check]:
+def _regression_checks(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Iterator[Check]:
     """Breusch-Pagan, Durbin-Watson and the outlier test share one pass over the orthonormal model matrix."""
-    n, rank = fit.n, fit.rank
-    is_plain = fit.formula.intercept and not fit.spec.weights
+    n, rank = int(free.sum()), fit.rank
+    is_plain = fit.formula.intercept and not fit.spec.weights and n == fit.n
     squares = residuals**2
-    squares -= squares.mean()
+    squares -= squares.mean(where=free)
+    squares *= free
     moments, sums, gram = np.zeros(rank), np.zeros(rank), np.zeros((rank, rank))
     steps, curvature = np.zeros((rank, rank)), 0.0
     last: Floats | None = None
@@ -97,7 +102,8 @@ def _regression_checks(fit: Fit, residuals: Floats) -> Iterator[Check]:
         basis = fit.orthonormal(rows)
         moments += np.einsum("ij,j->i", basis, squares[at : at + rows.count])
         if not is_plain:
-            sums, gram = sums + basis.sum(axis=1), gram + basis @ basis.T
+            counted = basis * free[at : at + rows.count]
+            sums, gram = sums + counted.sum(axis=1), gram + counted @ counted.T
         weighted = basis if rows.weights is None else basis * np.sqrt(rows.weights)
         step = np.diff(weighted) if last is None else np.diff(weighted, prepend=last)
         bend = np.diff(step, prepend=last_step)
@@ -119,7 +125,8 @@ def _regression_checks(fit: Fit, residuals: Floats) -> Iterator[Check]:
         explained, df = float(((moments @ vectors[:, real]) ** 2 / values[real]).sum()), int(real.sum())
     if df:
         total = float(np.einsum("i,i", squares, squares))
-        statistic = n * explained / total if total > 1e-20 * n else math.nan
+        # With two rows in each cell, the design alone makes the squares fit perfectly.
+        statistic = n * explained / total if total > 1e-20 * n and explained < (1 - 1e-9) * total else math.nan
         p_value = float(special.chdtrc(df, statistic))
         reading = _sign_of(p_value, "that the spread changes with the predictors") + "."
         yield Check("Breusch-Pagan", statistic, df, p_value, reading)
@@ -145,11 +152,11 @@ def _durbin_watson(fit: Fit, residuals: Floats, steps: Floats, curvature: float)
     return Check("Durbin-Watson", statistic, math.nan, p_value, f"{reading}. It matters only if row order does.")
 
 
-def _spread_by_group(fit: Fit, factor: Factor, residuals: Floats) -> list[Check]:
+def _spread_by_group(fit: Fit, factor: Factor, residuals: Floats, free: NDArray[np.bool_]) -> list[Check]:
     from scipy.stats import bartlett, levene
 
-    levels = fit.sample.gather(lambda rows: factor.of(rows).astype(np.int16))
-    groups = np.split(residuals[np.argsort(levels, kind="stable")], np.cumsum(factor.counts)[:-1])
+    levels = fit.sample.gather(lambda rows: factor.of(rows).astype(np.int16))[free]
+    groups = np.split(residuals[free][np.argsort(levels, kind="stable")], np.cumsum(np.bincount(levels))[:-1])
     spreads = {at: float(group.std(ddof=1)) for at, group in enumerate(groups) if len(group) > 1}
     if len(spreads) < 2:
         return []
@@ -163,8 +170,9 @@ def _spread_by_group(fit: Fit, factor: Factor, residuals: Floats) -> list[Check]
             f"{factor.levels[wide]}."
         )
     usable, found = [groups[at] for at in spreads], []
-    # With two rows in each group both lie equally far from its median, and Levene's test has no error term.
-    can_test = {"Levene": max(map(len, usable)) > 2, "Bartlett": spreads[narrow] > 1e-8}
+    # Levene's test has no error term if each group's rows lie equally far from its median, as two rows always do.
+    has_error = any(np.ptp(np.abs(group - np.median(group))) > 1e-8 for group in usable)
+    can_test = {"Levene": has_error, "Bartlett": spreads[narrow] > 1e-8}
     for name, test, remark in (("Levene", levene, size), ("Bartlett", bartlett, "It also reacts to heavy tails.")):
         with np.errstate(all="ignore"):
             statistic, p_value = map(float, test(*usable)) if can_test[name] else (math.nan, math.nan)

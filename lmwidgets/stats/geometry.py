@@ -17,7 +17,6 @@ from lmwidgets.arrays import Floats
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
-from lmwidgets.spec.expression import Expr
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.effect import describe_value
 from lmwidgets.stats.meaning import conditions
@@ -49,6 +48,9 @@ class Geometry:
     run: float
     run_from: tuple[float, float] | None  # where a run along the axis begins
     multiple: float  # of the gap between the lines that the arrow spans
+    crossed: tuple[str, ...]  # the predictors that tell the lines apart
+    run_in: tuple[str, ...]  # the variables that the run is measured in
+    fixed: tuple[str, ...]  # in words, the settings of other predictors that the coefficient depends on
 
     @property
     def value(self) -> float:
@@ -62,15 +64,18 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
     if np.isnan(fit.estimates[column]):
         return None
     for variable in where.zeroed:
-        settings[variable.columns[0]] = _origin(fit, variable.expr)
+        settings[variable.columns[0]] = _origin(fit, variable)
     settings |= {factor.name: factor.coding.baseline for factor in where.at_baseline}
+    fixed = {v.columns[0]: "" for v in where.zeroed if v.columns[0] in predictors.numbers}
+    fixed = {name: describe_value(fit, name, settings[name]) for name in fixed if name != x}
+    fixed |= {factor.name: _average(factor, factor.coding.baseline) for factor in where.at_baseline}
     pairs: dict[str, tuple[Side, Side]] = {}
     multiple, run = 1.0, 1.0
     for part, at in zip(block.parts, block.positions(column), strict=True):
         name = part.variable.columns[0]
         if part.factor and predictors.factors.get(name) is part.factor:
             if part.every_level:
-                settings[name] = at
+                settings[name], fixed[name] = at, part.factor.levels[at]
                 continue
             *sides, size = _split(part.factor, part.factor.coding.comparisons[at])
             pairs[name], multiple = (sides[0], sides[1]), multiple * size
@@ -121,6 +126,9 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
         run,
         (float(settings[x][0]), float(top[0])) if along and x else None,
         multiple,
+        tuple(pairs),
+        tuple(part.variable.label for part in block.parts if not part.factor),
+        tuple(f"{name} = {value}" for name, value in fixed.items()),
     )
 
 
@@ -134,7 +142,7 @@ def _split(factor: Factor, weights: Floats) -> tuple[Side, Side, float]:
 
 
 def _average(factor: Factor, weights: Floats) -> str:
-    present = np.flatnonzero(weights > 1e-12)
+    present = np.flatnonzero(np.abs(weights) > 1e-12)
     if len(present) == 1:
         return factor.levels[present[0]]
     kind = "mean" if np.ptp(weights[present]) < 1e-9 else "weighted mean"
@@ -156,9 +164,23 @@ def _step(fit: Fit, variable: Variable, wide: bool) -> tuple[Side, Side, float]:
     return upper, lower, float(ends[0] - ends[1]) or math.nan
 
 
-def _origin(fit: Fit, expr: Expr) -> float:
-    """The value of its column at which an expression is zero, for the usual transforms."""
-    inner = expr.args[0] if expr.args else expr
-    if expr.op in ("scale", "center") and inner.op == "column":
-        return fit.sample.spread(inner.value).mean
-    return 1.0 if expr.op in ("log", "log2", "log10") and inner.op == "column" else 0.0
+def _origin(fit: Fit, variable: Variable) -> float:
+    """The value of its column at which a variable is zero; 0 if there is none."""
+    name, expr = variable.columns[0], variable.expr
+    if expr.op in ("column", "poly") or len(variable.columns) > 1 or name not in Predictors.of(fit).numbers:
+        return 0.0
+    spread = fit.sample.spread(name)
+    if expr.op in ("scale", "center") and expr.args[0].op == "column":
+        return spread.mean
+    reach = (spread.high - spread.low) * np.geomspace(1e-3, 1e6, 600)
+    grid = np.sort(np.concatenate([[0.0, 1.0], spread.mean - reach, spread.mean + reach]))
+    for _ in range(6):
+        with np.errstate(all="ignore"):
+            signs = np.sign(fit.sample.rows(np.zeros(len(grid), dtype=np.intp)).holding({name: grid}).values(variable))
+        if (signs == 0).any():
+            return float(grid[(signs == 0).argmax()])
+        crossings = np.flatnonzero(signs[:-1] * signs[1:] < 0)
+        if not len(crossings):
+            return 0.0
+        grid = np.linspace(grid[crossings[0]], grid[crossings[0] + 1], 256)
+    return float(grid[0])

@@ -68,7 +68,7 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
         names += [f"dfbetas {name}" for name in fit.design.names]
 
     def measures(rows: Rows) -> Floats:
-        residuals = fit.residuals(rows) if fit.rss else np.zeros(rows.count)
+        residuals = np.where(fit.leverage(rows) < 1 if fit.rss else False, fit.residuals(rows), 0.0)
         each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
         return np.vstack([*each, cooks_distance(fit, rows), *(dfbetas(fit, rows) if with_dfbetas else ())])
 

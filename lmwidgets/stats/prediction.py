@@ -80,7 +80,7 @@ def _design_rows(fit: Fit, rows: Rows) -> Floats:
 def _noise(fit: Fit, rows: Rows) -> Any:
     if rows.weights is None:
         return fit.sigma**2
-    if (rows.weights <= 0).any():
+    if ((rows.weights <= 0) | np.isinf(rows.weights)).any():
         raise ModelError(f"A prediction interval needs a positive weight in '{fit.spec.weights}'.")
     return fit.sigma**2 / rows.weights
 
@@ -105,12 +105,18 @@ def as_number(name: str, value: Any) -> float:
     return float(number)
 
 
+def as_settings(at: Any) -> Mapping[str, Any]:
+    if at is not None and not isinstance(at, Mapping | pd.Series):
+        raise ModelError("at= must be a dict from predictors to their values.")
+    return {} if at is None else dict(at)
+
+
 def profile(fit: Fit, at: Mapping[str, Any] | None = None) -> Profile:
     """Numbers start at their means, and factors at their commonest levels."""
     predictors = Predictors.of(fit)
     settings: dict[str, Any] = {name: predictors.spread(name).mean for name in predictors.numbers}
     settings |= {name: int(factor.counts.argmax()) for name, factor in predictors.factors.items()}
-    for given, value in (at or {}).items():
+    for given, value in as_settings(at).items():
         name = predictors.name(given)
         if factor := predictors.factors.get(name):
             settings[name] = level_position(factor, value)

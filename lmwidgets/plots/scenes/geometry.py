@@ -6,8 +6,9 @@ import numpy as np
 
 from lmwidgets.plots.scene import Color, Dots, Line, Mark, Rule, Text
 from lmwidgets.plots.scenes.ancova import Ancova
+from lmwidgets.stats.effect import describe_value
 from lmwidgets.stats.geometry import Geometry, Side, geometry
-from lmwidgets.wording import clip, number, short
+from lmwidgets.wording import clip, listing, number, short
 
 
 def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
@@ -35,12 +36,19 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
                 align = "left" if side else "right"
                 marks.append(Text([grid[place]], [values[place]], [words], color, align, 0.9 if is_above else -0.9))  # type: ignore[arg-type]
     margin = 0.02 * (high - low)
+    here = f"{name} = {describe_value(fit, along, x)}" if along else ""
     if not low - margin <= x <= high + margin:
-        return marks + _caption(title, f"It is measured at {name} = {short(x)}, which is off the axis.")
+        return marks + _caption(title, f"It is measured at {here}, which is off the axis{_at(*found.fixed)}.")
     if found.lower is None and found.run_from is None:
         marks += [Rule(found.end, color="alert", dashed=True), Dots([x], [found.end], "alert", 5)]
-        return marks + _caption(title, "The height of this line" + (f" at {name} = {short(x)}." if along else "."))
-    return marks + _arrow(found, x, is_left=x > (2 * high + low) / 3) + _caption(title, _reading(found))
+        return marks + _caption(title, f"The height of this line{_at(here, *found.fixed)}.")
+    is_parallel = found.run_from or found.lower is None or np.allclose(np.diff(found.upper), np.diff(found.lower))
+    words = f"{_reading(found)}{_at('' if is_parallel else here, *found.fixed)}."
+    return marks + _arrow(found, x, is_left=x > (2 * high + low) / 3) + _caption(title, words)
+
+
+def _at(*settings: str) -> str:
+    return f", at {listing(filter(None, settings), 3)}" if any(settings) else ""
 
 
 def _extent(plot: Ancova) -> tuple[float, float]:
@@ -80,17 +88,21 @@ def _arrow(found: Geometry, x: float, is_left: bool) -> list[Mark]:
 
 
 def _reading(found: Geometry) -> str:
-    rise, run = short(found.end - found.start), short(found.run)
+    rise, run = short(found.end - found.start), f"over a run of {short(found.run)} in {' × '.join(found.run_in)}"
     scaled = "" if abs(found.multiple - 1) < 1e-9 else f"{short(found.multiple, 3)} × "
     if found.lower is None:
-        return f"A rise of {rise} over a run of {run}."
+        return f"A rise of {rise} {run}"
     if found.run_from:
-        return f"A difference of slopes: {scaled}the extra rise is {rise} over a run of {run}."
-    gap = f"{scaled}the gap between these lines" if scaled else "The gap between these lines"
-    return f"{gap}." if found.run == 1 else f"{gap}, {rise}, over a run of {run}."
+        return f"A difference of slopes: {scaled}the extra rise is {rise} {run}"
+    if found.crossed[1:]:
+        gap = f"{scaled}the gap between the means of the {' × '.join(found.crossed)} cells that it adds and subtracts"
+    else:
+        gap = f"{scaled}the gap between these lines" if scaled else "The gap between these lines"
+    return f"{gap}, {rise}, {run}" if found.run_in else gap
 
 
 def _caption(title: str, words: str) -> list[Mark]:
+    """Always the last two marks."""
     return [
         Text([0.0], [1.0], [title], "ink", "left", -0.9, strong=True, in_panel=True),
         Text([0.0], [1.0], [words], "ink", "left", -2.2, in_panel=True),
