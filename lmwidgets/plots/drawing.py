@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lmwidgets import limits
+from lmwidgets.data.column import label_of
 from lmwidgets.errors import ModelError
 from lmwidgets.plots.scene import Scene
 
@@ -20,12 +21,18 @@ Names = str | Iterable[str] | None
 def figure(scene: Scene, ax: Any) -> Figure:
     from lmwidgets.plots.paper import draw
 
-    at_most([0] * max(panel.lines_of_text for panel in scene.panels), limits.LINES_IN_A_FIGURE, "lines", "fewer")
+    if not scene.panels:
+        raise ModelError("There is nothing to draw. Name at least one panel, or add a predictor to the model.")
+    lines = max(len(panel.y.ticks or ()) if panel.lines_of_text else 0 for panel in scene.panels)
+    at_most(range(lines), limits.LINES_IN_A_FIGURE, "lines", "a smaller model, or read the table")
     return draw(scene, ax)
 
 
 def listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    found = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not found:
+        raise ModelError("The list of names is empty. Give at least one, or leave the option out.")
+    return list(map(label_of, found))
 
 
 def at_most(items: Sequence[T], limit: int, what: str, choose: str) -> Sequence[T]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from lmwidgets import limits
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.foreign import fit_of
 from lmwidgets.fit.predictors import Predictors
-from lmwidgets.plots.drawing import figure
+from lmwidgets.plots.drawing import at_most, figure
 from lmwidgets.plots.scenes import groups
 from lmwidgets.plots.scenes.coding import coding as coding_scene
 from lmwidgets.stats.coding import coded_factor
@@ -88,6 +89,8 @@ def pairwise(
     """Pairwise differences with intervals that match the adjustment."""
     fit = fit_of(model)
     pairs = compare_pairs(fit, _factor(fit, factor), adjust, by, level=level, **options)
+    way_out = "adjust='dunnett' to compare with one level, or plot.means() for letters"
+    at_most(range(pairs.estimate.size), limits.LINES_IN_A_FIGURE, "lines", way_out)
     scene = groups.differences(pairs, range(pairs.estimate.size), level)
     scene.caption = " ".join(pairs.cautions)
     return figure(scene, ax)

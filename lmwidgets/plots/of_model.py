@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.foreign import fit_of
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.drawing import Names, figure, listed, panels
+from lmwidgets.plots.scene import PALETTE_SIZE, Text
 from lmwidgets.plots.scenes import diagnostics as diagnostic_scenes
 from lmwidgets.plots.scenes import intervals, partial
 from lmwidgets.plots.scenes.ancova import Ancova, default_roles
+from lmwidgets.plots.scenes.columns import Categories, is_categorical
 from lmwidgets.plots.scenes.geometry import coefficient_marks
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
 from lmwidgets.spec.terms import plain
 from lmwidgets.stats import boxcox, describe, prediction
+from lmwidgets.stats.inference import check_level
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,11 +67,23 @@ def ancova(
     """
     fit = fit_of(model)
     roles = default_roles(fit, *(_column(fit, name) for name in (x, by, facet)))
-    held = {Predictors.of(fit).number(name): prediction.as_number(name, value) for name, value in (at or {}).items()}
+    known = Predictors.of(fit)
+    held = {known.number(name): prediction.as_number(name, v) for name, v in prediction.as_settings(at).items()}
+    if drawn := [name for name in held if name in (roles.x, roles.by, roles.facet)]:
+        raise ModelError(f"'{drawn[0]}' varies in this plot, so at= cannot hold it. Choose another x=, by= or facet=.")
+    if values is not None:
+        if roles.by not in known.numbers or not np.size(values):
+            raise ModelError("values= needs at least one number, and a numeric predictor as by=.")
+        values = [prediction.as_number(roles.by, value) for value in np.ravel(np.array(values, dtype=object))]
     plot = Ancova(fit, roles, adjust, held, values, level)
     scene = plot.scene()
+    readings = []
     for place, panel in enumerate(scene.panels if coefficient else ()):
-        panel.marks += coefficient_marks(plot, fit.column(coefficient), place)
+        *marks, title, words = coefficient_marks(plot, fit.column(coefficient), place)
+        assert isinstance(title, Text) and isinstance(words, Text)
+        panel.marks += marks
+        readings += [f"{title.texts[0]}.", words.texts[0]]
+    scene.caption = " ".join([*dict.fromkeys(readings), scene.caption])
     return figure(scene, ax)
 
 
@@ -73,7 +91,7 @@ def added_variable(model: Any, coefficients: Names = None, *, ax: Any = None) ->
     """Added-variable plots of all coefficients but the intercept, or of the named coefficients or terms."""
     fit = fit_of(model)
     columns = partial.slope_columns(fit) if coefficients is None else []
-    for name in listed(coefficients or ()):
+    for name in [] if coefficients is None else listed(coefficients):
         columns += [fit.column(name)] if name in fit.design.names else fit.block(name).columns
     return figure(partial.added_variable(fit, panels(columns, "coefficients")), ax)
 
@@ -102,7 +120,11 @@ def coefficients(
 
 def diagnostics(model: Any, which: Names = None, *, level: float = 0.95, ax: Any = None) -> Figure:
     """Any of "fitted", "qq", "scale", "leverage", "cooks" and "histogram"; by default the first four."""
-    return figure(diagnostic_scenes.diagnostics(fit_of(model), listed(which or diagnostic_scenes.MAIN), level), ax)
+    check_level(level)
+    return figure(
+        diagnostic_scenes.diagnostics(fit_of(model), listed(diagnostic_scenes.MAIN if which is None else which), level),
+        ax,
+    )
 
 
 def residuals(model: Any, column: str, *, ax: Any = None) -> Figure:
@@ -142,6 +164,8 @@ def pairs(model: Any, columns: Names = None, *, by: str | None = None, ax: Any =
         variables = [known.get(name) or plain(Predictors.of(fit).number(name)) for name in listed(columns)]
     panels(range(len(variables) ** 2), "columns")
     by = next(iter(Predictors.of(fit).factors), None) if by is None else _column(fit, by)
+    if by and not is_categorical(fit, by) and len(Categories(fit, by).labels) > PALETTE_SIZE:
+        raise ModelError(f"'{by}' is a number with too many values to colour by. Choose a factor as by=.")
     return figure(pairs_scene(fit, variables, by), ax)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lmwidgets.errors import one_of
+from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.foreign import fit_of
 from lmwidgets.plots.drawing import Names, figure
 from lmwidgets.plots.scenes import selection
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 def compare(models: Mapping[str, Any] | Sequence[Any], criterion: str = "aic", *, ax: Any = None) -> Figure:
     """How far each of some models is behind the best one, with its Akaike weight."""
+    if not isinstance(models, Mapping | Sequence) or isinstance(models, str):
+        raise ModelError("Give the models as a list, or as a dict from names to models.")
     named = models.items() if isinstance(models, Mapping) else ((f"model {at}", m) for at, m in enumerate(models, 1))
     found = comparing.compare({str(name): fit_of(model) for name, model in named})
     return figure(selection.comparison(found, one_of("criterion", criterion, CRITERIA)), ax)
@@ -70,5 +72,7 @@ def term_weights(
 def partition(model: Any, groups: Mapping[str, Names], *, ax: Any = None) -> Figure:
     """A Venn diagram of the variation that two to four groups of terms explain."""
     fit = fit_of(model)
-    terms = {str(name): read_terms(fit, given, f"the group '{name}'") for name, given in dict(groups).items()}
+    if not isinstance(groups, Mapping):
+        raise ModelError("Give the groups as a dict from names to lists of terms.")
+    terms = {str(name): read_terms(fit, given, f"the group '{name}'") for name, given in groups.items()}
     return figure(selection.venn(partitioning.partition(fit, terms, permutations=0)), ax)

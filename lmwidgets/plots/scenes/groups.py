@@ -31,7 +31,7 @@ from lmwidgets.stats.groups.letters import Letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.slopes import JohnsonNeyman, Slopes
-from lmwidgets.wording import clip, percent, short
+from lmwidgets.wording import percent, short
 
 ADJUSTMENT_NAMES = {
     "tukey": "Tukey",
@@ -59,6 +59,9 @@ def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scen
         v.reshape(-1, count) for v in (found.estimate, found.conf_low, found.conf_high, found.raw_mean)
     )
     is_listed = count > _MOST_ACROSS
+    longest = max(map(len, letters.text.ravel())) if letters else 0
+    is_crowded = longest > 26 if is_listed else estimate.size * (longest + 1) > 90
+    letters = None if is_crowded else letters
     colors = _series_colors(fit, found)
     marks: list[Mark] = []
     for series in range(len(estimate)):
@@ -71,7 +74,7 @@ def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scen
         ]
         marks.append(Dots(places, estimate[series], color, 3 if is_listed else 4.2))
         if letters:
-            texts = [clip(text, 10) for text in letters.text.reshape(-1, count)[series]]
+            texts = list(letters.text.reshape(-1, count)[series])
             marks.append(
                 Text(
                     places, high[series], texts, "ink", "left" if is_listed else "center", 0 if is_listed else 0.9, True
@@ -79,18 +82,28 @@ def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scen
             )
     ends = np.concatenate([low, high, raw], axis=None)
     ends = ends[np.isfinite(ends)]
-    headroom = (float(ends.max() + 0.08 * np.ptp(ends)),) if len(ends) else ()
+    share = 0.04 + 0.025 * longest if letters and is_listed else 0.08
+    headroom = (float(ends.max() + share * np.ptp(ends)),) if len(ends) else ()
     levels, response = Axis.of_names(found.names[-1], found.labels[-1], is_listed), Axis(found.response, reach=headroom)
     panel = Panel("", levels, response, marks, shape=0.66)
     if is_listed:
         for mark in marks:
             mark.x, mark.y = mark.y, mark.x  # type: ignore[union-attr]
-        panel = Panel("", response, levels, marks, lines_of_text=min(count, 50) * 3 // 4)
+        panel = Panel(
+            "",
+            response,
+            levels,
+            marks,
+            lines_of_text=max(min(count, 50) * 3 // 4, has_series * min(estimate.size, 100)),
+        )
     caption = (
         f"Adjusted means with {percent(level)} intervals{', ' + found.held if found.held else ''}. Hollow marks are "
         "raw means."
     )
-    caption += " Levels that share a letter are not shown to differ." * bool(letters)
+    if letters:
+        within = f"Within each {', '.join(found.names[:-1])}, levels" if has_series else "Levels"
+        caption += f" {within} that share a letter are not shown to differ."
+    caption += " There is no room for letters." * is_crowded
     legend = legend_of(cell_names(found.labels[:-1]), colors) if has_series else []
     return Scene("Means", [panel], legend, ", ".join(found.names[:-1]), caption)
 
@@ -103,6 +116,7 @@ def interaction(fit: Fit, found: Means, level: float) -> Scene:
         np.where(sizes > 0, v.reshape(-1, count), np.nan) for v in (found.estimate, found.conf_low, found.conf_high)
     )
     colors = _series_colors(fit, found)
+    shows_sizes = count <= 8 and len(sizes) <= 6
     marks: list[Mark] = []
     for series, color in enumerate(colors.tolist()):
         places = np.arange(count) + (series - (len(sizes) - 1) / 2) * min(0.08, 0.5 / len(sizes))
@@ -111,13 +125,13 @@ def interaction(fit: Fit, found: Means, level: float) -> Scene:
             segments(places, low[series], places, high[series], color, 1.2),
         ]
         marks.append(Dots(places, estimate[series], color, 4))
-        if count <= _MOST_ACROSS and len(sizes) <= 6:
+        if shows_sizes:
             across = (np.arange(count) + 0.5) / count
             texts = [f"n = {size:,}" if size else "empty" for size in sizes[series].tolist()]
             marks.append(Text(across, 0 * across, texts, color, lift=1.15 * (len(sizes) - series) - 0.4, in_panel=True))
     ends = np.concatenate([low, high], axis=None)
     ends = ends[np.isfinite(ends)]
-    room = (float(ends.min() - 0.085 * min(len(sizes), 6) * np.ptp(ends)),) if len(ends) else ()
+    room = (float(ends.min() - 0.085 * len(sizes) * np.ptp(ends)),) if len(ends) and shows_sizes else ()
     panel = Panel(
         "", Axis.of_names(found.names[-1], found.labels[-1]), Axis(found.response, reach=room), marks, shape=0.66
     )
@@ -136,14 +150,22 @@ def boxes(fit: Fit, name: str, letters: Letters | None) -> Scene:
         fit, lambda rows: (levels.of(rows), fit.observed(rows)), levels.of, levels.colors, 0.24, boxes=count, faint=True
     )
     marks: list[Mark] = []
-    caption = "The data as observed."
+    caption, response = "The data as observed.", Axis(fit.response.label)
     if letters and count <= _MOST_ACROSS:
         across = (np.arange(count) + 0.5) / count
-        marks.append(Text(across, 0 * across + 1, list(letters.text), lift=-0.3, strong=True, in_panel=True))
+        marks.append(Text(across, 0 * across + 1, list(letters.text), lift=-0.8, strong=True, in_panel=True))
+        low, high = fit.once(boxes, lambda: _response_range(fit))
+        response.reach = (high + 0.08 * (high - low),)
         caption += " The letters compare the adjusted means."
-    return Scene(
-        "Boxes", [Panel("", levels.axis(), Axis(fit.response.label), marks, cloud, shape=0.66)], caption=caption
-    )
+    return Scene("Boxes", [Panel("", levels.axis(), response, marks, cloud, shape=0.66)], caption=caption)
+
+
+def _response_range(fit: Fit) -> tuple[float, float]:
+    if fit.response.column is not None:
+        spread = fit.sample.spread(fit.response.column)
+        return spread.low, spread.high
+    ends = np.array([(values.min(), values.max()) for values in map(fit.observed, fit.sample.chunks())])
+    return float(ends.min()), float(ends.max())
 
 
 def pair_name(pairs: Pairs, position: int) -> str:
@@ -166,7 +188,9 @@ def slopes(found: Slopes, level: float) -> Scene:
     estimate, low, high = (each.ravel() for each in (found.estimate, found.conf_low, found.conf_high))
     label = f"slope of {found.covariate}, with {percent(level)} interval"
     names = [name or "all rows" for name in cell_names(found.labels)]
-    return Scene("Slopes", [interval_panel("", label, names, estimate, low, high)], caption=found.held)
+    panel = interval_panel("", label, names, estimate, low, high)
+    panel.y.label = ", ".join(found.names)
+    return Scene("Slopes", [panel], caption=found.held and f"Slopes {found.held}.")
 
 
 def johnson_neyman(fit: Fit, found: JohnsonNeyman, level: float) -> Scene:

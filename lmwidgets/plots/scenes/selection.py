@@ -98,6 +98,8 @@ def tiles(found: Subsets) -> Scene:
 
 
 def term_weights(found: TermWeights) -> Scene:
+    if not found.terms:
+        raise ModelError("There is no term to weigh. Add a predictor to the model.")
     order = np.argsort(-found.weights, kind="stable")
     names, weights = [term_label(found.terms[at]) for at in order], found.weights[order]
     caption = f"Summed over {'all' if found.summed == found.searched else 'the best'} {found.summed:,} models."
@@ -112,7 +114,7 @@ def comparison(found: Comparison, criterion: str = "aic") -> Scene:
     if found.unranked:
         raise ModelError(found.unranked)
     deltas, weights = found.columns[f"delta_{criterion}"], found.columns[f"weight_{criterion}"]
-    texts = [f"weight {number(weight, 2) if weight > 0.001 else '0'}" for weight in weights]
+    texts = [f"weight {number(weight, 2) if weight >= 0.001 else '< 0.001'}" for weight in weights]
     panel = _bars(found.names, deltas, texts, f"{CRITERIA[criterion]} above the best")
     panel.x.reach = (0, 1.35 * float(np.nan_to_num(deltas, posinf=0).max()) or 1)
     return Scene("Comparison", [panel], caption=f"On the {found.rows:,} rows that the models share.")

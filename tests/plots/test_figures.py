@@ -1,0 +1,197 @@
+import io
+from itertools import combinations, pairwise
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import seaborn as sns
+import statsmodels.formula.api as smf
+from matplotlib.text import Text
+
+import lmwidgets as lmw
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+ARGUMENTS = {
+    "residuals": ["day"],
+    "slopes": ["x", "g"],
+    "johnson_neyman": ["x", "z"],
+    "add1": ["day"],
+    "partition": [{"numbers": ["x", "z", "x:z"], "groups": ["g", "h"]}],
+}
+PLOTS = [name for name in lmw.plots.__all__ if name not in ("compare", "path")]
+
+
+@pytest.fixture(autouse=True)
+def _no_screen():
+    plt.switch_backend("agg")
+    with mpl.rc_context():
+        yield
+    plt.close("all")
+
+
+def simulated(rows=120, levels=3):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["x", "z", "y"])
+    frame["y"] += 20 + frame["x"] * (1 + frame["z"])
+    frame["g"] = [f"site {at % levels:02}" for at in range(rows)]
+    frame["h"] = rng.choice(["u", "v"], rows)
+    return frame.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(900, size=rows), "D"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return lmw.lm("y ~ x * z + g + h", simulated())
+
+
+def words_of(figure):
+    return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+
+
+def assert_tidy(figure):
+    """Nothing is cut off, and neither tick labels nor panels, legend and caption run into each other."""
+    figure.draw_without_rendering()
+    parts = [part.get_tightbbox() for part in (*figure.axes, *figure.legends, *figure.texts)]
+    page = figure.bbox.padded(1)
+    assert all(page.contains(*box.min) and page.contains(*box.max) for box in parts)
+    assert not any(one.padded(-1).overlaps(other) for one, other in combinations(parts, 2))
+    for side in (side for ax in figure.axes for side in (ax.xaxis, ax.yaxis)):
+        low, high = sorted(side.get_view_interval())
+        labels = [tick.label1 for tick in side.get_major_ticks() if low <= tick.get_loc() <= high]
+        boxes = [label.get_window_extent().padded(-1) for label in labels if label.get_rotation() % 90 == 0]
+        assert not any(one.overlaps(other) for one, other in pairwise(boxes))
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_every_figure_is_tidy(model, name):
+    assert_tidy(getattr(model.plot, name)(*ARGUMENTS.get(name, ())))
+
+
+def test_a_model_without_predictors():
+    plot = lmw.lm("y ~ 1", simulated()).plot
+    assert_tidy(plot.ancova())
+    for draw in (plot.term_weights, plot.vif, plot.means, plot.drop1):
+        with pytest.raises(lmw.ModelError):
+            draw()
+
+
+def test_searches_and_comparisons(model):
+    chosen = model.step()
+    assert "start" in words_of(chosen.plot.path())
+    figure = lmw.plots.compare({"full": model, "chosen": chosen})
+    assert_tidy(figure)
+    assert "chosen" in words_of(figure)
+
+
+@pytest.mark.parametrize("name", ["ancova", "means", "boxes", "interaction", "coding", "coefficients"])
+def test_fifty_levels(name):
+    figure = getattr(lmw.lm("y ~ x + g + h", simulated(400, 50)).plot, name)()
+    assert_tidy(figure)
+    words = words_of(figure)
+    assert "One label in" in words if name == "coding" else all(f"site {at:02}" in words for at in range(1, 50))
+
+
+@pytest.mark.parametrize("name", ["ancova", "diagnostics", "coding", "vif"])
+def test_large_type(model, name):
+    sns.set_theme("poster")
+    assert_tidy(getattr(model.plot, name)())
+
+
+def test_long_names_stay_apart():
+    frame = simulated().assign(g=lambda frame: "a rather long description of the sampling " + frame["g"])
+    plot = lmw.lm("y ~ x * g", frame).plot
+    for figure in (plot.coefficients(), plot.pairwise(), plot.means(), plot.ancova()):
+        assert_tidy(figure)
+        for labels in (figure.axes[0].get_xticklabels(), figure.axes[0].get_yticklabels()):
+            assert len({label.get_text() for label in labels}) == len(labels)
+
+
+def test_the_palette_is_the_themes_unless_it_is_too_short(model):
+    def colors():
+        return [mpl.colors.to_hex(line.get_color()) for line in model.plot.ancova("x", "g").legends[0].get_lines()]
+
+    sns.set_palette(["#111111", "#222222", "#333333"])
+    assert colors() == ["#111111", "#222222", "#333333"]
+    sns.set_palette(["#111111"])
+    assert len(set(colors())) == 3
+
+
+def test_draws_on_the_given_axes(model):
+    figure, axes = plt.subplots(2, 3)
+    assert model.plot.diagnostics(ax=axes[:, :2]) is model.plot.ancova(ax=axes[0, 2]) is figure
+    assert [ax.has_data() for ax in axes.flat] == [True] * 5 + [False]
+    assert plt.get_fignums() == [figure.number]
+    assert "Points are adjusted" in words_of(figure)
+
+
+def test_a_statsmodels_result_gives_its_own_line():
+    result = smf.ols("y ~ x", simulated()).fit()
+    [line] = lmw.plots.ancova(result).axes[0].lines
+    np.testing.assert_allclose(line.get_ydata(), result.predict({"x": line.get_xdata()}))
+
+
+def test_captions_explain_the_marks():
+    figure = lmw.lm("y ~ x + g * h", simulated(), exclude=[3]).plot.ancova(coefficient="x")
+    assert_tidy(figure)
+    assert len(figure.axes) == 2
+    assert words_of(figure).count("A rise of") == words_of(figure).count("Hollow marks are excluded") == 1
+
+
+@pytest.mark.parametrize("name", ["ancova", "partial_residuals", "means", "coding", "pairs", "profiler", "pairwise"])
+def test_users_text_stays_text(name):
+    levels = ["_x", r"$\nope^$", "<b>"]
+    frame = simulated().assign(g=levels * 40).rename(columns={"x": "$a_b$", "y": "50%", "g": "_$g^$"})
+    figure = getattr(lmw.lm("`50%` ~ `$a_b$` * `_$g^$`", frame).plot, name)()
+    figure.draw_without_rendering()
+    assert all(level in words_of(figure) for level in levels)
+    assert not any(text.get_parse_math() for text in figure.findobj(Text) if "$" in text.get_text())
+
+
+@pytest.mark.parametrize("rows", [9_000, 200_000])
+def test_pdfs_of_large_data_stay_small(rows):
+    plot = lmw.lm("y ~ x + g", simulated(rows)).plot
+    for figure in (plot.ancova(), plot.diagnostics()):
+        assert_tidy(figure)
+        figure.savefig(file := io.BytesIO(), format="pdf")
+        assert file.tell() < 500_000
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("ancova", {"x": "nope"}),
+        ("ancova", {"ax": "left"}),
+        ("ancova", {"at": 3}),
+        ("ancova", {"at": {"x": 1}}),
+        ("ancova", {"values": ["a"]}),
+        ("ancova", {"values": []}),
+        ("ancova", {"by": "g", "values": [1]}),
+        ("ancova", {"coefficient": "nope"}),
+        ("ancova", {"level": 95}),
+        ("added_variable", {"coefficients": []}),
+        ("added_variable", {"coefficients": 3}),
+        ("partial_residuals", {"terms": "nope"}),
+        ("coefficients", {"level": "high"}),
+        ("diagnostics", {"which": "nope"}),
+        ("diagnostics", {"level": 2}),
+        ("diagnostics", {"ax": []}),
+        ("residuals", {"column": "nope"}),
+        ("profiler", {"at": {"g": "nope"}}),
+        ("pairs", {"columns": ["g"]}),
+        ("pairs", {"by": "x"}),
+        ("coding", {"factor": "x"}),
+        ("means", {"adjust": "nope"}),
+        ("interaction", {"factor": "g", "by": "g"}),
+        ("slopes", {"covariate": "g"}),
+        ("path", {}),
+        ("subsets", {"best": 0}),
+        ("partition", {"groups": ["x", "z"]}),
+        ("compare", {}),
+    ],
+)
+def test_bad_arguments_leave_no_figure(model, name, options):
+    with pytest.raises(lmw.ModelError):
+        getattr(lmw.plots, name)(model, **options)
+    assert not plt.get_fignums()
