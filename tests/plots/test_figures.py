@@ -129,7 +129,7 @@ def test_draws_on_the_given_axes(model):
 def test_a_statsmodels_result_gives_its_own_line():
     result = smf.ols("y ~ x", simulated()).fit()
     [line] = lmw.plots.ancova(result).axes[0].lines
-    np.testing.assert_allclose(line.get_ydata(), result.predict({"x": line.get_xdata()}))
+    np.testing.assert_allclose(line.get_ydata(), result.predict(pd.DataFrame({"x": line.get_xdata()})))
 
 
 def test_captions_explain_the_marks():
