@@ -69,6 +69,8 @@ def write_page(path: Path, state: State, layout: Layout, max_mb: float, max_stat
     # Searches and kept models need a kernel, so their tab would be a dead end.
     tabs = {tab: cards for tab, cards in layout.tabs.items() if tab != "Select"}
     layout = replace(layout, tabs=tabs, controls=layout.controls - {"rows", "errors"}, is_saved=True)
+    if layout.predictors is None and "predictors" not in layout.controls:
+        layout = replace(layout, predictors=())
     archive = _Archive(layout, room)
     archive.explore(state, max_states)
     if not archive.states:

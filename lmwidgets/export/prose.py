@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterable, Iterator
 
 from lmwidgets.arrays import Floats
-from lmwidgets.export.clusters import cluster_codes
 from lmwidgets.export.document import Document, Heading, Paragraph, TextTable
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.robust import cluster_codes
 from lmwidgets.spec.expression import as_text
 from lmwidgets.stats.anova import anova_columns
 from lmwidgets.stats.coefficients import coefficient_estimates

@@ -15,9 +15,9 @@ from statsmodels.regression.linear_model import OLS, WLS, OLSResults, Regression
 from lmwidgets.arrays import Floats
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
-from lmwidgets.export.clusters import cluster_codes
 from lmwidgets.fit.design import Block, Factor, Part
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.robust import cluster_codes
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.coefficients import design_matrix

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from lmwidgets import limits
-from lmwidgets.arrays import Floats, triangle
+from lmwidgets.arrays import Floats, Ints, triangle
 from lmwidgets.data.column import Labels
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.sample import Rows
@@ -51,10 +51,16 @@ def _spare(fit: Fit, rows: Rows) -> Floats:
     return spare
 
 
+def cluster_codes(fit: Fit) -> Ints:
+    """Each used row's cluster, counted from 0."""
+    assert fit.spec.cluster
+    column = fit.table[fit.spec.cluster]
+    return pd.factorize((column.codes if isinstance(column, Labels) else column.stored)[fit.sample.rows().index])[0]
+
+
 def _clustered(fit: Fit, name: str) -> Floats:
-    column, index = fit.table[name], fit.sample.rows().index
-    clusters, found = pd.factorize((column.codes if isinstance(column, Labels) else column.stored)[index])
-    count = len(found)
+    clusters = cluster_codes(fit)
+    count = int(clusters.max()) + 1
     if count < 2:
         raise ModelError(f"Clustered errors need several clusters, but '{name}' has one value in the rows used.")
     if count * fit.rank > limits.MATRIX_ELEMENTS:

@@ -163,6 +163,11 @@ def sums_to_zero(weights: Floats) -> bool:
     return bool(abs(weights.sum()) <= 1e-9 * np.abs(weights).sum())
 
 
+def _in_words(weights: Floats, levels: Levels) -> str:
+    added_first = np.argsort(weights < 0, kind="stable")
+    return linear_sum(weights[added_first], [levels[at] for at in added_first], 3)
+
+
 def _custom(factor: str, levels: Levels, choice: CustomMatrix) -> Coding:
     given, count = np.array(choice.rows), len(levels)
     if len(given) != count or given.shape[1] >= count:
@@ -181,7 +186,7 @@ def _custom(factor: str, levels: Levels, choice: CustomMatrix) -> Coding:
     names = [*choice.names, *(f"custom{at + 1}" for at in range(len(choice.names), count - 1))]
     words: list[str] = []
     coding = Coding("custom", np.column_stack([given, null_space(known)]), [f"[{name}]" for name in names], words)
-    words += [linear_sum(weights, levels, 3) for weights in coding.comparisons]
+    words += [_in_words(weights, levels) for weights in coding.comparisons]
     return coding
 
 
@@ -205,5 +210,5 @@ def _planned(factor: str, levels: Levels, choice: Planned) -> Coding:
     # The comparisons that nobody asked for complete the factor, so that the fit stays the same.
     everything = np.vstack([known, null_space(known / np.abs(known).max(axis=1, keepdims=True)).T])
     names = [name for name, _ in choice.comparisons] + [f"rest{at + 1}" for at in range(len(levels) - len(known))]
-    words = [linear_sum(weights, levels, 3) for weights in everything[1:]]
+    words = [_in_words(weights, levels) for weights in everything[1:]]
     return Coding("planned", np.linalg.inv(everything)[:, 1:], [f"[{name}]" for name in names], words)

@@ -175,6 +175,10 @@ class _Reader:
             options = self.factor_options(name, node)
             inner = self.convert(node.args[0], depth)
             return Expr("factor", inner.args if inner.op == "factor" else (inner,), options or None)
+        if name in ("bs", "ns", "cr", "cc", "s", "te"):
+            raise self.error("Splines are not supported. Use poly(), or add the basis to the frame as columns.")
+        if name == "offset":
+            raise self.error("offset() is not supported. Subtract it from the response, as in I(y - z).")
         raise unknown("function", written, ("I", *MATHS, *LEARNED, *_FACTOR, "Q", "is.na"))
 
     def other_spelling(self, name: str, node: ast.Call, depth: int) -> Expr | None:

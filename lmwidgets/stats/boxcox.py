@@ -19,7 +19,7 @@ from lmwidgets.stats.checks import require_residuals
 from lmwidgets.stats.inference import check_level
 from lmwidgets.wording import short
 
-_FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, -0.5, -2.0)
+_FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, 1 / 3, -0.5, -2.0)
 _MOST_NODES = 400
 
 

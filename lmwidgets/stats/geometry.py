@@ -64,6 +64,8 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
     if np.isnan(fit.estimates[column]):
         return None
     for variable in where.zeroed:
+        if variable.columns[0] in predictors.factors:
+            return None
         settings[variable.columns[0]] = _origin(fit, variable)
     settings |= {factor.name: factor.coding.baseline for factor in where.at_baseline}
     fixed = {v.columns[0]: "" for v in where.zeroed if v.columns[0] in predictors.numbers}

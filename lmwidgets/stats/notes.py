@@ -11,12 +11,14 @@ import numpy as np
 from lmwidgets.arrays import row_norms
 from lmwidgets.data.suspicion import stands_for_missing
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.robust import cluster_codes
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import plain
 from lmwidgets.wording import clip, count, listing
 
 _NEARLY_DEPENDENT = 1e5  # a variance inflation factor
 _NAMED = 6
+_FEW_CLUSTERS = 20
 
 
 def notes(fit: Fit) -> list[str]:
@@ -94,7 +96,9 @@ def _inference(fit: Fit) -> Iterator[str]:
     elif not fit.rss:
         yield "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
     if fit.spec.cluster:
-        yield f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov})."
+        clusters = fit.once("clusters", lambda: int(cluster_codes(fit).max()) + 1)
+        caution = " With so few, they are too small and the p-values cannot be trusted." * (clusters < _FEW_CLUSTERS)
+        yield f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov}, {clusters:,} clusters).{caution}"
     elif fit.is_robust:
         yield f"Standard errors are heteroskedasticity-robust ({fit.spec.cov})."
     if (search := fit.spec.search) and search.method == "VIF screening":

@@ -32,17 +32,18 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
     else:
         if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
             frame = pd.DataFrame([frame])
-        table = Table(frame)
-        _check_columns(fit, table, is_new_row)
-        parts = (slice(at, at + fit.chunk) for at in range(0, table.length, fit.chunk))
-        index, chunks = table.index, [Rows(fit.sample, table, part, table.length) for part in parts]
+        new = Table(frame)
+        _check_columns(fit, new, is_new_row)
+        parts = (slice(at, at + fit.chunk) for at in range(0, new.length, fit.chunk))
+        index, chunks = new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
     pieces = []
     while chunks:
         rows = chunks.pop(0)
         estimate, error = fit.combine(_design_rows(fit, rows))
         pieces.append((estimate, np.sqrt(error**2 + _noise(fit, rows)) if is_new_row else error))
     estimate, error = np.concatenate(pieces, axis=1)
-    return Estimates(estimate, error, fit.df_resid).table(index, level, tests=False)
+    table = Estimates(estimate, error, fit.df_resid).table(index, level, tests=False)
+    return table if interval else table[["estimate", "std_error"]]
 
 
 def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:

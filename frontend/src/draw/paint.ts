@@ -1,6 +1,6 @@
 import type { Axes } from "./axes";
 import type { Boxes, Density, Dots, Line, Mark, Text } from "./marks";
-import { type Pen, pixelOf, textWidth } from "./pen";
+import { type Pen, pixelOf, textWidth, wrapped } from "./pen";
 import { paintOf, type Theme } from "./theme";
 
 // Marks are sized for text of this many pixels, and grow with it.
@@ -123,12 +123,14 @@ class Painter {
     texts.forEach((words, at) => {
       const across = in_panel ? area.left + x[at] * area.width : this.axes.across(x[at]);
       const down = in_panel ? area.top + (1 - y[at]) * area.height : this.axes.down(y[at]);
-      const width = textWidth(words, size) * (strong ? 1.08 : 1);
-      const start = { left: across + 0.5 * size, center: across - width / 2, right: across - width - 0.5 * size }[
-        align
-      ];
-      const inside = Math.max(Math.min(start, area.left + area.width + 0.6 * size - width), area.left);
-      if (Number.isFinite(inside + down)) this.pen.text(words, inside, down - lift * size, type);
+      if (!Number.isFinite(across + down)) return;
+      const lines = in_panel && !strong ? wrapped(words, size, area.width - size) : [words];
+      lines.forEach((line, below) => {
+        const width = textWidth(line, size) * (strong ? 1.08 : 1);
+        const start = { left: across + size / 2, center: across - width / 2, right: across - width - size / 2 }[align];
+        const inside = Math.max(Math.min(start, area.left + area.width + 0.6 * size - width), area.left);
+        this.pen.text(line, inside, down + (1.25 * below - lift) * size, type);
+      });
     });
   }
 }

@@ -96,6 +96,17 @@ export function shortened(words: string, size: number, room: number): string {
   return width <= room ? words : `${words.slice(0, Math.max(1, Math.floor((words.length * room) / width) - 1))}…`;
 }
 
+export function wrapped(words: string, size: number, room: number): string[] {
+  if (textWidth(words, size) <= room) return words ? [words] : [];
+  const lines: string[] = [];
+  for (const word of words.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && textWidth(longer, size) <= room) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
+
 /** A colour as the low three bytes of a pixel. */
 export function pixelOf(color: string): number {
   const rgb = Number.parseInt(color.slice(1), 16);

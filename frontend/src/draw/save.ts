@@ -3,7 +3,7 @@ import { Axes } from "./axes";
 import { CanvasPen } from "./canvas";
 import type { Plot } from "./marks";
 import { paint } from "./paint";
-import { type Pen, shortened, textWidth } from "./pen";
+import { type Pen, shortened, textWidth, wrapped } from "./pen";
 import { SvgPen } from "./svg";
 import { LIGHT, paintOf } from "./theme";
 
@@ -24,9 +24,8 @@ function flow(widths: number[]): [number, number][] {
 
 /** Download a plot on white, with its title, legend and caption. */
 export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Figures): void {
-  const words = group.caption.split(" ").filter(Boolean);
   const legend = flow(group.legend.map(({ text }) => textWidth(text, SIZE) + 2.2 * SIZE));
-  const caption = flow(words.map((word) => textWidth(`${word} `, SIZE - 2)));
+  const caption = wrapped(group.caption, SIZE - 2, WIDTH - 2 * MARGIN);
   const lines = (places: [number, number][]) => (places.at(-1)?.[1] ?? -1) + 1;
   const top = MARGIN + LINE * (lines(legend) + (figure.title ? 1 : 0));
   const width = WIDTH - 2 * MARGIN;
@@ -36,7 +35,7 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
     width,
     height: figure.lines ? (figure.lines + 2.5) * 1.7 * SIZE : width * Math.min(figure.shape, 0.75),
   };
-  const height = Math.ceil(top + area.height + LINE * lines(caption) + MARGIN);
+  const height = Math.ceil(top + area.height + LINE * caption.length + MARGIN);
 
   const canvas = document.createElement("canvas");
   const pen: Pen = kind === "png" ? new CanvasPen(canvas, WIDTH, height, 3) : new SvgPen(WIDTH, height);
@@ -49,8 +48,7 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
     pen.text(group.legend[at].text, across + SIZE, down, type);
   });
   paint(pen, new Axes(plot, area, SIZE), LIGHT);
-  for (let line = 0; line < lines(caption); line++) {
-    const text = words.filter((_, at) => caption[at][1] === line).join(" ");
+  for (const [line, text] of caption.entries()) {
     pen.text(text, MARGIN, top + area.height + LINE * (line + 0.6), {
       ...type,
       size: SIZE - 2,

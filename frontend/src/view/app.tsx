@@ -8,7 +8,7 @@ export function App({ present }: { present: (on: boolean) => void }) {
   const { link, isPresenting } = useScope();
   const { root, error } = link.frame;
   const id = useId();
-  const panel = root.tabs.length > 0 && { role: "tabpanel" as const, "aria-label": root.tab };
+  const panel = root.tabs.length > 0 && { role: "tabpanel" as const, "aria-label": `${root.tab} tab` };
   const label = isPresenting ? "Leave presentation mode" : "Presentation mode";
   return (
     <>

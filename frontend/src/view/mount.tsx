@@ -9,10 +9,16 @@ export function mount(host: HTMLElement, link: Link): () => void {
   const scope = new Scope(link);
   const root = host.appendChild(document.createElement("div"));
   const probe = host.appendChild(Object.assign(document.createElement("i"), { className: "lmw-probe" }));
-  // Keys pressed on a control must not reach the notebook, nor dollar signs its typesetter.
   root.className = "lmw tex2jax_ignore mathjax_ignore";
+  // Keys pressed on a control must not reach the notebook, where "d d" deletes the cell. Only saving may.
+  // JupyterLab looks at the focused element before its ancestors, so that needs the attribute too.
+  const shield = (event: Event, on: boolean) => {
+    for (const element of [root, event.target as Element]) element.toggleAttribute("data-lm-suppress-shortcuts", on);
+  };
   root.dataset.lmSuppressShortcuts = "true";
+  root.addEventListener("focusin", (event) => shield(event, true));
   root.onkeydown = (event) => {
+    shield(event, !(event.key === "s" && (event.ctrlKey || event.metaKey)));
     if (event.key === "Escape" && scope.isPresenting) present(false);
   };
 

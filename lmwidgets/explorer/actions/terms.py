@@ -12,10 +12,11 @@ from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.transforms import transformed
-from lmwidgets.spec.formula import parse_terms
+from lmwidgets.spec.formula import parse_formula, parse_terms
 from lmwidgets.spec.options import make_spec
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable, plain
+from lmwidgets.spec.tokens import tokenize
 from lmwidgets.stats.groups.parallel import slope_models
 
 SLOPES = {"means": "Means only", "parallel": "Parallel lines", "separate": "Separate slopes"}
@@ -23,6 +24,11 @@ SLOPES = {"means": "Means only", "parallel": "Parallel lines", "separate": "Sepa
 
 @action
 def formula(context: Context, text: str) -> State:
+    """A dot is every other column, as in `lm`. With a dot or nothing on the left, it is what `update` takes it for."""
+    words = [token.text for token in tokenize(text)]
+    left = words[: words.index("~")] if "~" in words else []
+    if left and "." not in left and "." in words:
+        text = parse_formula(text, context.table)[0].text
     return changed(context, make_spec(context.table, text, {}, context.spec))
 
 

@@ -63,9 +63,11 @@ def anova(context: Context) -> ui.Node:
     return ui.card("ANOVA", table, *remarks, robust, controls=controls)
 
 
-def _movers(context: Context, at: int) -> ui.Node:
+def _movers(context: Context, at: int) -> ui.Cell:
     """A term moves among those of its own degree."""
     terms = context.spec.formula.terms
+    if not context.offers("options"):
+        return str(at + 1)
     buttons = []
     for step, arrow, way in ((-1, "↑", "up"), (1, "↓", "down")):
         can_move = 0 <= at + step < len(terms) and len(terms[at + step]) == len(terms[at])

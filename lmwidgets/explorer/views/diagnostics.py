@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
@@ -15,7 +16,12 @@ from lmwidgets.stats.boxcox import box_cox as profile_of
 from lmwidgets.stats.influence import leverage_summary
 from lmwidgets.wording import fixed, listing, number
 
-_SUGGESTIONS = {1.0: ("no transform", "none"), 0.0: ("the log", "log"), 0.5: ("the square root", "sqrt")}
+_SUGGESTIONS = {
+    1.0: ("no transform", "none"),
+    0.0: ("the log", "log"),
+    0.5: ("the square root", "sqrt"),
+    1 / 3: ("the cube root", ""),
+}
 
 
 def residuals(context: Context) -> ui.Node:
@@ -43,7 +49,9 @@ def residuals_against(context: Context) -> ui.Node | None:
     names = [name for name in context.offered if name in others]
     if not names or not fit.rss:
         return None
-    default = next((name for name in names if name not in fit.formula.columns), names[0])
+    # The first model decides, so that ticking this very column does not take its plot away.
+    first = context.state.trail[0].spec if context.state.trail else context.spec
+    default = next((name for name in names if name not in first.formula.columns), names[0])
     name, menu = context.pick("against", "Column to plot residuals against", names, default)
     plot = figures(context, ("against", name), lambda _: scenes.residuals_against(fit, name), "medium")
     return ui.card("Residuals against a column", plot, controls=[menu], width="half")
@@ -66,15 +74,13 @@ def box_cox(context: Context) -> ui.Node | None:
         and context.offers("transform")
         and kind != transforms.kind_of([fit.response])
     ):
-        action = (
-            ["transform_response", kind]
-            if kind
-            else ["formula", f"I({profile.variable.text}^{profile.suggestion:g}) ~ ."]
-        )
+        power = f"I({profile.variable.text}^({Fraction(profile.suggestion).limit_denominator(3)}))"
+        action = ["transform_response", kind] if kind else ["formula", f"{power} ~ {fit.formula.right_side}"]
         button = ui.button(f"Use {words}", action)
+    decimals = 2 if profile.high - profile.low > 0.03 else 4
     inside = profile.low <= profile.suggestion <= profile.high
     remark = (
-        f"λ from {fixed(profile.low, 2)} to {fixed(profile.high, 2)} fits best, which "
+        f"λ from {fixed(profile.low, decimals)} to {fixed(profile.high, decimals)} fits best, which "
         f"{'suggests' if inside else 'is nearest to'} {words}."
     )
     plot = still(context, ("box-cox plot", level), lambda: scenes.box_cox(profile, level), "medium")

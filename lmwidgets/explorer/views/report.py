@@ -10,7 +10,7 @@ from lmwidgets.export.document import Heading, Paragraph
 from lmwidgets.export.prose import report_document
 from lmwidgets.export.report import Report
 
-_LANGUAGES = {"lmwidgets": "Reopen this explorer", "python": "Python (statsmodels)", "r": "R"}
+_LANGUAGES = {"lmwidgets": "Reopen this model in lmwidgets", "python": "Python (statsmodels)", "r": "R"}
 _MOST_ROWS = 60
 _MOST_CHARACTERS = 200_000
 

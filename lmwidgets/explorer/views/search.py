@@ -103,7 +103,7 @@ def _path(context: Context, request: Request, found: Search) -> list[ui.Node | N
             "Next ›", ["load", "", 0 if current is None else at + 1], "Next step", off="at the end" * (current == last)
         ),
         ui.button("Go to the end", ["load", "", last], off="at the end" * (current == last)),
-        ui.text(f"{found.method.capitalize()} on {found.rows:,} rows", "muted"),
+        ui.text(f"{found.method[0].upper() + found.method[1:]} on {found.rows:,} rows", "muted"),
         pager,
     )
     table = ui.table("Path", ["Step", "Move", "Terms", label], rows, words=(0, 1))

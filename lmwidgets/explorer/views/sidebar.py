@@ -126,10 +126,13 @@ def _predictor(
     levels = len(factor.levels) if factor else 0
     remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
     if inflation is not None:
-        words = "aliased" if math.isinf(inflation) else f"{'GVIF' if levels > 2 else 'VIF'} {number(inflation, 2)}"
-        hint = "GVIF^(1/df), to which the limits of 5 and 10 apply." if levels > 2 else "Variance inflation factor."
+        words = (
+            "aliased" if math.isinf(inflation) else f"{'GVIF^(1/df)' if levels > 2 else 'VIF'} {number(inflation, 2)}"
+        )
+        hint = "Variance inflation. The usual limits are 5 and 10."
         remarks.append(ui.text(words, "high" if inflation >= LIMITS[0] else "muted", hint))
-    box = ui.checkbox(name, variables is not None, ["predictor", name])
+    shown = variables[0].label if variables and len(variables) == 1 and not context.offers("transform") else name
+    box = ui.checkbox(name, variables is not None, ["predictor", name], shown)
     details = [*settings, ui.box("remarks", *remarks) if any(remarks) else None] if variables else []
     line = ui.box("line", box, *ahead.nodes(name))
     return ui.box("predictor", line, ui.box("settings", *details) if any(details) else None, key=name)

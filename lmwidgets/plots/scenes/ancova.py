@@ -110,7 +110,10 @@ class Ancova:
 
     def _caption(self) -> str:
         held = self.effect.held_in_words()
-        parts = [f"Fitted means with {percent(self.level)} confidence bands{', ' + held if held else ''}."]
+        parts = [
+            f"Fitted means with {percent(self.level)} confidence "
+            f"{'intervals' if self.categories else 'bands'}{', ' + held if held else ''}."
+        ]
         if self.effect.can_adjust:
             parts.append("Points are adjusted to match." if self.adjust else "Points are as observed.")
         if self.lines and not self.lines.factor:

@@ -16,6 +16,7 @@ from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, S
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_axis
 from lmwidgets.stats.boxcox import BoxCox
 from lmwidgets.stats.checks import require_residuals
+from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.influence import cooks_distance, pearson_residuals, standardized
 from lmwidgets.wording import fixed, percent
 
@@ -26,6 +27,7 @@ _STANDARDISED = "standardised residual"
 
 def diagnostics(fit: Fit, which: Sequence[str], level: float = 0.95, rough: bool = False) -> Scene:
     require_residuals(fit)
+    check_level(level)
     return Scene("Diagnostics", [PANELS[one_of("diagnostic plot", name, PANELS)](fit, level, rough) for name in which])
 
 
@@ -139,7 +141,8 @@ def residuals_against(fit: Fit, name: str) -> Scene:
 
 def box_cox(profile: BoxCox, level: float) -> Scene:
     floor = max(
-        float(profile.log_lik.min()), min(12 * profile.cutoff, 1.3 * float(profile.log_lik[[2000, 3000]].min()))
+        float(profile.log_lik.min()),
+        min(12 * profile.cutoff, 1.3 * float(np.interp([0, 1], profile.powers, profile.log_lik).min())),
     )
     keep = (np.arange(len(profile.powers)) % 40 == 0) | (np.abs(profile.powers - profile.best) < 0.04)
     curve = Line(profile.powers[keep], profile.log_lik[keep], "fit", sets_limits=False)

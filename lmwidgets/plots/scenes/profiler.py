@@ -33,7 +33,7 @@ def profiler(fit: Fit, found: Profile, names: Sequence[str], level: float) -> Sc
             axis, shown = number_axis(fit, name), describe_value(fit, name, value)
         along = Estimates.of(fit, predictors.at(found.settings | {name: x}))
         low, high = along.interval(level)
-        underlay: list[Mark] = [Rule(float(value), vertical=True, color="alert", dashed=True)]
+        underlay: list[Mark] = [Rule(float(value), vertical=True, color="alert", dashed=True)] * (not factor)
         underlay += [
             Rule(float(height), color="alert", dashed=True) for height in found.mean.estimate if height == height
         ]
@@ -42,6 +42,6 @@ def profiler(fit: Fit, found: Profile, names: Sequence[str], level: float) -> Sc
         else:
             underlay.append(band(x, low, high, "fit"))
             marks = [Line(x, along.estimate, "fit", 2.2)]
-        marks.append(Dots([value], found.mean.estimate, "alert", 5))
+        marks.append(Dots([value], found.mean.estimate, "alert", 6, hollow=True))
         panels.append(Panel(f"{name} = {shown}", axis, Axis(fit.response.label, reach=reach), marks, None, underlay))
-    return Scene("Profiler", panels, caption=f"Fitted means with {percent(level)} confidence bands.", same_y=True)
+    return Scene("Profiler", panels, caption=f"Fitted means with {percent(level)} confidence intervals.", same_y=True)

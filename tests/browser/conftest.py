@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from benchmarks import lab as labs
+
+PENGUINS = "import lmwidgets as lmw\npenguins = lmw.datasets.penguins()\n"
+EXPLORER = PENGUINS + "ex = lmw.explore('mass ~ flipper + species', penguins)\nex"
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not labs.CHROMIUM:
+        reason = "Chromium is not on PATH. Install it, or name it in the environment variable CHROMIUM."
+        (pytest.fail if os.environ.get("LMWIDGETS_REQUIRE_TOOLS") else pytest.skip)(reason)
+    with labs.chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="package")
+def lab(browser):
+    with labs.jupyterlab() as running:
+        yield running
+
+
+@pytest.fixture
+def notebook(lab, browser):
+    """Runs a cell in a new notebook. No script error may occur in the page."""
+    pages, errors = [], []
+
+    def open_notebook(source=EXPLORER):
+        pages.append(lab.open(browser, source, ready=".lmw"))
+        pages[-1].on("pageerror", lambda error: errors.append(str(error)))
+        labs.settle(pages[-1])
+        return pages[-1]
+
+    yield open_notebook
+    for page in pages:
+        labs.close(page)
+    assert not errors

@@ -1,0 +1,33 @@
+import base64
+import re
+import zlib
+
+import pytest
+
+import lmwidgets as lmw
+
+
+def archive(path):
+    return zlib.decompress(base64.b64decode(re.search(r'octet-stream">(.*?)<', path.read_text(encoding="utf-8"))[1]))
+
+
+def test_the_page_keeps_to_its_budget(drive, tmp_path):
+    driver = drive()
+    before = driver.state
+    path = driver.explorer.to_html(tmp_path / "page.html", max_mb=0.25)
+    assert 200_000 < path.stat().st_size <= 250_000
+    assert driver.state is before
+    with pytest.raises(lmw.ModelError, match="max_mb"):
+        driver.explorer.to_html(path, max_mb=0.01)
+
+
+def test_the_page_holds_no_column_that_it_does_not_offer(drive, penguins, tmp_path):
+    frame = penguins.assign(patient=["Secret A", "Secret B"] * 172)
+    stored = archive(drive(data=frame, predictors=["sex"]).explorer.to_html(tmp_path / "page.html", max_states=40))
+    assert b"female" in stored
+    assert not re.search(rb"patient|Secret|island|Biscoe|bill_depth", stored)
+
+
+def test_without_predictor_controls_only_the_model_is_in_the_page(drive, tmp_path):
+    explorer = drive(views=["ancova", "pairs"], controls=["reference"]).explorer
+    assert not re.search(rb"island|bill_depth|female", archive(explorer.to_html(tmp_path / "page.html")))
