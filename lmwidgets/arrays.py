@@ -24,11 +24,13 @@ def triangle(matrix: Floats) -> Floats:
     if not height or not width:
         return np.zeros((0, width))
     step = _SERIAL_QR_ELEMENTS // width if width <= _NARROW else max(2048, 8 * width)
-    if height > step:
-        return triangle(np.concatenate([triangle(matrix[at : at + step]) for at in range(0, height, step)]))
-    if width <= _NARROW:
-        return lapack.dgeqrf(matrix)[0][:width] * _upper(width)[:height]
-    return np.triu(lapack.dgeqrt(min(32, height, width), matrix)[0][:width])
+    blocks = [matrix[at : at + step] for at in range(0, height, step)]
+    if width > _NARROW:
+        factors = [np.triu(lapack.dgeqrt(min(32, *block.shape), block)[0][:width]) for block in blocks]
+    else:
+        mask = _upper(width)
+        factors = [lapack.dgeqrf(block)[0][:width] * mask[: len(block)] for block in blocks]
+    return triangle(np.concatenate(factors)) if len(factors) > 1 else factors[0]
 
 
 @lru_cache
@@ -57,4 +59,4 @@ def row_norms(matrix: Floats) -> Floats:
 
 def divide(top: Any, bottom: Any) -> Any:
     """`top / bottom`, with NaN where `bottom` is zero."""
-    return top / np.where(bottom == 0, np.nan, bottom)
+    return top / (bottom or np.nan if isinstance(bottom, int | float) else np.where(bottom == 0, np.nan, bottom))

@@ -37,18 +37,21 @@ class Numbers:
         return self.stored[index].astype(np.float64, copy=False)
 
     @cached_property
-    def extent(self) -> tuple[float, float]:
-        """The least and greatest value, or NaN if any is missing."""
-        return float(self.stored.min()), float(self.stored.max())
+    def _is_clean(self) -> bool:
+        """One quick pass that clears most columns of both gaps and infinities."""
+        return (
+            self.stored.dtype.kind != "f" or float(np.einsum("i,i", self.stored, self.stored)) < limits.LARGEST_VALUE**2
+        )
 
     @cached_property
     def missing(self) -> Bools | None:
-        return np.isnan(self.stored) if np.isnan(self.extent[0]) else None
+        return gaps if not self._is_clean and (gaps := np.isnan(self.stored)).any() else None
 
     @cached_property
     def is_bounded(self) -> bool:
-        low, high = self.extent if self.missing is None else (np.fmin.reduce(self.stored), np.fmax.reduce(self.stored))
-        return not max(-float(low), float(high)) > limits.LARGEST_VALUE
+        if self._is_clean:
+            return True
+        return not max(-float(np.fmin.reduce(self.stored)), float(np.fmax.reduce(self.stored))) > limits.LARGEST_VALUE
 
     @property
     def precision(self) -> float:

@@ -53,7 +53,7 @@ class Plan:
 
     def chunk(self) -> int:
         """Enough rows at a time for each cell to be worth a LAPACK call, within about 100 MB."""
-        wanted = max(_CHUNK_ELEMENTS // self.width, 16 * self.width, 1024 * self.cells)
+        wanted = max(_CHUNK_ELEMENTS // 4 // self.width, 64 * self.width, 2048 * self.cells)
         return min(wanted, max(12 * _CHUNK_ELEMENTS // self.width, 3 * self.width))
 
     def cost(self, rows: int, columns: int) -> float:
@@ -159,7 +159,12 @@ def _compress(sample: Sample, plan: Plan) -> Compressed:
         order = np.argsort(cells, kind="stable") if plan.absorbed else None
         values = buffer[:, : rows.count]
         _fill(values, plan, rows, order, shifts, is_first=not pieces)
-        pieces.append(_reduce(np.bincount(cells) if plan.absorbed else np.array([rows.count]), values, plan.varying))
+        ends = (
+            [rows.count]
+            if order is None
+            else cells.searchsorted(np.arange(plan.cells, dtype=cells.dtype), "right", order)
+        )
+        pieces.append(_reduce(np.diff(ends, prepend=0), values, plan.varying))
         if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
             pieces = [_merge(pieces, plan.varying)]
     return Compressed(plan, *(_merge(pieces, plan.varying) if pieces[1:] else pieces[0]), shifts)
@@ -176,13 +181,14 @@ def _fill(out: Floats, plan: Plan, rows: Rows, order: Ints | None, shifts: Float
     weights = rows.weights
     out[0] = 1
     for term, span in list(plan.dense.values())[1:]:
-        values = cross([lines(variable) for variable in term])
-        if plan.factors.isdisjoint(term):
-            if is_first:
-                shifts[span] = values.sum(axis=1) / rows.count if weights is None else np.average(values, 1, weights)
-            np.subtract(values if order is None else values.take(order, axis=1), shifts[span, None], out=out[span])
-        else:
-            out[span] = values if order is None else values.take(order, axis=1)
+        values, shift = cross([lines(variable) for variable in term]), shifts[span, None]
+        if is_first and plan.factors.isdisjoint(term):
+            shift[:, 0] = values.sum(axis=1) / rows.count if weights is None else np.average(values, 1, weights)
+        if order is not None and values.dtype == out.dtype:
+            values = values.take(order, axis=1, out=out[span], mode="clip")  # "clip" spares a buffer
+        elif order is not None:
+            values = values.take(order, axis=1)
+        np.subtract(values, shift, out=out[span])
     if weights is not None:
         out *= np.sqrt(weights if order is None else weights.take(order))
 

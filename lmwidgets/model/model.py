@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from lmwidgets.data.table import Table
@@ -117,7 +118,7 @@ class Model(Judging, Groups, Selecting, Exporting):
     def fit_stats(self) -> pd.Series:
         """n, residual df, σ, R², adjusted R², the overall F test, the log-likelihood, AIC, AICc and BIC."""
         stats = fit_stats(self._fit)
-        return pd.Series(list(stats.values()), index=list(stats), dtype=float)
+        return pd.Series(np.array(list(stats.values())), coefficients.headings(*stats), copy=False)
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients, fit statistics and notes, to print or to show in a notebook."""

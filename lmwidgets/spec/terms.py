@@ -18,6 +18,9 @@ class Variable:
     expr: Expr = field(compare=False, repr=False)
     text: str = field(compare=False, repr=False)
 
+    def __hash__(self) -> int:
+        return hash(self.key)
+
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return self.expr.columns()

@@ -33,8 +33,11 @@ def log_likelihood(sample: Sample, rss: Any) -> Any:
 
 def information(criterion: str, sample: Sample, rss: Any, rank: Any) -> Any:
     """AIC, AICc or BIC, counting σ, for one model or for arrays of them."""
-    n, parameters = sample.n, rank + 1
-    value = -2 * log_likelihood(sample, rss) + parameters * (math.log(n) if criterion == "bic" else 2)
+    return _penalised(criterion, log_likelihood(sample, rss), sample.n, rank + 1)
+
+
+def _penalised(criterion: str, log_lik: Any, n: int, parameters: Any) -> Any:
+    value = -2 * log_lik + parameters * (math.log(n) if criterion == "bic" else 2)
     if criterion == "aicc":
         value = value + divide(2 * parameters * (parameters + 1), np.maximum(n - parameters - 1, 0))
     return value
@@ -53,6 +56,7 @@ def _fit_stats(fit: Fit) -> dict[str, float]:
     explained = fit.solution.effects[intercept:]
     f = wald(fit, np.eye(fit.rank)[:, intercept:])
     rss = fit.rss if fit.df_resid else math.nan  # with no row to spare, σ and so the likelihood are unknown
+    log_lik = float(log_likelihood(fit.sample, rss))
     return {
         "n": fit.n,
         "df_resid": fit.df_resid,
@@ -61,8 +65,8 @@ def _fit_stats(fit: Fit) -> dict[str, float]:
         "adj_r2": float(adjusted_r2(fit.rss, total, fit.n, fit.rank, intercept)) if len(explained) else 0.0,
         "f": f,
         "p_value": float(f_tail(f, len(explained), fit.df_resid)),
-        "log_lik": float(log_likelihood(fit.sample, rss)),
-        **{name: float(information(name, fit.sample, rss, fit.rank)) for name in CRITERIA},
+        "log_lik": log_lik,
+        **{name: float(_penalised(name, log_lik, fit.n, fit.rank + 1)) for name in CRITERIA},
     }
 
 

@@ -68,6 +68,10 @@ def executed_notebook():
 def test_a_saved_notebook_shows_its_last_frame_without_a_kernel(lab, page):
     nbformat.write(executed_notebook(), lab.root / "saved.ipynb")
     page.goto(f"{lab.url}/lab/workspaces/saved/tree/saved.ipynb?token={lab.token}")
+    # Until the notebook is trusted, no widget runs and the plain table shows.
+    expect(page.locator(".jp-RenderedHTML table")).to_contain_text("40.71", timeout=60_000)
+    page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+    page.locator(".jp-Dialog .jp-mod-accept").click()
     expect(estimate(page, "flipper")).to_have_text("40.71", timeout=60_000)
     expect(page.get_by_text("The controls need a running kernel")).to_be_visible()
     expect(control(page, "sex")).to_be_disabled()

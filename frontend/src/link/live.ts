@@ -97,7 +97,7 @@ export class Live extends Link {
   }
 
   refusal(): string {
-    return this.status === NO_KERNEL ? NO_KERNEL : "";
+    return this.status === NO_KERNEL ? "needs a kernel" : "";
   }
 
   intended(action: Action): unknown {

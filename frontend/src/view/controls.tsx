@@ -138,7 +138,7 @@ export function Textbox({ node }: { node: nodes.Textbox }) {
       aria-label={node.label}
       placeholder={node.placeholder}
       readOnly={Boolean(off)}
-      title={off ? `Typing needs a kernel: ${off}` : undefined}
+      title={off ? "Typing here needs a kernel" : undefined}
       spellcheck={false}
       autocomplete="off"
       onInput={() => {

@@ -47,7 +47,7 @@ export function mount(host: HTMLElement, link: Link): () => void {
     present(on);
   }
 
-  // Every host sets a text colour, so that tells its theme; the probe's transition tells when it changes.
+  // Every host sets a text colour, so that tells its theme. Hosts announce a change on the page's root elements.
   function followTheme(): void {
     const [red, green, blue] = (getComputedStyle(probe).color.match(/[\d.]+/g) ?? []).map(Number);
     const theme = red + green + blue > 420 ? DARK : LIGHT;
@@ -56,7 +56,10 @@ export function mount(host: HTMLElement, link: Link): () => void {
     root.classList.toggle("lmw-dark", theme === DARK);
     update();
   }
-  probe.ontransitionend = followTheme;
+  const announced = new MutationObserver(followTheme);
+  for (const element of [document.documentElement, document.body]) announced.observe(element, { attributes: true });
+  const preference = matchMedia("(prefers-color-scheme: dark)");
+  preference.addEventListener("change", followTheme);
 
   let wantsPresentation = link.frame.root.presentation;
   const attached = new ResizeObserver(() => {
@@ -72,6 +75,8 @@ export function mount(host: HTMLElement, link: Link): () => void {
   return () => {
     for (const unsubscribe of subscriptions) unsubscribe();
     attached.disconnect();
+    announced.disconnect();
+    preference.removeEventListener("change", followTheme);
     render(null, root);
     root.remove();
     probe.remove();
