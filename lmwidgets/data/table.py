@@ -47,6 +47,7 @@ class Table:
         self._repeated = {name for name, times in Counter(names).items() if times > 1}
         self.position_of = {name: position for position, name in enumerate(names)}
         self.names = tuple(self.position_of)
+        self.verdicts: dict[str, Any] = {}  # what `usability` found
         self._columns: dict[str, Column] = {}
         self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()

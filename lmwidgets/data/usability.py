@@ -24,10 +24,9 @@ class Usability:
 
 
 def usability(table: Table, name: str) -> Usability:
-    known = table.cached("usability", dict[str, Usability])
-    if name not in known:
-        known[name] = _judge(table, name)
-    return known[name]
+    if name not in table.verdicts:
+        table.verdicts[name] = _judge(table, name)
+    return table.verdicts[name]
 
 
 def identifies_rows(levels: int, rows: int) -> bool:

@@ -7,7 +7,6 @@ pointer is on a point) and "hello". Frames go back through `publish`, and everyt
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -44,6 +43,7 @@ class Channel:
         self._ahead, self._behind = Worker(), Worker(when_done=self._refresh)
         self._fetched: dict[str, tuple[State, Frame]] = {}
         self._ready: tuple[State, Frame] | None = None
+        self._clicked: tuple[int, str] | None = None
         self._shown: State | None = None
         self.show()
 
@@ -83,7 +83,8 @@ class Channel:
             state, self.error = self.session.state, ""
             # If this very click is being fetched ahead, finishing that is the quickest way.
             key = _key(actions[0]) if actions else ""
-            self._ahead.keep_only([Job((self._version, key))])
+            self._clicked = (self._version, key)
+            self._ahead.keep_only([Job(self._clicked)])
             with self._behind.paused():
                 self._ahead.wait()
                 if key in self._fetched:
@@ -122,8 +123,8 @@ class Channel:
             if len(fetched) > 2 * _MOST_PEEKS:
                 fetched.clear()
             fetched[key] = result
-        with suppress(KeyError):
-            self._reply({"kind": "peek", "version": version, "action": action}, [fetched[key][1].message()])
+        if (ready := fetched.get(key)) and self._clicked != (version, key):
+            self._reply({"kind": "peek", "version": version, "action": action}, [ready[1].message()])
 
     def _missing(self) -> list[Job]:
         return [job for job in self.frame.jobs if not job.is_done()]

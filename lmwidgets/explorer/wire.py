@@ -51,8 +51,7 @@ class _Packer:
             for name, values, axis in (("x", mark.x, panel.x), ("y", mark.y, panel.y)):
                 low, high = axis.limits or (0, 1)
                 fields[name] = self.array((values - low) * (_STEPS / (high - low)), "u2")
-            is_in_order = len(mark.rows) and mark.rows[-1] == len(mark.rows) - 1 and mark.rows[0] == 0
-            is_in_order = is_in_order and (len(mark.rows) > 2000 or bool((mark.rows[1:] > mark.rows[:-1]).all()))
+            is_in_order = np.array_equal(mark.rows, np.arange(len(mark.rows)))
             fields["rows"] = "all" if is_in_order else self.array(mark.rows, "u4")
         else:
             for name in ("x", "y", "left", "right", "bottom", "top"):

@@ -24,7 +24,7 @@ from lmwidgets.work import checkpoint
 T = TypeVar("T")
 
 CHUNK = 2**15
-_PROBE = 4000
+_PROBE = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Sample:
 
     @cached_property
     def probe(self) -> Index:
-        """A fixed random few thousand rows, for rough pictures and for choosing where to draw curves."""
+        """A fixed random sample of the rows, for rough pictures and for choosing where to draw curves."""
         if self.n <= _PROBE:
             return slice(None)
         return np.unique(np.random.default_rng(0).integers(self.n, size=_PROBE))

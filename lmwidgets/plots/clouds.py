@@ -129,8 +129,7 @@ class Drawing:
 
     def points(self) -> list[Mark]:
         if self.raster:
-            density, lone = self.raster.image("point")
-            return [density, *(self._dots(locate(self.cloud, rows), 1.7, 0.8) for rows in chunks_at(self.cloud, lone))]
+            return list(self.raster.image("point"))
         crowding = min(max(math.log10(self.count / 30) / 2.5, 0), 1)
         alpha = (0.8 - 0.5 * crowding) * (0.6 if self.cloud.faint else 1)
         return [self._dots(points, round(3.4 - 2.2 * crowding, 1), round(alpha, 2)) for points in self.pieces]

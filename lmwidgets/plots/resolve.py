@@ -18,7 +18,7 @@ from lmwidgets.plots.tally import Limits
 
 
 def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet | None = None) -> Scene:
-    """`fineness` is the number of density cells across a panel. A rough scene shows a few thousand of the rows."""
+    """`fineness` is the number of density cells across a panel. A rough scene shows a sample of the rows."""
     clouds = {at: panel.cloud for at, panel in enumerate(scene.panels) if panel.cloud}
     if not clouds:
         return replace(scene, panels=_with_limits(scene, {}, None))

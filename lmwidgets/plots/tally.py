@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lmwidgets.arrays import Floats, Ints
-from lmwidgets.plots.scene import PALETTE_SIZE, Boxes, Color, Density, Line, Mark, segments
+from lmwidgets.plots.scene import PALETTE_SIZE, Boxes, Color, Density, Dots, Line, Mark, segments
 
 Limits = tuple[float, float]
 
@@ -114,19 +114,26 @@ class Raster:
         self.x, self.y, self.columns, self.lines = x, y, columns, lines
         self.colors = PALETTE_SIZE if is_colored else 1
         self.counts = np.zeros(columns * lines * self.colors, dtype=np.int32)
-        self.member = np.zeros(columns * lines, dtype=np.intp)
+        self.members = np.zeros((4, columns * lines))  # position, x, y and colour
+        self._is_empty = np.ones(columns * lines, dtype=bool)
 
     def add(self, x: Floats, y: Floats, color: Ints | None, positions: Ints) -> None:
         cell = bins_of(y, self.y, self.lines)
         cell *= self.columns
         cell += bins_of(x, self.x, self.columns)
-        self.member[cell] = positions
-        np.add.at(self.counts, cell if color is None else cell + color * len(self.member), np.int32(1))
+        arrival = np.full(len(self._is_empty), -1, dtype=np.int32)
+        arrival[cell] = np.arange(len(cell), dtype=np.int32)
+        fresh = np.flatnonzero((arrival >= 0) & self._is_empty)
+        chosen = arrival[fresh]
+        for stored, values in zip(self.members, (positions, x, y, color), strict=True):
+            stored[fresh] = 0 if values is None else values[chosen]
+        self._is_empty[fresh] = False
+        np.add.at(self.counts, cell if color is None else cell + color * len(arrival), np.int32(1))
 
     def occupied(self) -> Ints:
-        return self.member[self.counts.reshape(self.colors, -1).any(axis=0)]
+        return self.members[0, ~self._is_empty].astype(np.intp)
 
-    def image(self, color: Color) -> tuple[Density, Ints]:
+    def image(self, color: Color) -> tuple[Density, Dots]:
         """The density, and the rows to draw on top of it because they have few neighbours."""
         by_color = self.counts.reshape(self.colors, -1)
         counts = by_color.sum(axis=0, dtype=np.int32) if self.colors > 1 else self.counts
@@ -138,7 +145,8 @@ class Raster:
         amount = counts[filled]
         opacity = np.zeros(len(counts), dtype=np.uint8)
         opacity[filled] = 70 + 185 * np.log(amount, dtype=np.float32) / np.log(max(amount.max(initial=0), 8))
-        lone = self.member[filled[around.ravel()[filled] <= 4]]
+        rows, x, y, own = self.members[:, filled[around.ravel()[filled] <= 4]]
+        lone = Dots(x, y, color if self.colors == 1 else own.astype(np.intp), 1.7, 0.8, rows=rows.astype(np.intp))
         if self.colors == 1:
             return Density(opacity, color, self.columns), lone
         # Each cell takes the colour of one of its rows, by lot, as overplotted points would.

@@ -1,12 +1,12 @@
 import {
-  canvasOf,
-  contextOf,
+  type Context,
   type Discs,
   FONT,
   type Paint,
   type Pen,
   pixelOf,
   type Rect,
+  sheetOf,
   type Type,
   trace,
 } from "./pen";
@@ -14,23 +14,26 @@ import {
 const MANY_DISCS = 60;
 const SUBPIXELS = 3;
 
+function canvasOf(pixels: ImageData): OffscreenCanvas {
+  const scratch = sheetOf(pixels.width, pixels.height, "image");
+  scratch.putImageData(pixels, 0, 0);
+  return scratch.canvas;
+}
+
 export class CanvasPen implements Pen {
-  private context: CanvasRenderingContext2D;
   private font = "";
 
+  /** Starts from a sheet of `paper`, with `ratio` of its pixels to each unit of length. */
   constructor(
-    canvas: HTMLCanvasElement,
-    width: number,
-    height: number,
+    readonly context: Context,
     private ratio: number,
+    paper: string,
   ) {
-    const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
-    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-    this.context = contextOf(canvas);
-    this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    this.context.clearRect(0, 0, width + 1, height + 1);
-    this.context.lineJoin = "round";
-    this.context.textBaseline = "middle";
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    context.fillStyle = paper;
+    context.fillRect(0, 0, context.canvas.width / ratio + 1, context.canvas.height / ratio + 1);
+    context.lineJoin = "round";
+    context.textBaseline = "middle";
   }
 
   path(x: ArrayLike<number>, y: ArrayLike<number>, paint: Paint): void {

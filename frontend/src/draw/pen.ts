@@ -57,35 +57,35 @@ export function trace(
   }
 }
 
-let scratch: CanvasRenderingContext2D | undefined;
+export type Context = OffscreenCanvasRenderingContext2D;
 
-function scratchContext(): CanvasRenderingContext2D {
-  scratch ??= contextOf(document.createElement("canvas"));
-  return scratch;
+/**
+ * Off the page, setting a font forces no layout. The hint keeps the pixels in main memory, where writing them is cheap.
+ */
+export function newContext(width = 1, height = 1): Context {
+  return new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true }) as Context;
 }
 
-/** The hint keeps small canvases in main memory, where writing their pixels is cheap. */
-export function contextOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
-  return canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
+const sheets = new Map<string, Context>();
+
+/** A context to use and hand back at once. A screen has few sizes of plot, and making a context is slow. */
+export function sheetOf(width: number, height: number, purpose: string): Context {
+  const key = `${width} ${height} ${purpose}`;
+  if (sheets.size > 12) sheets.clear();
+  const sheet = sheets.get(key) ?? newContext(width, height);
+  sheets.set(key, sheet);
+  return sheet;
 }
 
-export function canvasOf(pixels: ImageData): HTMLCanvasElement {
-  const context = scratchContext();
-  if (context.canvas.width !== pixels.width) context.canvas.width = pixels.width;
-  if (context.canvas.height !== pixels.height) context.canvas.height = pixels.height;
-  context.putImageData(pixels, 0, 0);
-  return context.canvas;
-}
-
+let ruler: Context | undefined;
 const widths = new Map<string, number>();
 
 export function textWidth(words: string, size: number): number {
   let width = widths.get(words);
   if (width === undefined) {
     if (widths.size > 2000) widths.clear();
-    const context = scratchContext();
-    context.font = `12px ${FONT}`;
-    width = context.measureText(words).width / 12;
+    ruler ??= Object.assign(newContext(), { font: `12px ${FONT}` });
+    width = ruler.measureText(words).width / 12;
     widths.set(words, width);
   }
   return width * size;

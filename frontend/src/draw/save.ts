@@ -3,7 +3,7 @@ import { Axes } from "./axes";
 import { CanvasPen } from "./canvas";
 import type { Plot } from "./marks";
 import { paint } from "./paint";
-import { type Pen, shortened, textWidth, wrapped } from "./pen";
+import { newContext, type Pen, shortened, textWidth, wrapped } from "./pen";
 import { SvgPen } from "./svg";
 import { LIGHT, paintOf } from "./theme";
 
@@ -37,8 +37,8 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
   };
   const height = Math.ceil(top + area.height + LINE * caption.length + MARGIN);
 
-  const canvas = document.createElement("canvas");
-  const pen: Pen = kind === "png" ? new CanvasPen(canvas, WIDTH, height, 3) : new SvgPen(WIDTH, height);
+  const pen: Pen =
+    kind === "png" ? new CanvasPen(newContext(3 * WIDTH, 3 * height), 3, LIGHT.roles.paper) : new SvgPen(WIDTH, height);
   const type = { color: LIGHT.roles.ink, size: SIZE, align: "left" as const };
   pen.path([0, WIDTH, WIDTH, 0], [0, 0, height, height], { color: LIGHT.roles.paper });
   pen.text(shortened(figure.title, 1.1 * SIZE, width), MARGIN, MARGIN + LINE / 2, { ...type, strong: true });
@@ -57,7 +57,7 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
   }
 
   const name = `${figure.label.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.${kind}`;
-  if (kind === "png") canvas.toBlob((blob) => blob && download(blob, name));
+  if (pen instanceof CanvasPen) pen.context.canvas.convertToBlob().then((blob) => download(blob, name));
   else download(new Blob([String(pen)], { type: "image/svg+xml" }), name);
 }
 

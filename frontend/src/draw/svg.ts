@@ -1,4 +1,4 @@
-import { canvasOf, type Discs, FONT, type Paint, type Pen, type Rect, type Type, trace } from "./pen";
+import { type Discs, FONT, type Paint, type Pen, type Rect, type Type, trace } from "./pen";
 
 const ANCHORS = { left: "start", center: "middle", right: "end" };
 const rounded = (value: number) => Math.round(value * 100) / 100;
@@ -45,7 +45,9 @@ export class SvgPen implements Pen {
   }
 
   image(pixels: ImageData, { left, top, width, height }: Rect): void {
-    const href = canvasOf(pixels).toDataURL();
+    const canvas = Object.assign(document.createElement("canvas"), { width: pixels.width, height: pixels.height });
+    canvas.getContext("2d")?.putImageData(pixels, 0, 0);
+    const href = canvas.toDataURL();
     this.add("image", {
       x: left,
       y: top,

@@ -29,6 +29,7 @@ export abstract class Link {
   progress: number | null = null;
   readonly changed = new Signal<void>();
   readonly sent = new Signal<void>();
+  readonly fetchedAhead = new Signal<Frame>();
   readonly described = new Signal<RowFacts>();
 
   abstract act(action: Action): void;
@@ -51,3 +52,6 @@ export abstract class Link {
 }
 
 export const keyOf = (action: Action): string => JSON.stringify(action);
+
+/** The compositor is still at work for a few frames after the page has painted, and other work would slow it down. */
+export const afterPaint = (task: () => void): void => void setTimeout(task, 60);

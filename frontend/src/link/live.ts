@@ -1,6 +1,6 @@
 // The browser's side of lmwidgets/explorer/channel.py.
 import type { Action } from "../nodes";
-import { keyOf, Link, type RowFacts } from "./link";
+import { afterPaint, keyOf, Link, type RowFacts } from "./link";
 import { type Frame, readMessage } from "./wire";
 
 interface Kernel {
@@ -31,8 +31,6 @@ const PATIENCE_MS = 1500;
 const POLL_MS = 120;
 const GONE = ["dead", "restarting", "autorestarting", "terminating"];
 const NO_KERNEL = "The controls need a running kernel. Run the cell again to use them.";
-
-const afterPaint = (task: () => void) => requestAnimationFrame(() => setTimeout(task));
 
 export class Live extends Link {
   frame: Frame;
@@ -106,6 +104,8 @@ export class Live extends Link {
 
   expect(actions: Action[]): void {
     this.expected = actions;
+    for (const frame of actions.flatMap((action) => this.fetched.get(keyOf(action)) ?? []))
+      this.fetchedAhead.emit(frame);
     const wanted = actions.filter((action) => !this.fetched.has(keyOf(action)));
     if (wanted.length && !this.unanswered.length && !this.status) {
       this.model.send({ kind: "peek", version: this.published.version, actions: wanted });
@@ -185,7 +185,9 @@ export class Live extends Link {
     if (reply.kind === "hello") this.poll();
     else if (reply.kind === "row") this.described.emit(reply);
     else if (reply.kind === "peek" && reply.version === this.published.version) {
-      this.fetched.set(keyOf(reply.action), readMessage<Frame>(buffers[0])[0]);
+      const [frame] = readMessage<Frame>(buffers[0]);
+      this.fetched.set(keyOf(reply.action), frame);
+      this.fetchedAhead.emit(frame);
     } else if (reply.kind === "progress") {
       clearTimeout(this.poller);
       this.poller = window.setTimeout(() => this.poll(), POLL_MS);

@@ -1,5 +1,7 @@
+import { Component } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import type { RowFacts } from "../link/link";
+import { afterPaint, type RowFacts } from "../link/link";
+import type { Node } from "../nodes";
 import { Press } from "./controls";
 import { classes, type Pointed, useScope } from "./scope";
 import { View, views } from "./tree";
@@ -27,7 +29,7 @@ export function App({ present }: { present: (on: boolean) => void }) {
         </button>
       </div>
       <div class="lmw-body">
-        {root.sidebar && <View node={root.sidebar} />}
+        <Sidebar node={root.sidebar} />
         <div class="lmw-main">
           {root.tabs.length > 0 && <Tabs panel={id} />}
           {root.toolbar && <View node={root.toolbar} />}
@@ -47,6 +49,26 @@ export function App({ present }: { present: (on: boolean) => void }) {
       <Tooltip />
     </>
   );
+}
+
+/** The results of a click are painted first. The controls, which already show the click itself, follow. */
+class Sidebar extends Component<{ node: Node | null }> {
+  private isWaiting = false;
+
+  shouldComponentUpdate(): boolean {
+    if (!this.isWaiting) {
+      afterPaint(() => {
+        this.isWaiting = false;
+        this.forceUpdate();
+      });
+    }
+    this.isWaiting = true;
+    return false;
+  }
+
+  render() {
+    return this.props.node && <View node={this.props.node} />;
+  }
 }
 
 function Tabs({ panel }: { panel: string }) {

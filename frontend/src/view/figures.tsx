@@ -69,11 +69,10 @@ function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures 
   useLayoutEffect(() => surface.current?.show(figure));
   const shape = figure.lines ? { height: `${3.6 + 1.7 * figure.lines}em` } : { aspectRatio: String(1 / figure.shape) };
   const use = figure.drag ? "Arrow keys change the value." : "Arrow keys move among the points; Enter selects one.";
-  const handles = (figure.drag || figure.linked) && {
-    tabIndex: 0,
-    role: "application" as const,
-    "aria-label": `Plot. ${use}`,
-  };
+  const handles =
+    figure.drag || figure.linked
+      ? { tabIndex: 0, role: "application" as const, "aria-label": `Plot. ${use}` }
+      : { tabIndex: 0, role: "img" as const, "aria-label": "Plot" };
   return (
     <figure aria-label={figure.label}>
       {(figure.title || group.size === "matrix") && <figcaption title={figure.title}>{figure.title}</figcaption>}
@@ -90,7 +89,7 @@ function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures 
             type="button"
             class="lmw-button"
             aria-label={`Save as ${kind.toUpperCase()}`}
-            onClick={() => surface.current?.plot && save(kind, surface.current.plot, figure, group)}
+            onClick={() => surface.current?.axes && save(kind, surface.current.axes.plot, figure, group)}
           >
             {kind.toUpperCase()}
           </button>

@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { DARK, LIGHT } from "../draw/theme";
-import type { Link } from "../link/link";
+import { afterPaint, type Link } from "../link/link";
 import { App } from "./app";
 import { Scope, ScopeContext } from "./scope";
 
@@ -22,7 +22,14 @@ export function mount(host: HTMLElement, link: Link): () => void {
     if (event.key === "Escape" && scope.isPresenting) present(false);
   };
 
-  const showBusy = () => root.setAttribute("aria-busy", String(link.isBusy));
+  // The view stays busy until its slower parts have caught up.
+  let updates = 0;
+  function showBusy(): void {
+    const update = ++updates;
+    root.setAttribute("aria-busy", "true");
+    if (!link.isBusy) afterPaint(() => update === updates && root.setAttribute("aria-busy", "false"));
+  }
+
   function update(): void {
     render(
       <ScopeContext.Provider value={scope}>
@@ -70,7 +77,12 @@ export function mount(host: HTMLElement, link: Link): () => void {
   });
   attached.observe(probe);
 
-  const subscriptions = [link.changed.on(update), link.sent.on(showBusy)];
+  const subscriptions = [
+    link.changed.on(update),
+    link.sent.on(showBusy),
+    link.fetchedAhead.on((frame) => scope.darkroom.prepare(frame)),
+    () => scope.darkroom.discard(),
+  ];
   update();
   return () => {
     for (const unsubscribe of subscriptions) unsubscribe();

@@ -3,6 +3,7 @@ import { useContext, useEffect, useRef } from "preact/hooks";
 import { LIGHT, type Theme } from "../draw/theme";
 import { keyOf, type Link, Signal } from "../link/link";
 import type { Action } from "../nodes";
+import { Darkroom } from "./darkroom";
 
 export interface Pointed {
   row: number;
@@ -17,6 +18,7 @@ export class Scope {
   theme: Theme = LIGHT;
   isPresenting = false;
   tag: string | null = null;
+  readonly darkroom = new Darkroom(this);
   readonly pointed = new Signal<Pointed | null>();
   readonly tagged = new Signal<void>();
 
@@ -32,20 +34,23 @@ export const ScopeContext = createContext<Scope>(undefined as never);
 export const useScope = (): Scope => useContext(ScopeContext);
 
 // A pointer that only crosses a control should not set the kernel to work.
-const DWELL_MS = 30;
+const DWELL_MS = 25;
 
 /** Handlers that have the frames for `actions` fetched while the pointer or the focus rests on a control. */
 export function useFetchAhead(actions: Action[]) {
-  const { link } = useScope();
+  const { link, darkroom } = useScope();
   const state = useRef({ timer: 0, isResting: false, actions }).current;
   state.actions = actions;
   useEffect(() => {
-    if (state.isResting) link.expect(state.actions);
+    if (!state.isResting) return;
+    darkroom.discard();
+    link.expect(state.actions);
   }, [keyOf(actions)]);
   const arrive = () => {
     clearTimeout(state.timer);
     state.timer = window.setTimeout(() => {
       state.isResting = true;
+      darkroom.discard();
       link.expect(state.actions);
     }, DWELL_MS);
   };

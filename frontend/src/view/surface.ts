@@ -1,23 +1,20 @@
-import { Axes } from "../draw/axes";
-import { CanvasPen } from "../draw/canvas";
-import type { Mark, Plot } from "../draw/marks";
-import { paint, TEXT_SIZE } from "../draw/paint";
+import type { Axes } from "../draw/axes";
+import type { Mark } from "../draw/marks";
+import { afterPaint } from "../link/link";
 import { readMarks } from "../link/wire";
 import type { Figure } from "../nodes";
+import type { Size } from "./darkroom";
 import { Gestures } from "./gestures";
 import type { Scope } from "./scope";
-
-const PRESENTING_TEXT_SIZE = 16;
 
 /** The canvas of one figure. It redraws only when something that it shows has changed. */
 export class Surface {
   figure?: Figure;
-  plot?: Plot;
   axes?: Axes;
   private canvas = document.createElement("canvas");
-  private size?: [number, number];
-  private overlays?: Record<string, Mark[]>;
-  private drawn: unknown[] = [];
+  private size?: Size;
+  private drawn = "";
+  private isInView = true;
   private cleanUps: (() => void)[];
 
   constructor(
@@ -27,39 +24,53 @@ export class Surface {
     host.append(this.canvas);
     // The observer reports before the paint, so a new figure needs no layout forced to learn its size.
     const observer = new ResizeObserver(([{ contentRect }]) => {
-      this.size = [contentRect.width, contentRect.height];
+      if (contentRect.width < 1 || contentRect.height < 1 || !this.figure) return;
+      this.size = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      scope.darkroom.measured(this.figure.key, this.size);
       this.draw();
     });
     observer.observe(host);
+    const lookout = new IntersectionObserver((entries) => {
+      this.isInView = entries.some((entry) => entry.isIntersecting);
+    });
+    lookout.observe(host);
     const gestures = new Gestures(this);
-    this.cleanUps = [() => observer.disconnect(), scope.tagged.on(() => this.draw()), () => gestures.close()];
+    this.cleanUps = [
+      () => observer.disconnect(),
+      () => lookout.disconnect(),
+      scope.tagged.on(() => this.draw()),
+      () => gestures.close(),
+    ];
   }
 
   show(figure: Figure): void {
-    const { blobs } = this.scope.link.frame;
-    if (figure.plot !== this.figure?.plot) this.plot = readMarks(blobs.get(figure.plot) as Uint8Array);
-    if (figure.overlays !== this.figure?.overlays) {
-      this.overlays = figure.overlays ? readMarks(blobs.get(figure.overlays) as Uint8Array) : undefined;
-    }
     this.figure = figure;
-    this.draw();
+    if (this.isInView) this.draw();
+    else afterPaint(() => this.draw());
   }
 
   private draw(): void {
-    const { plot, size } = this;
-    const { theme, tag, isPresenting } = this.scope;
-    if (!plot || !size?.[0] || !size[1]) return;
-    const overlay = tag === null ? undefined : this.overlays?.[tag];
-    const wanted = [plot, ...size, theme, isPresenting, overlay, devicePixelRatio];
-    if (wanted.every((part, at) => part === this.drawn[at])) return;
-    this.drawn = wanted;
-    const [width, height] = size;
-    const textSize = (isPresenting ? PRESENTING_TEXT_SIZE : TEXT_SIZE) + (width > 340 ? 1 : width < 150 ? -1.5 : 0);
-    this.axes = new Axes(plot, { left: 0, top: 0, width, height }, textSize);
-    paint(new CanvasPen(this.canvas, width, height, devicePixelRatio), this.axes, theme, overlay);
+    const { figure, size, canvas } = this;
+    const { darkroom, link, tag } = this.scope;
+    const blob = figure && link.frame.blobs.get(figure.plot);
+    if (!figure || !size || !blob) return;
+    const overlays = tag !== null && figure.overlays ? link.frame.blobs.get(figure.overlays) : undefined;
+    const key = darkroom.keyOf(figure.plot, size) + (overlays ? `${figure.overlays} ${tag}` : "");
+    if (key === this.drawn) return;
+    this.drawn = key;
+    const overlay = overlays && readMarks<Record<string, Mark[]>>(overlays)[tag ?? ""];
+    const { axes, pixels } = darkroom.take(figure.plot, blob, size, overlay);
+    this.axes = axes;
+    // Whole pixels, one for one: a stretched canvas would be blurred, and slower to composite.
+    Object.assign(canvas.style, { width: `${size[0]}px`, height: `${size[1]}px` });
+    if (canvas.width !== pixels.width || canvas.height !== pixels.height) {
+      Object.assign(canvas, { width: pixels.width, height: pixels.height });
+    }
+    canvas.getContext("2d", { alpha: false, willReadFrequently: true })?.putImageData(pixels, 0, 0);
   }
 
   close(): void {
+    this.figure = undefined;
     for (const cleanUp of this.cleanUps) cleanUp();
   }
 }

@@ -43,7 +43,11 @@ export function Table({ node }: { node: nodes.Table }) {
           </thead>
           <tbody>
             {node.rows.map(({ cells, key, style, tag }, line) => (
-              <tr key={key || line} class={classes(style)} {...(tag !== null && pointing(tag))}>
+              <tr
+                key={key || line}
+                class={classes(style, typeof cells[0] !== "string" && cells[0].type === "titled" && "has-subtitle")}
+                {...(tag !== null && pointing(tag))}
+              >
                 {cells.map((cell, at) => {
                   const Tag = at ? "td" : "th";
                   return (

@@ -104,7 +104,7 @@ class Ancova:
             x = self.categories.axis() if self.categories else number_axis(fit, roles.x) if roles.x else Axis("row")
             title = f"{roles.facet} = {self.facets.labels[facet]}" if self.facets else ""
             underlay, marks = self._steps(facet) if self.categories else self._curves(facet)
-            panels.append(Panel(title, x, y, marks, self._cloud(facet), underlay, 0.8 if self.facets else 0.66))
+            panels.append(Panel(title, x, y, marks, self._cloud(facet), underlay, 0.9 if self.facets else 0.72))
         legend = legend_of(self.colored.labels, self.colors) if self.colored and self.colors is not None else []
         return Scene("ANCOVA", panels, legend, roles.by or "", self._caption(), same_x=True, same_y=True)
 
