@@ -2,6 +2,7 @@
 
 import io
 import time
+import warnings
 
 import matplotlib
 import numpy as np
@@ -74,6 +75,7 @@ def row(name, formula, data, options):
 
 def table(names=SHAPES):
     matplotlib.use("agg")
+    warnings.filterwarnings("ignore", ".* interacts with ")
     row("warm-up", FORMULA, simulated(100), {})
     yield f"| Data | lm | recode | anova | means | figure | {' | '.join(TABS)} |\n|---|{'--:|' * (5 + len(TABS))}"
     for name in names:

@@ -51,6 +51,7 @@ class Context:
         self.fit, self.spec, self.table = state.fit, state.fit.spec, state.fit.table
         self.clouds = dict(clouds or {})  # by the key of their figure
         self.jobs: list[Job] = []
+        self._urgent = 0
 
     def offers(self, control: str) -> bool:
         return control in self.layout.controls
@@ -104,7 +105,9 @@ class Context:
     def is_small(self) -> bool:
         return self.fit.n * self.fit.design.width <= _QUICK
 
-    def later(self, key: Hashable, compute: Callable[[], T], now: bool = False, fit: Fit | None = None) -> T | None:
+    def later(
+        self, key: Hashable, compute: Callable[[], T], now: bool = False, fit: Fit | None = None, urgent: bool = False
+    ) -> T | None:
         """A result that is kept with the fit. Unless it is wanted `now`, it is None until the background has it."""
         fit, studio = fit or self.fit, self.studio
 
@@ -122,7 +125,9 @@ class Context:
             run()
             found = studio.recall(fit, key)
         if found is None:
-            self.jobs.append(Job((fit, key), run, lambda: studio.recall(fit, key)))
+            job = Job((fit, key), run, lambda: studio.recall(fit, key))
+            self.jobs.insert(self._urgent if urgent else len(self.jobs), job)
+            self._urgent += urgent
             return None
         if isinstance(found[0], ModelError):
             raise ModelError(str(found[0]))

@@ -32,7 +32,7 @@ def figures(
         return _draw(str(key[0]), make(rough), size, rough, selection)
 
     try_rough = has_rows and not context.is_small and context.fit.n > 10_000
-    drawn = context.later((*key, selection), lambda: draw(False), now=not try_rough)
+    drawn = context.later((*key, selection), lambda: draw(False), now=not try_rough, urgent=True)
     drawn = drawn or context.now((*key, selection, "rough"), lambda: draw(True))
     context.clouds |= drawn.clouds
     status = f"A sample of the {context.fit.n:,} rows. Drawing all of them…" if drawn.is_rough else ""

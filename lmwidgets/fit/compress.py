@@ -8,7 +8,7 @@ indicators of those factors are then never built, so their number of levels cost
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +71,7 @@ class Compressed:
     values: Floats  # dense columns × compressed rows
     shifts: Floats  # what was subtracted from each dense column
 
-    def columns(self, design: Design, response: Variable) -> Floats:
+    def columns(self, design: Design, response: Variable | None) -> Floats:
         """A short matrix with the cross-products of [X, y], turned so that a constant lies along its first row."""
         plan, height = self.plan, len(self.cells)
         result, shifts = np.empty((design.width + 1, height)), np.zeros(design.width + 1)
@@ -83,7 +83,7 @@ class Compressed:
             else:
                 source = self._source(block.term)
                 result[block.span], shifts[block.span] = self.values[source], self.shifts[source]
-        source = self._source((response,))
+        source = self._source(() if response is None else (response,))
         result[-1:], shifts[-1:] = self.values[source], self.shifts[source]
         # A reflection takes the constant to the first row. Means then go back in there without costing any digits.
         mirror = self.values[0].copy()
@@ -126,13 +126,19 @@ def compressed(design: Design, response: Variable) -> Compressed:
     if serving := [each for each in known if all(map(each.plan.serves, terms))]:
         best = min(serving, key=lambda each: len(each.cells))
     else:
-        best = _compress(sample, _best_plan(design, terms))
+        best = _compress(sample, _best_plan(design, terms), lambda rows: rows.weights)
     if not known or best is not known[0]:
         kept = [best, *(each for each in known if each is not best)][:_KEPT_FOR_A_SAMPLE]
         while len(kept) > 1 and sum(each.values.nbytes for each in kept) > 2**26:
             kept.pop()
         sample.table.remember(key, kept, sum(each.values.nbytes for each in kept))
     return best
+
+
+def reweighted(design: Design, weights: Callable[[Rows], Floats]) -> Floats:
+    """A short matrix with the cross-products of the model matrix under other weights."""
+    plan = _best_plan(design, [block.term for block in design.terms])
+    return _compress(design.sample, plan, weights).columns(design, None)[:, :-1]
 
 
 def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
@@ -147,7 +153,7 @@ def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
     return best
 
 
-def _compress(sample: Sample, plan: Plan) -> Compressed:
+def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
     shifts = np.zeros(plan.width)
     pieces: list[tuple[Ints, Floats]] = []
     buffer = np.empty((plan.width, min(plan.chunk(), sample.n)))
@@ -158,7 +164,7 @@ def _compress(sample: Sample, plan: Plan) -> Compressed:
             np.add(cells, rows.codes(variable), out=cells, casting="unsafe")
         order = np.argsort(cells, kind="stable") if plan.absorbed else None
         values = buffer[:, : rows.count]
-        _fill(values, plan, rows, order, shifts, is_first=not pieces)
+        _fill(values, plan, rows, weights(rows), order, shifts, is_first=not pieces)
         ends = (
             [rows.count]
             if order is None
@@ -170,7 +176,9 @@ def _compress(sample: Sample, plan: Plan) -> Compressed:
     return Compressed(plan, *(_merge(pieces, plan.varying) if pieces[1:] else pieces[0]), shifts)
 
 
-def _fill(out: Floats, plan: Plan, rows: Rows, order: Ints | None, shifts: Floats, is_first: bool) -> None:
+def _fill(
+    out: Floats, plan: Plan, rows: Rows, weights: Floats | None, order: Ints | None, shifts: Floats, is_first: bool
+) -> None:
     """Write the dense columns of some rows: sorted by cell, shifted towards zero, and weighted."""
 
     def lines(variable: Variable) -> Floats:
@@ -178,12 +186,15 @@ def _fill(out: Floats, plan: Plan, rows: Rows, order: Ints | None, shifts: Float
             return np.asarray(rows.codes(variable) == np.arange(plan.sizes[variable])[:, None])
         return np.atleast_2d(rows.values(variable))
 
-    weights = rows.weights
     out[0] = 1
     for term, span in list(plan.dense.values())[1:]:
         values, shift = cross([lines(variable) for variable in term]), shifts[span, None]
         if is_first and plan.factors.isdisjoint(term):
-            shift[:, 0] = values.sum(axis=1) / rows.count if weights is None else np.average(values, 1, weights)
+            shift[:, 0] = (
+                values.sum(axis=1) / rows.count
+                if weights is None
+                else np.einsum("ij,j", values, weights) / (weights.sum() or 1)
+            )
         if order is not None and values.dtype == out.dtype:
             values = values.take(order, axis=1, out=out[span], mode="clip")  # "clip" spares a buffer
         elif order is not None:

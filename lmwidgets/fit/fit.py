@@ -17,6 +17,7 @@ from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.compress import compressed
 from lmwidgets.fit.design import Block, Design
 from lmwidgets.fit.inclusion import included_rows
+from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.robust import effects_root
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
@@ -121,6 +122,10 @@ class Fit:
     def orthonormal(self) -> Linear:
         return Linear(self.design, self.inverse)
 
+    @cached_property
+    def _squared_norms(self) -> SquaredNorms:
+        return SquaredNorms(self.design, self.inverse)
+
     @property
     def chunk(self) -> int:
         """How many rows to take at once when each needs a value for every column."""
@@ -137,8 +142,7 @@ class Fit:
 
     def leverage(self, rows: Rows) -> Floats:
         def compute() -> Floats:
-            basis = self.orthonormal(rows)
-            leverage = np.einsum("ij,ij->j", basis, basis)
+            leverage = self._squared_norms(rows)
             if rows.weights is not None:
                 leverage *= rows.weights
             return np.where(np.abs(leverage - 1) < 1e-9, 1.0, leverage)

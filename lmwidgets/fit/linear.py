@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, product
+from lmwidgets.arrays import Floats, Ints, product
 from lmwidgets.fit.design import Block, Design, Factor, cross
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable
@@ -26,7 +26,7 @@ class Linear:
             if not any(is_used[block.span]):
                 continue
             numeric = tuple(part.variable for part in block.parts if not part.factor)
-            factors, table = _by_cell(block, weights[block.span], averaged or {})
+            factors, table = by_cell(block, weights[block.span], averaged or {})
             if factors:
                 gap = np.full((*table.shape[:2], 1), np.nan)
                 self._tables.append((factors, numeric, np.concatenate([table, gap], axis=2)))
@@ -46,26 +46,34 @@ class Linear:
                 result: Floats = np.zeros((len(self._constant), rows.count))
             else:
                 key = tuple(self._products)
-                result = product(self._slopes, rows.once(key, lambda: np.concatenate([_product(rows, p) for p in key])))
+                result = product(
+                    self._slopes, rows.once(key, lambda: np.concatenate([numeric_product(rows, p) for p in key]))
+                )
             result += self._constant[:, None]
             for factors, numeric, table in self._tables:
-                cell = factors[0].of(rows)
-                for factor in factors[1:]:
-                    level = factor.of(rows)
-                    cell = np.where((cell < 0) | (level < 0), -1, cell * len(factor.levels) + level)
+                cell = cell_of(factors, rows)
                 if not numeric:
                     result += table[0].take(cell, axis=1)
                     continue
-                for slopes, values in zip(table, _product(rows, numeric), strict=True):
+                for slopes, values in zip(table, numeric_product(rows, numeric), strict=True):
                     result += slopes.take(cell, axis=1) * values
         return result
 
 
-def _product(rows: Rows, variables: tuple[Variable, ...]) -> Floats:
+def cell_of(factors: list[Factor], rows: Rows) -> Ints:
+    """Each row's combination of levels, the last factor changing fastest; or -1."""
+    cell = factors[0].of(rows)
+    for factor in factors[1:]:
+        level = factor.of(rows)
+        cell = np.where((cell < 0) | (level < 0), -1, cell * len(factor.levels) + level)
+    return cell
+
+
+def numeric_product(rows: Rows, variables: tuple[Variable, ...]) -> Floats:
     return cross([np.atleast_2d(rows.values(variable)) for variable in variables])
 
 
-def _by_cell(block: Block, weights: Floats, averaged: Mapping[Variable, Floats]) -> tuple[list[Factor], Floats]:
+def by_cell(block: Block, weights: Floats, averaged: Mapping[Variable, Floats]) -> tuple[list[Factor], Floats]:
     """The term's free factors, and its weights by product of numbers, output and cell of those factors."""
     if not any(part.factor for part in block.parts):
         return [], weights[:, :, None]

@@ -13,6 +13,7 @@ from lmwidgets import limits
 from lmwidgets.arrays import Floats, Ints, triangle
 from lmwidgets.data.column import Labels
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.sample import Rows
 
 if TYPE_CHECKING:
@@ -23,21 +24,19 @@ def effects_root(fit: Fit) -> Floats:
     """A root of the covariance of Q'y. In that basis the sandwich is just its filling, and well conditioned."""
     if fit.spec.cluster:
         return _clustered(fit, fit.spec.cluster)
-    power = {"HC2": 0.5, "HC3": 1.0}.get(fit.spec.cov, 0.0)
-    pieces: list[Floats] = []
-    for rows in fit.sample.chunks(max(fit.chunk, 8 * fit.rank)):
-        scores = _scores(fit, rows)
-        if power:
-            scores /= _spare(fit, rows) ** power
-        pieces.append(triangle(scores.T))
-        if len(pieces) > 16:
-            pieces = [triangle(np.concatenate(pieces))]
-    return triangle(np.concatenate(pieces)).T * math.sqrt(fit.n / fit.df_resid if fit.spec.cov == "HC1" else 1)
+    power = {"HC2": 1, "HC3": 2}.get(fit.spec.cov, 0)
+
+    def weights(rows: Rows) -> Floats:
+        squares = _weighted_residuals(fit, rows) ** 2
+        return squares / _spare(fit, rows) ** power if power else squares
+
+    # The filling is X'WX for these weights, which is what compressing the rows gives a root of.
+    root = triangle(reweighted(fit.design, weights) @ fit.inverse).T
+    return root * math.sqrt(fit.n / fit.df_resid if fit.spec.cov == "HC1" else 1)
 
 
-def _scores(fit: Fit, rows: Rows) -> Floats:
-    residuals = fit.residuals(rows)
-    return fit.orthonormal(rows) * (residuals if rows.weights is None else residuals * rows.weights)
+def _weighted_residuals(fit: Fit, rows: Rows) -> Floats:
+    return fit.residuals(rows) if rows.weights is None else fit.residuals(rows) * rows.weights
 
 
 def _spare(fit: Fit, rows: Rows) -> Floats:
@@ -69,7 +68,7 @@ def _clustered(fit: Fit, name: str) -> Floats:
     for rows in fit.sample.chunks(fit.chunk):
         local, members = pd.factorize(clusters[at : at + rows.count])
         belongs = sparse.csc_array((np.ones(rows.count), local, np.arange(rows.count + 1)))
-        totals[members] += belongs @ _scores(fit, rows).T
+        totals[members] += belongs @ (fit.orthonormal(rows) * _weighted_residuals(fit, rows)).T
         at += rows.count
     adjustment = count / (count - 1) * ((fit.n - 1) / fit.df_resid if fit.spec.cov == "HC1" else 1)
     return triangle(totals).T * math.sqrt(adjustment)

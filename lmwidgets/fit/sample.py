@@ -183,6 +183,13 @@ class Rows:
     def positions(self) -> Ints:
         return np.arange(*self.index.indices(self._length)) if isinstance(self.index, slice) else self.index
 
+    def pieces(self, size: int) -> Iterator[Rows]:
+        if self.count <= size:
+            yield self
+        for at in range(0, self.count, size) if self.count > size else ():
+            checkpoint()
+            yield Rows(self.sample, self.source, self.positions[at : at + size], self._length)
+
     def numbers(self, name: str) -> Floats:
         return self.once(name, lambda: self._evaluate.numbers(name))
 

@@ -52,20 +52,15 @@ def _extent(x: Floats, y: Floats) -> tuple[float, float, float, float]:
     return float(x.min()), float(x.max()), float(y.min()), float(y.max())
 
 
-def chunk_size(cloud: Cloud) -> int:
-    return cloud.fit.chunk if cloud.is_wide else CHUNK
-
-
 def chunks_at(cloud: Cloud, positions: Ints) -> Iterator[Rows]:
-    step = chunk_size(cloud)
-    return (cloud.fit.sample.rows_at(positions[at : at + step]) for at in range(0, len(positions), step))
+    return cloud.fit.sample.rows_at(positions).pieces(CHUNK) if len(positions) else iter(())
 
 
 def rows_within(cloud: Cloud, x: Limits, y: Limits) -> RowSet:
     """The rows, excluded ones too, whose points lie in a box."""
     fit, inside = cloud.fit, np.zeros(cloud.fit.table.length, dtype=bool)
     excluded = chunks_at(cloud, fit.inclusion.excluded.positions()) if cloud.shows_excluded else ()
-    for chunks in (fit.sample.chunks(chunk_size(cloud)), excluded):
+    for chunks in (fit.sample.chunks(), excluded):
         for rows in chunks:
             points = locate(cloud, rows)
             inside[points.positions] = (points.x >= x[0]) & (points.x <= x[1]) & (points.y >= y[0]) & (points.y <= y[1])

@@ -11,8 +11,8 @@ import pandas as pd
 
 from lmwidgets.data.column import EPOCH
 from lmwidgets.data.rowset import RowSet
-from lmwidgets.fit.sample import Rows
-from lmwidgets.plots.clouds import Drawing, chunk_size, locate
+from lmwidgets.fit.sample import CHUNK, Rows
+from lmwidgets.plots.clouds import Drawing, locate
 from lmwidgets.plots.scene import Area, Axis, Boxes, Dots, Line, Panel, Scene
 from lmwidgets.plots.tally import Limits
 
@@ -22,12 +22,12 @@ def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet 
     clouds = {at: panel.cloud for at, panel in enumerate(scene.panels) if panel.cloud}
     if not clouds:
         return replace(scene, panels=_with_limits(scene, {}, None))
-    fit, step = next(iter(clouds.values())).fit, min(map(chunk_size, clouds.values()))
+    fit = next(iter(clouds.values())).fit
     sample = fit.sample
-    whole = sample.rows(sample.probe) if rough else sample.rows() if sample.n <= step else None
+    whole = sample.rows(sample.probe) if rough else sample.rows() if sample.n <= CHUNK else None
     count = whole.count if whole else sample.n
     drawings = {at: Drawing(cloud, count, whole is not None, fineness) for at, cloud in clouds.items()}
-    for rows in [whole] if whole else sample.chunks(step):
+    for rows in [whole] if whole else sample.chunks():
         for drawing in drawings.values():
             drawing.measure(rows)
 
@@ -38,7 +38,7 @@ def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet 
         for points in drawing.pieces:
             drawing.tally(points)
     unseen = [drawing for drawing in drawings.values() if not drawing.pieces]
-    for rows in sample.chunks(step) if unseen else ():
+    for rows in sample.chunks() if unseen else ():
         for drawing in unseen:
             drawing.tally(locate(drawing.cloud, rows))
 

@@ -110,7 +110,6 @@ class Cloud:
     boxes: int = 0  # how many whole-number positions along x get a box plot
     label_by: Sequence[Callable[[Floats, Floats], Floats]] = ()  # the rows that score highest are named
     shows_excluded: bool = True
-    is_wide: bool = False  # locating a row needs a value for every column of the model
     faint: bool = False
 
 

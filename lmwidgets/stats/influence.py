@@ -7,7 +7,7 @@ import pandas as pd
 
 from lmwidgets.arrays import Floats, Ints, divide, row_norms
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.sample import Rows
+from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.stats.coefficients import check_matrix_size, row_index
 
 
@@ -52,7 +52,7 @@ def leverage_summary(fit: Fit) -> tuple[float, Ints]:
 
     def compute() -> tuple[float, Ints]:
         largest, pinned = 0.0, []
-        for rows in fit.sample.chunks(fit.chunk):
+        for rows in fit.sample.chunks():
             leverage = fit.leverage(rows)
             largest = max(largest, float((leverage if rows.weights is None else leverage / rows.weights).max()))
             pinned.append(rows.positions[leverage == 1])
@@ -72,4 +72,9 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
         each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
         return np.vstack([*each, cooks_distance(fit, rows), *(dfbetas(fit, rows) if with_dfbetas else ())])
 
-    return pd.DataFrame(fit.sample.gather(measures, fit.chunk).T, index=row_index(fit), columns=names, copy=False)
+    return pd.DataFrame(
+        fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK).T,
+        index=row_index(fit),
+        columns=names,
+        copy=False,
+    )

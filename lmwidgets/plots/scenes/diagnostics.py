@@ -41,15 +41,15 @@ def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
 
 
 def _influence_cloud(fit: Fit, at: Callable[[Rows], tuple[Any, Any]], smooth: bool = False) -> Cloud:
-    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False, is_wide=True)
+    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False)
 
 
-def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool, chunk: int = 2**15) -> Floats:
-    return measure(fit.sample.rows(fit.sample.probe)) if rough else fit.sample.gather(measure, chunk)
+def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Floats:
+    return measure(fit.sample.rows(fit.sample.probe)) if rough else fit.sample.gather(measure)
 
 
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
-    values = values_of(fit, lambda rows: standardized(fit, rows).astype(np.float32), rough, fit.chunk)
+    values = values_of(fit, lambda rows: standardized(fit, rows).astype(np.float32), rough)
     count = int(np.count_nonzero(~np.isnan(values)))
     shift = 3 / 8 if count <= 10 else 1 / 2
     expected = np.full(len(values), np.nan, dtype=np.float32)
