@@ -32,9 +32,9 @@ _DISTANCES = {
     "reference": 1.1,
     "coding": 1.5,
     "move_term": 1.5,
-    "set": 2.2,
-    "transform": 2.6,
-    "transform_response": 2.6,
+    "set": 3.0,
+    "transform": 4.0,
+    "transform_response": 3.5,
 }
 _TAB_DISTANCE = 0.7
 _SHARED_FROM = 120  # characters of JSON
@@ -98,6 +98,10 @@ class _Archive:
         self._write({"labels": [] if labels == list(map(str, range(len(labels)))) else labels})
         while queue:
             distance, _, source, action, state = heapq.heappop(queue)
+            # The last of the room goes to links among the states that are in, so that none is a dead end.
+            is_full = len(self.states) >= most or len(self._written) > 0.85 * self.room
+            if is_full and action and action[0].startswith("transform") and action[-1] != "none":
+                continue
             try:
                 state = perform(self._context(state), action) if action else state
             except ModelError:
@@ -106,7 +110,7 @@ class _Archive:
             record: dict[str, Any] = {}
             frames = []
             if is_new := key not in self.states:
-                if len(self.states) >= most:
+                if is_full:
                     continue
                 frames.append(render(self._context(plain)))
                 record["state"] = self._share(json.loads(frames[0].text), record)
@@ -145,11 +149,11 @@ class _Archive:
         blobs = {d: blob.data for frame in frames or () for d, blob in frame.blobs.items() if d not in self._blobs}
         self._blobs |= blobs.keys()
         data = join(dumps(record | {"blobs": [(digest, len(data)) for digest, data in blobs.items()]}), blobs.values())
-        if len(self._written) + len(data) + 2**17 > self.room:  # the compressor may be holding this much back
+        if len(self._written) + len(data) + 100 > self.room:
             trial = self._stream.copy()
-            if len(self._written) + len(trial.compress(data)) + len(trial.flush()) > self.room:
+            if len(self._written) + len(trial.compress(data)) + len(trial.flush()) + 20 > self.room:
                 return False
-        self._written += self._stream.compress(data)
+        self._written += self._stream.compress(data) + self._stream.flush(zlib.Z_SYNC_FLUSH)
         return True
 
     def finish(self) -> bytes:

@@ -156,7 +156,7 @@ class Explorer(anywidget.AnyWidget):
         state = self._open_channel().session.state
         return state.fit.table.frame(list(state.fit.table.names), state.selection.positions())
 
-    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 20, max_states: int = 1000) -> Path:
+    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 20, max_states: int = 600) -> Path:
         """Write one file that works offline and with no kernel.
 
         It holds the states nearest to this one, up to `max_mb` megabytes or `max_states` states. Controls that lead

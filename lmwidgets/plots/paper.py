@@ -59,6 +59,8 @@ def draw(scene: Scene, ax: Any = None) -> Figure:
             figure.set_size_inches(figure.get_figwidth() + width, max(figure.get_figheight(), height + 0.2))
     if caption := " ".join(filter(None, dict.fromkeys(notes))):
         _caption(caption, painter.color("muted"), figure, given)
+    elif count > 1 and not given and not scene.legend:
+        _set_margins(figure, axes)
     figure._repr_mimebundle_ = partial(_show_once, figure)
     return figure
 
@@ -102,6 +104,40 @@ def _caption(caption: str, color: Any, figure: Figure, given: list[Any]) -> None
         text = _wrapped(caption, figure.get_figwidth() - 0.2, "small", 40)
         figure.supxlabel(text, **style)
         figure.set_figheight(figure.get_figheight() + (text.count("\n") + 1.5) * _LINE * _inches("small"))
+
+
+def _set_margins(figure: Figure, axes: list[Any]) -> None:
+    """Lay out a plain grid from its labels' lengths. A layout engine would take as long as all of the drawing."""
+
+    def thickness(text: Any) -> float:
+        return (text.get_text().count("\n") + 1.35) * _LINE * text.get_size() / 72 if text.get_text() else 0.0
+
+    def ticks_depth(side: Any, angle: float) -> float:
+        size = _inches(f"{side.axis_name}tick.labelsize")
+        longest = max(map(len, side.get_major_formatter().format_ticks(side.get_majorticklocs())), default=0)
+        lying = longest * 1.08 * _CHARACTER * size * math.sin(math.radians(angle))
+        gap = sum(mpl.rcParams[f"{side.axis_name}tick.major.{part}"] for part in ("size", "pad")) / 72
+        return float(lying + _LINE * size * math.cos(math.radians(angle)) + gap)
+
+    left = max(thickness(ax.yaxis.label) + ticks_depth(ax.yaxis, 90) for ax in axes) + 0.05
+    below = max(
+        thickness(ax.xaxis.label) + ticks_depth(ax.xaxis, ax.xaxis.majorTicks[0].label1.get_rotation()) for ax in axes
+    )
+    above = max(thickness(ax.title) for ax in axes) + 0.1
+    is_numeric = [isinstance(ax.xaxis.get_major_formatter(), ScalarFormatter) for ax in axes]
+    right = max(
+        ticks_depth(ax.xaxis, 90) / 2 if numeric else 0.15 for ax, numeric in zip(axes, is_numeric, strict=True)
+    )
+    (width, height), (lines, columns) = figure.get_size_inches(), axes[0].get_gridspec().get_geometry()
+    figure.set_layout_engine(None)
+    axes[0].get_gridspec().update(
+        left=left / width,
+        right=1 - right / width,
+        bottom=below / height,
+        top=1 - above / height,
+        wspace=(left + right) / (width / columns - left - right),
+        hspace=(below + above) / (height / lines - below - above),
+    )
 
 
 def _show_once(figure: Figure, **_: object) -> dict[str, Any]:
@@ -221,7 +257,7 @@ def _rotation(axis: Axis, inches: float) -> int:
 
 def _label_panel(ax: Axes, panel: Panel, room: tuple[float, ...]) -> list[str]:
     """Returns what the caption must say of labels that had no room."""
-    ax.set_title(_wrapped(panel.title, room[0], "medium"), fontsize="medium", **_LITERAL)
+    ax.set_title(_wrapped(panel.title, room[0], "medium"), fontsize="medium", y=1, **_LITERAL)
     notes = []
     for name, side, axis, inches in zip("xy", (ax.xaxis, ax.yaxis), (panel.x, panel.y), room, strict=True):
         side.set_label_text(_wrapped(axis.label, inches * 1.1, "axes.labelsize"), **_LITERAL)
