@@ -35,7 +35,7 @@ def figures(
     drawn = context.later((*key, selection), lambda: draw(False), now=not try_rough, urgent=True)
     drawn = drawn or context.now((*key, selection, "rough"), lambda: draw(True))
     context.clouds |= drawn.clouds
-    status = f"A sample of the {context.fit.n:,} rows. Drawing all of them…" if drawn.is_rough else ""
+    status = f"A sample of the {context.fit.n:,} rows." if drawn.is_rough else ""
     return drawn.node | {"status": status}
 
 

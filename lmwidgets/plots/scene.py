@@ -139,7 +139,7 @@ class Panel:
     marks: list[Mark] = field(default_factory=list)
     cloud: Cloud | None = None
     underlay: list[Mark] = field(default_factory=list)  # drawn beneath the points
-    shape: float = 0.8  # height over width
+    shape: float = 0.84  # height over width
     lines_of_text: int = 0  # if set, the panel is as tall as this many rows of labels need
 
 

@@ -152,7 +152,7 @@ def test_brushing_a_density_selects_real_rows(drive):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({"x": rng.normal(size=400_000), "y": rng.normal(size=400_000)})
     explorer = drive("y ~ x", frame)
-    assert "Drawing all of them" in explorer.find(type="figures")[0]["status"]
+    assert "A sample of the 400,000 rows" in explorer.find(type="figures")[0]["status"]
     explorer.act("brush", "ancova/0", 1, 2, 0, 1, False).settle()
     assert explorer.explorer.selection.equals(frame.query("1 <= x <= 2 and 0 <= y <= 1").index)
     assert not any(figures["status"] for figures in explorer.find(type="figures"))

@@ -10,7 +10,7 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
   const off = node.off || link.refusal([...node.action, !checked]);
   const ahead = useFetchAhead(off ? [] : [[...node.action, !checked]]);
   return (
-    <label class={classes("checkbox", off && "off")} title={off || node.text} {...ahead}>
+    <label class={classes("checkbox", off && "off")} title={off || undefined} {...ahead}>
       <input
         type="checkbox"
         aria-label={node.label}
@@ -138,7 +138,7 @@ export function Textbox({ node }: { node: nodes.Textbox }) {
       aria-label={node.label}
       placeholder={node.placeholder}
       readOnly={Boolean(off)}
-      title={off ? "Typing here needs a kernel" : undefined}
+      title={off ? "Typing here needs a kernel" : node.value.length > 40 ? node.value : undefined}
       spellcheck={false}
       autocomplete="off"
       onInput={() => {

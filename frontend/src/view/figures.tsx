@@ -7,6 +7,7 @@ import { classes, useScope } from "./scope";
 import { Surface } from "./surface";
 
 export function Figures({ node }: { node: nodes.Figures }) {
+  const { link } = useScope();
   const style = node.columns
     ? { gridTemplateColumns: `repeat(${node.columns}, minmax(0, ${node.size === "matrix" ? "18em" : "1fr"}))` }
     : undefined;
@@ -19,7 +20,11 @@ export function Figures({ node }: { node: nodes.Figures }) {
         ))}
       </div>
       {node.caption && <p class="lmw-caption">{node.caption}</p>}
-      {node.status && <p class="lmw-rough">{node.status}</p>}
+      {node.status && (
+        <p class="lmw-rough">
+          {node.status} {link.isBusy && "Drawing all of them…"}
+        </p>
+      )}
     </div>
   );
 }

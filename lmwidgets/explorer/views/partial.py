@@ -19,7 +19,7 @@ def added_variable(context: Context) -> ui.Node:
     plots = figures(
         context, ("added", _size(context), *columns), lambda _: partial.added_variable(fit, columns), _size(context)
     )
-    about = ui.text("What is left of each column, and of the response, after all the others.", "muted")
+    about = ui.text("What is left after the other columns. The slope is the coefficient.", "muted")
     return ui.card("Added variable", plots, controls=[about, pager])
 
 

@@ -22,6 +22,7 @@ from lmwidgets.stats.collinearity import LIMITS, term_inflation
 from lmwidgets.wording import count, number
 
 _PREDICTORS_ON_A_PAGE = 24
+_SEARCHED_FROM = 10
 _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
 _MOST_FILTERED_LEVELS = 16
@@ -38,7 +39,7 @@ def sidebar(context: Context) -> ui.Node | None:
     ahead = previews(context, usable if has_boxes else {}, terms)
     inflation = _inflation(context)
     rows = [_predictor(context, name, chosen.get(name), ahead, inflation.get(name)) for name in names]
-    is_wide = len(context.offered) > _PREDICTORS_ON_A_PAGE or term_pager or query
+    is_wide = len(context.offered) > _SEARCHED_FROM
     search = ui.textbox("Search columns", context.words("search"), ["set", "search"], "Search…", live=True)
     change = ui.text("ΔAIC", "awaited muted", "What a click would do to AIC; lower is better. * marks fewer rows.")
     heading = ui.box("heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the F test."))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from lmwidgets.arrays import Floats
 from lmwidgets.plots.scene import Color, Dots, Line, Mark, Rule, Text
 from lmwidgets.plots.scenes.ancova import Ancova
 from lmwidgets.stats.effect import describe_value
@@ -26,15 +27,13 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
     if plot.categories and found.sides and found.subject == name:
         x = float(found.sides[0].setting.argmax())
     marks: list[Mark] = []
-    for values, side, place in ((found.upper, 0, -1), (found.lower, 1, 0)):
+    for side, (values, other) in enumerate(((found.upper, found.lower), (found.lower, found.upper))):
         if values is not None:
             color = _color(plot, found, found.sides[side] if found.sides else None)
             marks.append(Line(grid, values, color, 2.4, dashed=bool(side and found.run_from)))
-            if found.sides:
+            if found.sides and other is not None:
                 words = found.sides[side].words + ", moved" * bool(side and found.run_from)
-                is_above = found.lower is None or (found.upper[place] > found.lower[place]) != bool(side)
-                align = "left" if side else "right"
-                marks.append(Text([grid[place]], [values[place]], [words], color, align, 0.9 if is_above else -0.9))  # type: ignore[arg-type]
+                marks.append(_line_label(grid, values, other, words, color))
     margin = 0.02 * (high - low)
     here = f"{name} = {describe_value(fit, along, x)}" if along else ""
     if not low - margin <= x <= high + margin:
@@ -45,6 +44,14 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
     is_parallel = found.run_from or found.lower is None or np.allclose(np.diff(found.upper), np.diff(found.lower))
     words = f"{_reading(found)}{_at('' if is_parallel else here, *found.fixed)}."
     return marks + _arrow(found, x, is_left=x > (2 * high + low) / 3) + _caption(title, words)
+
+
+def _line_label(grid: Floats, values: Floats, other: Floats, words: str, color: Color) -> Text:
+    """On the side away from the other line, at the end from which its own line leads away."""
+    is_rising = values[-1] > values[0]
+    end = -1 if is_rising == (values[-1] > other[-1]) else 0
+    lift = 0.9 if values[end] > other[end] else -0.9
+    return Text([grid[end]], [values[end]], [words], color, "right" if end else "left", lift)
 
 
 def _at(*settings: str) -> str:

@@ -50,12 +50,9 @@ def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:
             continue
         scores = (lambda x, _: np.abs(x), partial(_distance_from_line, slope))
         cloud = Cloud(fit, partial(added.at, estimable.index(column)), label_by=scores)
-        corner = Text([0.0 if slope > 0 else 1.0], [0.94], [f"slope {number(slope, 3)}"], "fit", in_panel=True)
-        corner.align = "left" if slope > 0 else "right"
-        marks: list[Mark] = [Rule(0, slope=slope, color="fit", width=1.8), corner]
-        panels.append(
-            Panel(name, Axis(f"{clip(name, 30)} | others"), Axis(f"{fit.response.label} | others"), marks, cloud)
-        )
+        x, y = Axis(f"{clip(name, 30)} | others"), Axis(f"{fit.response.label} | others")
+        marks: list[Mark] = [Rule(0, slope=slope, color="fit", width=1.8)]
+        panels.append(Panel(f"{name}: {number(slope, 3)}", x, y, marks, cloud))
     return Scene("Added variable", panels)
 
 
