@@ -101,10 +101,12 @@ export interface Table {
 }
 export interface Figure {
   key: string;
+  id: string;
   label: string;
   title: string;
   plot: string;
   overlays?: string;
+  highlights?: string | null;
   shape: number;
   lines: number;
   linked: boolean;

@@ -42,5 +42,9 @@ class RowSet:
             return np.zeros(length, dtype=bool)
         return np.unpackbits(np.frombuffer(self.bits, np.uint8), count=length).view(bool)
 
+    def has(self, positions: Ints) -> Bools:
+        packed = np.frombuffer(self.bits + b"\0", np.uint8).take(positions >> 3, mode="clip")
+        return np.asarray(packed << (positions & 7) & 128, dtype=bool)
+
     def positions(self) -> Ints:
         return np.flatnonzero(self.mask(8 * len(self.bits)))

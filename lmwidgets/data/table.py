@@ -36,8 +36,9 @@ class Table:
         if isinstance(frame, pd.DataFrame):
             # From pandas 3, a shallow copy is a snapshot: whoever writes gets the real copy.
             snapshot = frame.copy(deep=int(pd.__version__.split(".")[0]) < 3)
-            self.headers, self.index = list(snapshot.columns), snapshot.index
-            self._read: Callable[[int], pd.Series] = lambda position: snapshot.iloc[:, position]
+            self.headers, self.index = snapshot.columns.tolist(), snapshot.index
+            snapshot.columns = pd.RangeIndex(len(self.headers))
+            self._read: Callable[[int], pd.Series] = snapshot.__getitem__
         else:
             self.headers, self.index, self._read = _foreign(frame)
         if not len(self.index) or not self.headers:
@@ -83,6 +84,8 @@ class Table:
             probe = typed(name, series.iloc[:: self.length // (3 * limits.LEVELS)])
             if isinstance(probe, Labels) and len(probe.levels) > limits.LEVELS:
                 raise ModelError(probe.problem) if probe.problem else too_many_levels(name)
+        elif series.dtype.kind in "iuf" or isinstance(series.dtype, pd.CategoricalDtype):
+            self._columns[name] = typed(name, series)  # it is about to be wanted, and reading it has a cost
 
     def frame(self, names: list[str], index: Index) -> pd.DataFrame:
         """Some rows as the user had them."""
@@ -103,6 +106,13 @@ class Table:
             value = make()
             self.remember(key, value, size(value))
         return value
+
+    def has_data_of(self, other: Table) -> bool:
+        return self is other or (
+            self.headers == other.headers
+            and self.index.equals(other.index)
+            and all(self._read(at).equals(other._read(at)) for at in range(len(self.headers)))
+        )
 
     def scratch(self) -> Table:
         """The same columns with a cache of their own, for work that must not push anything out of this one."""

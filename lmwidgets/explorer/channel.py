@@ -59,11 +59,11 @@ class Channel:
         self.frame: Frame = ready[1] if ready and ready[0] is state else render(self._context(state))
         self._behind.keep_only(self.frame.jobs)
         self._serial += 1
-        self.publish(
-            self.frame.message(
-                version=self._version, serial=self._serial, acknowledged=self._acknowledged, error=self.error
-            )
-        )
+        self.publish(self._message())
+
+    def _message(self) -> bytes:
+        envelope = {"version": self._version, "serial": self._serial, "acknowledged": self._acknowledged}
+        return self.frame.message(**envelope, error=self.error)
 
     def receive(self, message: Any) -> None:
         kind = message.get("kind") if isinstance(message, dict) else None
@@ -79,13 +79,13 @@ class Channel:
             self._reply({"kind": "hello"}, [])
 
     def _act(self, client: str, up_to: int, actions: list[Any]) -> None:
-        with self.session.lock:
+        with self.session.lock, self._behind.paused():
             state, self.error = self.session.state, ""
-            # If this very click is being fetched ahead, finishing that is the quickest way.
-            key = _key(actions[0]) if actions else ""
-            self._clicked = (self._version, key)
-            self._ahead.keep_only([Job(self._clicked)])
-            with self._behind.paused():
+            try:
+                # If this very click is being fetched ahead, finishing that is the quickest way.
+                key = _key(actions[0]) if actions else ""
+                self._clicked = (self._version, key)
+                self._ahead.keep_only([Job(self._clicked)])
                 self._ahead.wait()
                 if key in self._fetched:
                     self._ready = self._fetched[key]
@@ -95,6 +95,7 @@ class Channel:
                         state = perform(self._context(state, with_clouds=True), action)
                     except Exception as error:
                         self.error = explain(error)
+            finally:  # even an interrupted click is answered, or the browser would wait for ever
                 others = [item for item in self._acknowledged.items() if item[0] != client]
                 self._acknowledged = dict([*others[-_MOST_CLIENTS:], (client, up_to)])
                 self.session.move_to(state)
@@ -139,9 +140,10 @@ class Channel:
         with self.session.lock:
             missing = self._missing()
             self._behind.assign(missing)
-            # Some hosts drop what a background thread sends, so a browser that is behind is answered here.
-            if len(missing) < len(self.frame.jobs) or serial != self._serial:
+            if len(missing) < len(self.frame.jobs):
                 self.show()
+            elif serial != self._serial:  # some hosts drop what a background thread sends
+                self._reply({"kind": "frame"}, [self._message()])
             else:
                 self._reply({"kind": "progress", "share": self._behind.progress}, [])
 
@@ -162,8 +164,8 @@ class Channel:
 
     def close(self) -> None:
         self._is_closed = True
-        self._ahead.keep_only([])
-        self._behind.keep_only([])
+        self._ahead.close()
+        self._behind.close()
 
 
 def _key(action: Any) -> str:

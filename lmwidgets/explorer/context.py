@@ -49,7 +49,7 @@ class Context:
     def __init__(self, state: State, layout: Layout, studio: Studio, clouds: Mapping[str, Cloud] | None = None) -> None:
         self.state, self.layout, self.studio = state, layout, studio
         self.fit, self.spec, self.table = state.fit, state.fit.spec, state.fit.table
-        self.clouds = dict(clouds or {})  # by the key of their figure
+        self.clouds = dict(clouds or {})  # by the id of their figure
         self.jobs: list[Job] = []
         self._urgent = 0
 
@@ -142,7 +142,7 @@ class Context:
         if self.layout.predictors is None:
             return self.table.names
         spec = self.spec
-        names = {*self.layout.predictors, *spec.formula.columns, *self.state.order, spec.weights, spec.cluster}
+        names = {*self.layout.predictors, *spec.formula.columns, spec.weights, spec.cluster}
         return [name for name in self.table.names if name in names]
 
     def columns(self, test: Callable[[Usability], bool]) -> list[str]:

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lmwidgets.data.rowset import RowSet
+from lmwidgets.arrays import Ints
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.wire import pack_panel
-from lmwidgets.plots.resolve import resolve
-from lmwidgets.plots.scene import Cloud, Scene
+from lmwidgets.explorer.wire import Blob, pack_highlights, pack_panel
+from lmwidgets.fit.sample import CHUNK
+from lmwidgets.plots.clouds import MOST_DOTS, highlights
+from lmwidgets.plots.resolve import resolve, thinned
+from lmwidgets.plots.scene import PALETTE_SIZE, Panel, Scene
 
 PANELS_ON_A_PAGE = 12
+
+
+_MOST_KEYS = 60
 
 
 @dataclass(frozen=True)
 class Drawn:
     node: ui.Node
-    clouds: dict[str, Cloud]
+    panels: list[Panel]  # with their axes and clouds, but without their marks
     is_rough: bool
 
 
@@ -26,17 +31,35 @@ def figures(
     context: Context, key: Sequence[Hashable], make: Callable[[bool], Scene], size: str = "small", has_rows: bool = True
 ) -> ui.Node:
     """`make` is told whether a rough scene will do. `key` is a name, and all that the scene depends on but the fit."""
-    selection = context.state.selection if has_rows else RowSet()
 
     def draw(rough: bool) -> Drawn:
-        return _draw(str(key[0]), make(rough), size, rough, selection)
+        return _draw(str(key[0]), make(rough), size, rough)
 
-    try_rough = has_rows and not context.is_small and context.fit.n > 10_000
-    drawn = context.later((*key, selection), lambda: draw(False), now=not try_rough, urgent=True)
-    drawn = drawn or context.now((*key, selection, "rough"), lambda: draw(True))
-    context.clouds |= drawn.clouds
-    status = f"A sample of the {context.fit.n:,} rows." if drawn.is_rough else ""
-    return drawn.node | {"status": status}
+    try_rough = has_rows and not context.is_small and context.fit.n > MOST_DOTS
+    drawn = context.later(tuple(key), lambda: draw(False), now=not try_rough, urgent=True)
+    drawn = drawn or context.now((*key, "rough"), lambda: draw(True))
+    nodes, is_rough = drawn.node["figures"], drawn.is_rough
+    context.clouds |= {node["id"]: panel.cloud for node, panel in zip(nodes, drawn.panels, strict=True) if panel.cloud}
+    if has_rows and (selection := context.state.selection) and not context.layout.is_saved:
+
+        def mark(positions: Ints) -> list[Blob | None]:
+            return [
+                pack_highlights(panel, highlights(panel, positions)) if panel.cloud else None for panel in drawn.panels
+            ]
+
+        is_many = selection.count > CHUNK
+        marks = (
+            context.later((*key, is_rough, selection), lambda: mark(selection.positions()), urgent=True)
+            if is_many
+            else None
+        )
+        if marks is None:
+            marks, is_rough = (
+                mark(thinned(selection.positions()) if is_many else selection.positions()),
+                is_rough or is_many,
+            )
+        nodes = [node | {"highlights": own} for node, own in zip(nodes, marks, strict=True)]
+    return drawn.node | {"figures": nodes, "status": f"A sample of the {context.fit.n:,} rows." * is_rough}
 
 
 def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], size: str = "large") -> ui.Node:
@@ -44,15 +67,16 @@ def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], 
     return figures(context, key, lambda _: make(), size, has_rows=False)
 
 
-def _draw(name: str, scene: Scene, size: str, rough: bool, selection: RowSet) -> Drawn:
-    scene = resolve(scene, 200 if size == "large" and len(scene.panels) == 1 else 96, rough, selection)
-    nodes, clouds = [], {}
+def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
+    scene = resolve(scene, 200 if size == "large" and len(scene.panels) == 1 else 96, rough)
+    nodes = []
     for at, panel in enumerate(scene.panels):
-        key = f"{name}/{at}"
         subject = panel.title or " against ".join(filter(None, (panel.y.label, panel.x.label)))
         nodes.append(
             {
-                "key": key,
+                "key": f"{name}/{at}",
+                # A brush names its plot by this, so that it is never applied to one that has taken its place.
+                "id": f"{name}/{at} {panel.title} {panel.x.label} {panel.y.label}",
                 "label": f"{scene.title}: {subject}" if subject else scene.title,
                 "title": panel.title,
                 "plot": pack_panel(panel),
@@ -61,15 +85,14 @@ def _draw(name: str, scene: Scene, size: str, rough: bool, selection: RowSet) ->
                 "linked": panel.cloud is not None,
             }
         )
-        if panel.cloud:
-            clouds[key] = panel.cloud
+    more = len(scene.legend) - _MOST_KEYS
     node = {
         "type": "figures",
         "size": size,
         "columns": scene.columns,
         "figures": nodes,
-        "legend": [{"text": label, "color": color} for label, color in scene.legend[:60]],
-        "legendTitle": scene.legend_title,
-        "caption": scene.caption,
+        "legend": [{"text": label, "color": color} for label, color in scene.legend[:_MOST_KEYS]],
+        "legendTitle": scene.legend_title + f" ({more:,} more not listed)" * (more > 0),
+        "caption": scene.caption + " Colours repeat after ten levels." * (len(scene.legend) > PALETTE_SIZE),
     }
-    return Drawn(node, clouds, rough)
+    return Drawn(node, [replace(panel, marks=[], underlay=[]) for panel in scene.panels], rough)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of
+from lmwidgets.fit.fit import Fit
 
 CONTROLS = (
     "formula",
@@ -35,7 +35,7 @@ class Layout:
 
 def make_layout(
     known: Mapping[str, Iterable[str]],
-    table: Table,
+    fit: Fit,
     views: Sequence[str] | None,
     controls: Sequence[str] | None,
     predictors: Sequence[str] | None,
@@ -55,6 +55,6 @@ def make_layout(
     return Layout(
         tabs,
         frozenset(CONTROLS if controls is None else (one_of("control", name, CONTROLS) for name in controls)),
-        None if predictors is None else tuple(map(table.require, predictors)),
+        None if predictors is None else (*map(fit.table.require, predictors), *fit.formula.columns),
         presentation,
     )

@@ -14,6 +14,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.context import Context
@@ -22,7 +24,9 @@ from lmwidgets.explorer.layout import Layout
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.studio import Studio
 from lmwidgets.explorer.wire import dumps, join
+from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.clouds import MOST_DOTS
+from lmwidgets.plots.resolve import thinned
 
 # How far each kind of click counts. Clicks of other kinds need a kernel.
 _DISTANCES = {
@@ -70,7 +74,7 @@ def write_page(path: Path, state: State, layout: Layout, max_mb: float, max_stat
     tabs = {tab: cards for tab, cards in layout.tabs.items() if tab != "Select"}
     layout = replace(layout, tabs=tabs, controls=layout.controls - {"rows", "errors"}, is_saved=True)
     if layout.predictors is None and "predictors" not in layout.controls:
-        layout = replace(layout, predictors=())
+        layout = replace(layout, predictors=state.fit.formula.columns)
     archive = _Archive(layout, room)
     archive.explore(state, max_states)
     if not archive.states:
@@ -88,14 +92,12 @@ class _Archive:
         self._stream, self._written = zlib.compressobj(6), bytearray()
         self._parts: dict[str, int] = {}
         self._blobs: set[str] = set()
+        self._labelled: set[Hashable] = set()
 
     def explore(self, start: State, most: int) -> None:
         """Visit states nearest first. A link to a state also holds its frame with the ghost of where it came from."""
         order = count()
         queue: list[tuple[float, int, int, Any, State]] = [(0.0, next(order), -1, None, _without_history(start))]
-        index = start.fit.table.index
-        labels = list(map(str, index)) if len(index) <= MOST_DOTS else []
-        self._write({"labels": [] if labels == list(map(str, range(len(labels)))) else labels})
         while queue:
             distance, _, source, action, state = heapq.heappop(queue)
             # The last of the room goes to links among the states that are in, so that none is a dead end.
@@ -113,6 +115,8 @@ class _Archive:
                 if is_full:
                     continue
                 frames.append(render(self._context(plain)))
+                if frames[0].clouds:
+                    record["labels"] = self._new_labels(plain.fit)
                 record["state"] = self._share(json.loads(frames[0].text), record)
             target = self.states.get(key, len(self.states))
             if action:
@@ -129,6 +133,14 @@ class _Archive:
 
     def _context(self, state: State) -> Context:
         return Context(state, self.layout, self.studio)
+
+    def _new_labels(self, fit: Fit) -> dict[int, str]:
+        """For pointing at dots: the labels of rows that are drawn. A density's rows go by position."""
+        if fit.n > MOST_DOTS or fit.inclusion.rows in self._labelled:
+            return {}
+        self._labelled.add(fit.inclusion.rows)
+        drawn = np.concatenate([fit.sample.rows().positions, thinned(fit.inclusion.excluded.positions())])
+        return dict(zip(drawn.tolist(), map(str, fit.table.index[drawn]), strict=True))
 
     def _share(self, value: Any, record: dict[str, Any]) -> Any:
         """The same tree, with each larger branch replaced by the number under which it is stored."""

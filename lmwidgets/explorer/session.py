@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.studio import Studio
@@ -16,10 +17,13 @@ class Session:
         self.state = State.starting(self.studio.adopt(fit))
         # The browser's messages may be handled on another thread than the one that runs cells.
         self.lock = threading.RLock()
-        self.listeners: list[Callable[[], None]] = []
+        # For each widget, what updates its screen and what then updates its traits.
+        self.listeners: dict[Callable[[], None], Callable[[], None]] = {}
 
     def move_to(self, state: State) -> None:
-        with self.lock:
+        """The screens come first, and every widget is told, however slow or faulty a user's observer is."""
+        with self.lock, ExitStack() as afterwards:
             self.state = state
-            for listener in list(self.listeners):
-                listener()
+            for show, mirror in reversed(list(self.listeners.items())):
+                afterwards.callback(mirror)
+                show()

@@ -15,6 +15,7 @@ from lmwidgets.stats.fit_stats import fit_stats
 
 _HISTORY = 200
 _SETTINGS = 300
+_EARLIER_TABLES = 4
 
 Setting = str | bool | int | float
 
@@ -41,6 +42,7 @@ class Request:
     kind: str
     fit: Fit
     options: tuple[tuple[str, Hashable], ...]
+    results: list[Any] = field(default_factory=list, compare=False)  # kept here, so that no cache can lose it
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,12 @@ class State:
     def showing(self, fit: Fit, **changes: Any) -> State:
         """The state after the model changes to `fit`, as one step that can be undone."""
         if fit.table is not self.fit.table:
-            return replace(State.starting(fit), past=(*self.past, Visit.of(self.fit)), kept=self.kept, **changes)
-        if fit.spec == self.fit.spec and fit.formula.text == self.fit.formula.text:
+            # Each table holds data and a cache, so only the last few stay within reach of undo.
+            past = (*self.past, Visit.of(self.fit))[-_HISTORY:]
+            tables = list(dict.fromkeys(visit.table for visit in reversed(past)))[:_EARLIER_TABLES]
+            past = tuple(visit for visit in past if visit.table in tables)
+            return replace(State.starting(fit), past=past, kept=self.kept, settings=self.settings, **changes)
+        if is_same_model(fit, self.fit):
             return replace(self, **changes)
         before, after, visit = predictors_of(self.fit.spec), predictors_of(fit.spec), Visit.of(fit)
         forms = {name: variables for name, variables in before.items() if name not in after}
@@ -86,6 +92,10 @@ class State:
     def with_setting(self, key: str, value: Setting) -> State:
         others = [item for item in self.settings.items() if item[0] != key]
         return replace(self, settings=dict([*others[-_SETTINGS:], (key, value)]))
+
+
+def is_same_model(first: Fit, second: Fit) -> bool:
+    return (first.table, first.spec, first.formula.text) == (second.table, second.spec, second.formula.text)
 
 
 def predictor_name(variable: Variable) -> str:

@@ -23,6 +23,7 @@ from lmwidgets.explorer.channel import Channel
 from lmwidgets.explorer.layout import Layout, make_layout
 from lmwidgets.explorer.page import write_page
 from lmwidgets.explorer.session import Session
+from lmwidgets.explorer.state import is_same_model
 from lmwidgets.explorer.views import TABS
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.foreign import fit_of
@@ -83,7 +84,7 @@ def explore(
         table = Table(source)
         session = Session(Fit(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
         session.state = replace(session.state, notice="Choose a response, then tick some predictors.")
-    return Explorer(session, make_layout(TABS, session.state.fit.table, views, controls, predictors, presentation))
+    return Explorer(session, make_layout(TABS, session.state.fit, views, controls, predictors, presentation))
 
 
 def _first_response(table: Table) -> str:
@@ -126,7 +127,7 @@ class Explorer(anywidget.AnyWidget):
         super().__init__(_frame=first[0])
         self._channel, channel.publish = channel, self._publish
         self._mirror()
-        session.listeners.append(self._follow)
+        session.listeners[channel.show] = self._mirror
         self.on_msg(self._receive)
 
     def _open_channel(self) -> Channel:
@@ -171,7 +172,7 @@ class Explorer(anywidget.AnyWidget):
         super().close()
         if channel:
             channel.close()
-            channel.session.listeners.remove(self._follow)
+            del channel.session.listeners[channel.show]
             if not channel.session.listeners:
                 channel.session.studio.clear()
                 channel.session.state.fit.table.forget()
@@ -194,12 +195,8 @@ class Explorer(anywidget.AnyWidget):
         if self._channel:
             self._channel.receive(message)
 
-    def _follow(self) -> None:
-        self._open_channel().show()
-        self._mirror()
-
     def _mirror(self) -> None:
-        """Bring the Python traits up to date. This comes after the frame, so that observers cannot delay it."""
+        """Bring the Python traits up to date."""
         state = self._open_channel().session.state
         if self.model is None or self.model._fit is not state.fit:
             self.model = Model(state.fit)
@@ -209,7 +206,14 @@ class Explorer(anywidget.AnyWidget):
 
     @traitlets.validate("model")
     def _take_model(self, proposal: Any) -> Model:
-        return proposal["value"] if isinstance(proposal["value"], Model) else Model(fit_of(proposal["value"]))
+        given, current = proposal["value"], self._fit
+        fit = fit_of(given)
+        # A model that was made afresh from the same frame continues the history, and the comparisons, of this one.
+        if fit.table is not current.table and fit.table.has_data_of(current.table):
+            fit = current.refit(fit.spec)
+        if fit is not current and is_same_model(fit, current):
+            return self.model
+        return given if isinstance(given, Model) and given._fit is fit else Model(fit)
 
     @traitlets.observe("model")
     def _show_model(self, change: Any) -> None:

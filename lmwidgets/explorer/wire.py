@@ -82,6 +82,11 @@ def pack_panel(panel: Panel) -> Blob:
     return packer.blob({"x": _axis(panel.x), "y": _axis(panel.y), **marks})
 
 
+def pack_highlights(panel: Panel, marks: list[Mark]) -> Blob:
+    packer = _Packer()
+    return packer.blob({"marks": [packer.mark(mark, panel) for mark in marks]})
+
+
 def pack_overlays(overlays: dict[str, list[Mark]]) -> Blob:
     packer = _Packer()
     return packer.blob({tag: [packer.mark(mark, None) for mark in marks] for tag, marks in overlays.items()})

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from lmwidgets.explorer.context import Job
+from lmwidgets.explorer.context import Job, explain
 from lmwidgets.work import Cancelled, Ticket, checkpoint, current_ticket
 
 
@@ -30,8 +30,9 @@ class Worker:
             current = self._running[0] if self._running and not self._running[1].cancelled else None
             self._queue = [job for job in jobs if job != current]
             if self._queue and not self._is_alive:
-                self._is_alive = True
+                queued, self._queue = self._queue, []  # if no thread can start, nobody may wait for these
                 threading.Thread(target=self._work, name="lmwidgets", daemon=True).start()
+                self._queue, self._is_alive = queued, True
 
     def keep_only(self, jobs: Sequence[Job]) -> None:
         with self._changed:
@@ -43,6 +44,10 @@ class Worker:
         """Until there is nothing left that is still wanted."""
         with self._changed:
             self._changed.wait_for(lambda: not self._queue and (not self._running or self._running[1].cancelled))
+
+    def close(self) -> None:
+        self.keep_only([])
+        self._when_done = lambda: None
 
     @property
     def progress(self) -> float | None:
@@ -64,12 +69,16 @@ class Worker:
     def _work(self) -> None:
         while running := self._next():
             current_ticket.set(running[1])
-            with suppress(Cancelled):
+            try:
                 checkpoint()
                 running[0].run()
                 if not self._queue:
                     current_ticket.set(None)
                     self._when_done()
+            except Cancelled:
+                pass
+            except Exception as error:
+                explain(error)
 
     def _next(self) -> tuple[Job, Ticket] | None:
         with self._changed:

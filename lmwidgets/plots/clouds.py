@@ -16,7 +16,7 @@ from lmwidgets.plots.tally import BoxPlots, Limits, Raster, Smoother
 from lmwidgets.wording import clip
 
 MOST_DOTS = 10_000
-_MOST_HIGHLIGHTS = 2_000
+MOST_HIGHLIGHTS = 2_000
 _LABELS = 2
 _JITTER = np.random.default_rng(0).uniform(-1, 1, 4093)
 
@@ -67,6 +67,35 @@ def rows_within(cloud: Cloud, x: Limits, y: Limits) -> RowSet:
     return RowSet.from_mask(inside)
 
 
+def pinned(points: Points, x: Limits, y: Limits) -> Points:
+    return points._replace(x=points.x.clip(*x), y=points.y.clip(*y))
+
+
+def spots(cloud: Cloud, x: Limits, y: Limits, positions: Ints) -> Iterator[Points]:
+    """The points of some rows; of very many, one for each spot that they cover."""
+    if len(positions) > MOST_HIGHLIGHTS:
+        raster = Raster(x, y, 64, 56, is_colored=False)
+        for rows in chunks_at(cloud, positions):
+            points = pinned(locate(cloud, rows), x, y)
+            raster.add(points.x, points.y, None, points.positions)
+        positions = raster.occupied()
+    return (locate(cloud, rows) for rows in chunks_at(cloud, positions))
+
+
+def highlights(panel: Panel, positions: Ints) -> list[Mark]:
+    """Marks for selected rows, to go on top of a resolved panel."""
+    cloud, x, y = panel.cloud, panel.x.limits, panel.y.limits
+    assert cloud and x and y
+    inclusion = cloud.fit.inclusion
+    if inclusion.rows is not None:
+        is_drawn = inclusion.rows.has(positions) | (inclusion.excluded.has(positions) & cloud.shows_excluded)
+        positions = positions[is_drawn]
+    shown = (pinned(points, x, y) for points in spots(cloud, x, y, positions))
+    return [
+        Dots(each.x, each.y, "selected", 3.4 if len(positions) < 300 else 2.2, rows=each.positions) for each in shown
+    ]
+
+
 class Drawing:
     """One cloud on its way to being marks."""
 
@@ -74,6 +103,7 @@ class Drawing:
         self.cloud, self.count, self.in_one_piece, self.fineness = cloud, count, in_one_piece, fineness
         self.extent = [math.inf, -math.inf, math.inf, -math.inf]
         self.pieces: list[Points] = []
+        self.some_x: list[Floats] = []
         self.raster: Raster | None = None
         self.smoother: Smoother | None = None
         self.box_plots: BoxPlots | None = None
@@ -83,6 +113,8 @@ class Drawing:
         points = locate(self.cloud, rows)
         pairs = zip((min, max, min, max), self.extent, points.extent, strict=True)
         self.extent = [pick(old, new) for pick, old, new in pairs]
+        if self.cloud.smooth:
+            self.some_x.append(points.x[:: 1 + self.count // 400].copy())
         if self.in_one_piece or self.count <= MOST_DOTS:
             self.pieces.append(points)
 
@@ -93,8 +125,8 @@ class Drawing:
             lines = int(self.fineness * panel.shape)
             self.raster = Raster(self.x, self.y, self.fineness, lines, cloud.colors is not None)
         groups = 1 if cloud.colors is None else len(cloud.colors)
-        if cloud.smooth and groups <= 5 and self.count >= 12 * groups:
-            self.smoother = Smoother(self.x, groups)
+        if cloud.smooth and groups <= 5 and self.count >= 12 * groups and self.extent[0] < self.extent[1]:
+            self.smoother = Smoother(np.concatenate(self.some_x), self.x, groups)
         if cloud.boxes and self.extent[0] <= self.extent[1]:
             self.box_plots = BoxPlots(self.y, cloud.boxes, len(self.pieces) == 1 and self.count <= MOST_DOTS)
 
@@ -105,7 +137,7 @@ class Drawing:
         if self.raster:
             self.raster.add(x, y, self._colors(points), points.positions)
         if self.smoother:
-            self.smoother.add(x, y, points.group, points.weights)
+            self.smoother.add(x, y, points.group, None if self.cloud.is_standardized else points.weights)
         if self.box_plots:
             self.box_plots.add(x, y)
         for score_of, found in zip(self.cloud.label_by, self.extremes, strict=True):
@@ -159,30 +191,12 @@ class Drawing:
                     break
         return [side for side in sides.values() if side.texts]
 
-    def highlighted(self, positions: Ints) -> Iterator[Points]:
-        """The points of some rows; of very many, one for each spot that they cover."""
-        if len(positions) > _MOST_HIGHLIGHTS:
-            raster = Raster(self.x, self.y, 64, 56, is_colored=False)
-            for rows in chunks_at(self.cloud, positions):
-                points = self.pinned(locate(self.cloud, rows))
-                raster.add(points.x, points.y, None, points.positions)
-            positions = raster.occupied()
-        return (locate(self.cloud, rows) for rows in chunks_at(self.cloud, positions))
-
-    def pinned(self, points: Points) -> Points:
-        return points._replace(x=points.x.clip(*self.x), y=points.y.clip(*self.y))
-
     def excluded(self, positions: Ints) -> list[Mark]:
         """Hollow marks. One that is far outside the axes sits on their edge, and says so."""
         marks: list[Mark] = []
-        for points in self.highlighted(positions):
-            shown = self.pinned(points)
+        for points in spots(self.cloud, self.x, self.y, positions):
+            shown = pinned(points, self.x, self.y)
             marks.append(Dots(shown.x, shown.y, "ink", 3.6, 0.8, hollow=True, rows=points.positions))
             beyond = np.flatnonzero((shown.x != points.x) | (shown.y != points.y))[:3]
             marks += self._labels({shown.positions[at]: (shown.x[at], shown.y[at]) for at in beyond}, " off scale")
         return marks
-
-    def selected(self, positions: Ints) -> list[Mark]:
-        radius = 3.4 if len(positions) < 300 else 2.2
-        shown = map(self.pinned, self.highlighted(positions))
-        return [Dots(points.x, points.y, "selected", radius, rows=points.positions) for points in shown]

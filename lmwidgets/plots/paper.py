@@ -116,7 +116,7 @@ def _set_margins(figure: Figure, axes: list[Any]) -> None:
         size = _inches(f"{side.axis_name}tick.labelsize")
         longest = max(map(len, side.get_major_formatter().format_ticks(side.get_majorticklocs())), default=0)
         lying = longest * 1.08 * _CHARACTER * size * math.sin(math.radians(angle))
-        gap = sum(mpl.rcParams[f"{side.axis_name}tick.major.{part}"] for part in ("size", "pad")) / 72
+        gap = (side.majorTicks[0].get_tick_padding() + side.majorTicks[0].get_pad()) / 72
         return float(lying + _LINE * size * math.cos(math.radians(angle)) + gap)
 
     left = max(thickness(ax.yaxis.label) + ticks_depth(ax.yaxis, 90) for ax in axes) + 0.05

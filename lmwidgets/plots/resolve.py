@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets.data.column import EPOCH
-from lmwidgets.data.rowset import RowSet
 from lmwidgets.fit.sample import CHUNK, Rows
-from lmwidgets.plots.clouds import Drawing, locate
+from lmwidgets.plots.clouds import MOST_HIGHLIGHTS, Drawing, locate
 from lmwidgets.plots.scene import Area, Axis, Boxes, Dots, Line, Panel, Scene
 from lmwidgets.plots.tally import Limits
 
 
-def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet | None = None) -> Scene:
+def resolve(scene: Scene, fineness: int, rough: bool = False) -> Scene:
     """`fineness` is the number of density cells across a panel. A rough scene shows a sample of the rows."""
     clouds = {at: panel.cloud for at, panel in enumerate(scene.panels) if panel.cloud}
     if not clouds:
@@ -32,7 +31,7 @@ def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet 
             drawing.measure(rows)
 
     excluded = fit.inclusion.excluded.positions() if fit.inclusion.excluded else None
-    panels = _with_limits(scene, drawings, None if excluded is None else sample.rows_at(_thinned(excluded)))
+    panels = _with_limits(scene, drawings, None if excluded is None else sample.rows_at(thinned(excluded)))
     for at, drawing in drawings.items():
         drawing.prepare(panels[at])
         for points in drawing.pieces:
@@ -42,24 +41,16 @@ def resolve(scene: Scene, fineness: int, rough: bool = False, selection: RowSet 
         for drawing in unseen:
             drawing.tally(locate(drawing.cloud, rows))
 
-    selected = selection.positions() if selection else None
     for at, drawing in drawings.items():
-        panel, is_all = panels[at], drawing.cloud.shows_excluded
         marks = drawing.points()
-        if excluded is not None and is_all:
-            marks += drawing.excluded(_thinned(excluded) if rough else excluded)
-        if selected is not None:
-            shown = selected
-            if fit.inclusion.rows is not None:
-                visible = fit.inclusion.rows | fit.inclusion.excluded if is_all else fit.inclusion.rows
-                shown = selected[visible.mask(fit.table.length)[selected]]
-            marks += drawing.selected(_thinned(shown) if rough else shown)
-        panel.marks = [*marks, *panel.marks, *drawing.summaries()]
+        if excluded is not None and drawing.cloud.shows_excluded:
+            marks += drawing.excluded(thinned(excluded) if rough else excluded)
+        panels[at].marks = [*marks, *panels[at].marks, *drawing.summaries()]
     return replace(scene, panels=panels)
 
 
-def _thinned(positions: np.ndarray) -> np.ndarray:
-    return positions[:: 1 + len(positions) // 2000]
+def thinned(positions: np.ndarray) -> np.ndarray:
+    return positions[:: 1 + len(positions) // MOST_HIGHLIGHTS]
 
 
 def _with_limits(scene: Scene, drawings: dict[int, Drawing], excluded: Rows | None) -> list[Panel]:

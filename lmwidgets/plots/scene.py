@@ -110,7 +110,13 @@ class Cloud:
     boxes: int = 0  # how many whole-number positions along x get a box plot
     label_by: Sequence[Callable[[Floats, Floats], Floats]] = ()  # the rows that score highest are named
     shows_excluded: bool = True
+    is_standardized: bool = False  # the heights already allow for the weights, so a smoother must not
     faint: bool = False
+
+    def at_levels(self, count: int) -> Cloud:
+        """Spread out around whole-number positions, with a box plot at each."""
+        self.jitter, self.boxes, self.faint = 0.24, count, True
+        return self
 
 
 Mark = Line | Area | Boxes | Dots | Text | Rule | Density
@@ -166,6 +172,11 @@ def segments(x0: Any, y0: Any, x1: Any, y1: Any, color: Color = "ink", width: fl
     x, y = np.full((2, np.broadcast(x0, y0, x1, y1).size, 3), np.nan)
     x[:, 0], x[:, 1], y[:, 0], y[:, 1] = x0, x1, y0, y1
     return Line(x.ravel(), y.ravel(), color, width)
+
+
+def dodge(count: int) -> Floats:
+    """How far to one side of its position each of several groups goes."""
+    return (np.arange(count) - (count - 1) / 2) * 0.8 / count
 
 
 def remark(text: str) -> Text:

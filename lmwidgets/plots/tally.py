@@ -11,7 +11,7 @@ Limits = tuple[float, float]
 
 _SPAN = 2 / 3
 _WINDOWS = np.linspace(0, 1 - _SPAN, 9)
-_ALONG = np.linspace(0, 1, 25)
+_ALONG = np.linspace(0, 1, 14)
 
 
 def bins_of(values: Floats, limits: Limits, count: int) -> Ints:
@@ -24,11 +24,17 @@ class Smoother:
 
     BINS = 128
 
-    def __init__(self, limits: Limits, groups: int) -> None:
-        self.limits, self.sums = limits, np.zeros((3, groups * self.BINS))
+    def __init__(self, some_x: Floats, limits: Limits, groups: int) -> None:
+        ordered = np.sort(some_x)
+        low, self.middle, high = ordered[[len(ordered) // 4, len(ordered) // 2, 3 * len(ordered) // 4]].tolist()
+        self.scale = high - low or (limits[1] - limits[0]) / 8
+        self.sums = np.zeros((3, groups * self.BINS))
 
     def add(self, x: Floats, y: Floats, group: Ints | None, weights: Floats | None) -> None:
-        cell, size = bins_of(x, self.limits, self.BINS), self.sums.shape[1]
+        # The bins are narrowest where the rows are, however skewed x is.
+        away = x - self.middle
+        away /= np.abs(away) + self.scale
+        cell, size = bins_of(away, (-1, 1), self.BINS), self.sums.shape[1]
         if size > self.BINS and group is not None:
             cell += group * self.BINS
         weighted = (None, x, y) if weights is None else (weights, x * weights, y * weights)
@@ -44,14 +50,14 @@ def _local_lines(sums: Floats) -> tuple[Floats, Floats]:
     if sums.shape[1] < 5:
         return np.zeros(0), np.zeros(0)
     weight, (x, y) = sums[0], sums[1:] / sums[0]
-    where = x[0] + (x[-1] - x[0]) * _ALONG
+    where = np.sort(np.concatenate([x[0] + (x[-1] - x[0]) * _ALONG, x[3 : -1 : 1 + len(x) // 16]]))
     share = weight.cumsum()
     share = (share - weight / 2) / share[-1]
     starts, ends = np.interp(_WINDOWS, share, x), np.interp(_WINDOWS + _SPAN, share, x)
     middles = (starts + ends) / 2
     reach = np.maximum(where - np.interp(where, middles, starts), np.interp(where, middles, ends) - where)
-    reach = np.maximum(1.05 * reach, 1.5 * (x[1:] - x[:-1]).max())
-    distance = (x - where[:, None]) / reach[:, None]
+    distance = x - where[:, None]
+    distance /= np.maximum(1.02 * reach, 1.2 * np.partition(np.abs(distance), 2)[:, 2])[:, None]  # three bins at least
     near = np.minimum(np.abs(distance), 1)
     near = 1 - near * near * near
     near *= near * near * weight

@@ -53,10 +53,10 @@ def effect_sizes(fit: Fit) -> dict[str, Floats]:
 
 def coefficient_table(fit: Fit, level: float = 0.95, with_sizes: bool = False) -> pd.DataFrame:
     columns = coefficient_estimates(fit).columns(level) | (effect_sizes(fit) if with_sizes else {})
-    # Building it as one block, and then swapping the text in, takes a third of the time that a dict of columns does.
-    block = np.array([*columns.values(), fit.estimates]).T
-    table = pd.DataFrame(block, text_index(fit.design.names), headings(*columns, "meaning"), copy=False)
-    table.isetitem(len(columns), pd.array(meanings(fit), _TEXT))
+    # Inferring the type of three lists of text would take pandas longer than the fit.
+    arrays = [*columns.values(), pd.array(meanings(fit), _TEXT)]
+    table = pd.DataFrame(dict(enumerate(arrays)), text_index(fit.design.names))
+    table.columns = headings(*columns, "meaning")
     return table
 
 

@@ -40,6 +40,12 @@ class Grouping:
     def __len__(self) -> int:
         return len(self.settings)
 
+    def largest(self, most: int) -> Ints:
+        """The positions of the groups to draw, when there is room for only so many."""
+        if not self.factor or len(self) <= most:
+            return np.arange(len(self))
+        return np.sort(np.argsort(-self.factor.counts, kind="stable")[:most])
+
     def of(self, rows: Rows) -> Ints:
         if self.factor:
             return self.factor.of(rows)

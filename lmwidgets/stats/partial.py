@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,10 +41,16 @@ def added_variable(fit: Fit, coefficient: object) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": y}, index=row_index(fit))
 
 
+def _mean(fit: Fit, values: Callable[[Rows], Floats], rough: bool) -> Any:
+    if rough:
+        return values(fit.sample.rows(fit.sample.probe)).mean(axis=-1)
+    return sum(values(rows).sum(axis=-1) for rows in fit.sample.chunks()) / fit.n
+
+
 class Components:
     """Each term's centred contribution to the fit."""
 
-    def __init__(self, fit: Fit, blocks: Sequence[Block]) -> None:
+    def __init__(self, fit: Fit, blocks: Sequence[Block], rough: bool = False) -> None:
         self.fit, self.blocks = fit, blocks
         weights = np.zeros((fit.design.width, len(blocks)))
         for at, block in enumerate(blocks):
@@ -53,7 +59,7 @@ class Components:
         if fit.formula.intercept and not fit.spec.weights:
             self.means = fit.solution.r[0] / fit.solution.r[0, 0] @ weights
         else:
-            self.means = sum(self._terms(rows).sum(axis=1) for rows in fit.sample.chunks()) / fit.n
+            self.means = _mean(fit, self._terms, rough)
 
     def at(self, which: int, rows: Rows) -> tuple[Any, Floats]:
         """The predictor (a factor's level by position) and the partial residual."""
@@ -73,7 +79,7 @@ class Components:
 class JointComponent:
     """A predictor's contribution through all of its terms, by group of what it interacts with."""
 
-    def __init__(self, fit: Fit, name: str, partner: str | None = None) -> None:
+    def __init__(self, fit: Fit, name: str, partner: str | None = None, rough: bool = False) -> None:
         predictors = Predictors.of(fit)
         partners = sorted(predictors.partners(name), key=lambda other: other not in predictors.factors)
         partner = partner or next(iter(partners), None)
@@ -81,7 +87,7 @@ class JointComponent:
         self.grouping = None if partner is None else Grouping(fit, partner)
         self.effect = Effect(fit, name, *filter(None, [self.grouping]))
         self.name = name
-        self.mean = float(sum(self.effect.adjusted(rows).sum() for rows in fit.sample.chunks()) / fit.n)
+        self.mean = float(_mean(fit, self.effect.adjusted, rough))
 
     def at(self, rows: Rows) -> tuple[Any, Floats]:
         x = self.factor.of(rows) if self.factor else rows.numbers(self.name)

@@ -193,6 +193,7 @@ frame = penguins.rename(columns={"flipper": name, "mass": "$a_b$"}).replace({"Ad
 lmw.explore(f"`$a_b$` ~ `{name}` * species", frame)"""
     )
     expect(control(page, "Coefficients")).to_contain_text("<img src=x onerror=window.ran=1>")
+    figure(page, "ANCOVA").hover()
     with page.expect_download() as saved:
         control(figure(page, "ANCOVA"), "Save as SVG").click()
     texts = [node.text for node in ElementTree.parse(saved.value.path()).iter()]
@@ -206,9 +207,11 @@ lmw.explore(f"`$a_b$` ~ `{name}` * species", frame)"""
 def test_saving_a_plot_and_copying(notebook):
     page = notebook()
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    figure(page, "ANCOVA").hover()
     with page.expect_download() as saved:
         control(figure(page, "ANCOVA"), "Save as PNG").click()
     assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+    control(page, "Coefficients").hover()
     press(page, "Copy Coefficients")
     assert "\nIntercept\t-4031\t584\t<0.001\t-5181 to -2882\n" in page.evaluate("navigator.clipboard.readText()")
     open_tab(page, "Report")

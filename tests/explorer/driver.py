@@ -72,6 +72,9 @@ class Driver:
         assert not node.get("off"), node["off"]
         return self.act(*node["action"], *([not node["checked"]] if "checked" in node else value))
 
+    def brush(self, key, *box):
+        return self.act("brush", self.one(key=key)["id"], *box, False)
+
     def table(self, label):
         rows = self.one(type="table", label=label)["rows"]
         return [[cell if isinstance(cell, str) else cell.get("text") for cell in row["cells"]] for row in rows]

@@ -136,7 +136,7 @@ def test_a_wide_frame_is_searched(drive):
 
 
 def test_brushing_selects_real_rows_and_one_click_excludes_them(drive, penguins):
-    explorer = drive().act("brush", "ancova/0", 225, 240, 0, 9000, False)
+    explorer = drive().brush("ancova/0", 225, 240, 0, 9000)
     expected = penguins.index[penguins["flipper"] >= 225]
     assert explorer.explorer.selection.equals(expected)
     assert explorer.table("Selected rows")[0][0] == str(expected[0])
@@ -153,13 +153,13 @@ def test_brushing_a_density_selects_real_rows(drive):
     frame = pd.DataFrame({"x": rng.normal(size=400_000), "y": rng.normal(size=400_000)})
     explorer = drive("y ~ x", frame)
     assert "A sample of the 400,000 rows" in explorer.find(type="figures")[0]["status"]
-    explorer.act("brush", "ancova/0", 1, 2, 0, 1, False).settle()
+    explorer.brush("ancova/0", 1, 2, 0, 1).settle()
     assert explorer.explorer.selection.equals(frame.query("1 <= x <= 2 and 0 <= y <= 1").index)
     assert not any(figures["status"] for figures in explorer.find(type="figures"))
 
 
 def test_excluding_everything_is_refused(drive):
-    explorer = drive("mass ~ flipper").act("brush", "ancova/0", -1e9, 1e9, -1e9, 1e9, False).act("exclude")
+    explorer = drive("mass ~ flipper").brush("ancova/0", -1e9, 1e9, -1e9, 1e9).act("exclude")
     assert explorer.error
     assert explorer.explorer.model.fit_stats()["n"] == 342
 
@@ -235,11 +235,18 @@ def test_a_planned_contrast_equals_its_comparison(drive, penguins):
 
 
 def test_the_profiler_follows_and_flags_extrapolation(drive, penguins):
-    explorer = drive().tab("Predict").act("set", "at flipper", 215).act("set", "at species", 2).settle()
+    explorer = (
+        drive()
+        .tab("Predict")
+        .act("hold", "flipper", 215)
+        .act("hold", "species", 2)
+        .act("move_level", "species", "Gentoo", -1)
+        .settle()
+    )
     expected = explorer.explorer.model.predict({"flipper": 215, "species": "Gentoo"})["estimate"].iloc[0]
     assert explorer.table("Prediction")[0][0] == f"{expected:.0f}"
     assert "Extrapolation" not in explorer.text()
-    assert "this combination" in explorer.act("set", "at flipper", 175).settle().text()
+    assert "this combination" in explorer.act("hold", "flipper", 175).settle().text()
 
 
 def test_a_search_changes_nothing_until_a_model_is_loaded(drive):
@@ -285,3 +292,17 @@ def test_a_perfect_fit_says_so_in_every_tab(drive, rows):
     for tab in explorer.frame["root"]["tabs"]:
         assert ("fit is exact" if rows == 2 else "fit is perfect") in explorer.tab(tab).text()
         assert not explorer.find(type="working")
+
+
+def test_a_brush_is_not_applied_to_the_plot_that_took_its_place(drive):
+    explorer = drive("mass ~ flipper + bill_depth")
+    before = explorer.one(key="added/0")["id"]
+    assert "no longer showing" in explorer.click("flipper").act("brush", before, -9, 9, -999, 999, False).error
+
+
+def test_brushing_a_rough_qq_plot_selects_from_all_rows(drive):
+    rng = np.random.default_rng(1)
+    explorer = drive("y ~ x", pd.DataFrame({"x": rng.normal(size=400_000), "y": rng.normal(size=400_000)}))
+    explorer.act("set", "tab", "Diagnostics").brush("diagnostics/1", -9, 9, 2, 9)
+    residuals = explorer.explorer.model.observations()["std_residual"]
+    assert explorer.explorer.selection.equals(residuals.index[residuals >= 2])

@@ -31,3 +31,12 @@ def test_the_page_holds_no_column_that_it_does_not_offer(drive, penguins, tmp_pa
 def test_without_predictor_controls_only_the_model_is_in_the_page(drive, tmp_path):
     explorer = drive(views=["ancova", "pairs"], controls=["reference"]).explorer
     assert not re.search(rb"island|bill_depth|female", archive(explorer.to_html(tmp_path / "page.html")))
+
+
+def test_the_page_holds_nothing_of_other_widgets_or_other_rows(drive, penguins, tmp_path):
+    frame = penguins.set_axis(penguins["island"] + " bird " + penguins.index.astype(str))
+    whole = drive(data=frame, subset="year < 2008 and bill_length < 46").click("bill_depth").click("Undo")
+    small = drive(whole.explorer, views=["ancova", "pairs"], controls=["options"], predictors=["island"])
+    stored = archive(small.explorer.to_html(tmp_path / "page.html", max_states=20))
+    assert b"Torgersen bird 0" in stored
+    assert not re.search(rb"bill_depth|bird 100", stored)

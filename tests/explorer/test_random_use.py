@@ -65,7 +65,7 @@ def random_action(driver, rng):
     if roll < 0.34 and (linked := driver.find(linked=True)):
         return [
             "brush",
-            rng.choice(linked)["key"],
+            rng.choice(linked)["id"],
             -1e9,
             rng.uniform(0, 6),
             rng.uniform(-1, 10),

@@ -152,3 +152,29 @@ def test_closing_frees_the_data(drive):
     assert table() is None
     with pytest.raises(lmw.ModelError, match="closed"):
         driver.explorer.to_html("never.html")
+
+
+def test_a_fresh_model_of_the_same_frame_continues_the_history(drive, penguins):
+    driver = drive().act("pick", 5, False)
+    driver.explorer.model = lmw.lm("mass ~ flipper + species + year", penguins.copy())
+    assert list(driver.explorer.selection) == [5]
+    assert driver.find(type="interval")[1]["ghost"] is not None
+
+
+def test_an_observer_may_assign_or_raise(drive):
+    first = drive()
+    second = drive(first.explorer)
+    first.explorer.observe(lambda change: setattr(first.explorer, "model", change["new"].update(cov="HC3")), "model")
+    assert first.click("sex").state.fit.spec.cov == "HC3"
+    first.explorer.observe(lambda _: 1 / 0, "model")
+    with pytest.raises(ZeroDivisionError):
+        first.click("year")
+    assert second.one(label="Formula")["value"] == second.formula == "mass ~ flipper + species + sex + year"
+
+
+def test_a_click_works_when_no_thread_can_start(drive, monkeypatch):
+    driver, action = drive(), ["predictor", "sex", True]
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(threading.Thread, "start", lambda _: 1 / 0)
+        driver.send(kind="peek", version=driver.frame["version"], actions=[action])
+    assert driver.act(*action).settle().formula.endswith("sex")

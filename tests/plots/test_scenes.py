@@ -92,13 +92,16 @@ def test_the_most_extreme_points_are_named(penguins):
     } <= named
 
 
-def test_the_smoother_is_lowess():
+@pytest.mark.parametrize("spread", [0.3, 1.0, 1.5])
+def test_the_smoother_is_lowess_however_skewed_x_is(spread):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"x": rng.uniform(0, 6, 600)}).eval("y = sin(x)")
-    model = lmw.lm("y ~ x", frame.assign(y=frame["y"] + rng.normal(0, 0.2, 600)))
+    logs = rng.normal(0, spread, 1500)
+    model = lmw.lm("y ~ x", pd.DataFrame({"x": np.exp(logs), "y": logs + rng.normal(0, 0.1, 1500)}))
     [curve] = lines(resolve(partial.partial_residuals(model._fit, model._fit.design.terms), 100).panels[0])
     points = model.partial_residuals("x")
-    np.testing.assert_allclose(curve.y, lowess(points["y"], points["x"], it=0, xvals=curve.x), atol=0.06)
+    x = points["x"].quantile([0.05, 0.25, 0.5, 0.75, 0.95]).to_numpy()
+    expected = lowess(points["y"], points["x"], it=0, xvals=x)
+    np.testing.assert_allclose(np.interp(x, curve.x, curve.y), expected, atol=0.06 * spread)
 
 
 @pytest.mark.parametrize(("rows", "tolerance"), [(11, 1e-6), (300, 1e-6), (90_000, 0.02)])

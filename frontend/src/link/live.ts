@@ -16,7 +16,7 @@ export interface WidgetModel {
 }
 
 type Reply =
-  | { kind: "hello" }
+  | { kind: "hello" | "frame" }
   | { kind: "progress"; share: number | null }
   | { kind: "peek"; version: number; action: Action }
   | ({ kind: "row" } & RowFacts);
@@ -50,7 +50,7 @@ export class Live extends Link {
   constructor(private model: WidgetModel) {
     super();
     this.frame = this.published = readMessage<Published>(model.get("_frame"))[0];
-    model.on("change:_frame", () => this.receiveFrame());
+    model.on("change:_frame", () => this.receiveFrame(model.get("_frame")));
     model.on("msg:custom", (reply, buffers) => this.receive(reply, buffers));
     this.kernel?.statusChanged?.connect(this.watchKernel);
   }
@@ -78,7 +78,11 @@ export class Live extends Link {
     const ahead = this.unanswered.length ? undefined : this.fetched.get(keyOf(action));
     const last = this.unanswered.length - 1;
     // Of a drag's many values, only the latest is worth sending.
-    if (last >= this.inFlight && action[0] === "set" && sameControl(this.unanswered[last], action.slice(0, -1))) {
+    if (
+      last >= this.inFlight &&
+      (action[0] === "set" || action[0] === "hold") &&
+      sameControl(this.unanswered[last], action.slice(0, -1))
+    ) {
       this.unanswered.pop();
     }
     this.unanswered.push(action);
@@ -154,8 +158,7 @@ export class Live extends Link {
     this.setStatus("");
   }
 
-  private receiveFrame(): void {
-    const bytes = this.model.get("_frame");
+  private receiveFrame(bytes: DataView): void {
     if (!bytes.byteLength) return;
     const [frame] = readMessage<Published>(bytes);
     if (frame.serial <= this.published.serial) return;
@@ -183,6 +186,7 @@ export class Live extends Link {
   private receive(reply: Reply, buffers: DataView[]): void {
     this.heard();
     if (reply.kind === "hello") this.poll();
+    else if (reply.kind === "frame") this.receiveFrame(buffers[0]);
     else if (reply.kind === "row") this.described.emit(reply);
     else if (reply.kind === "peek" && reply.version === this.published.version) {
       const [frame] = readMessage<Frame>(buffers[0]);

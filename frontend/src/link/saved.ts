@@ -4,7 +4,7 @@ import { keyOf, Link } from "./link";
 import { type Blobs, type Frame, readMessage } from "./wire";
 
 interface Entry {
-  labels?: string[];
+  labels?: Record<number, string>;
   parts?: unknown[];
   state?: unknown;
   link?: [source: number, action: string, target: number, withGhost: unknown];
@@ -17,7 +17,7 @@ interface Place {
 
 export class Saved extends Link {
   frame!: Frame;
-  private labels: string[] = [];
+  private labels: Record<number, string> = {};
   private parts: unknown[] = [];
   private states: unknown[] = [];
   private links = new Map<string, Place>();
@@ -31,7 +31,7 @@ export class Saved extends Link {
     for (let rest = archive; rest.length; ) {
       const [entry, following] = readMessage<Entry>(rest);
       rest = following;
-      this.labels = entry.labels ?? this.labels;
+      Object.assign(this.labels, entry.labels);
       this.parts.push(...(entry.parts ?? []));
       if (entry.state) this.states.push(entry.state);
       for (const [digest, blob] of entry.blobs) this.blobs.set(digest, blob);
@@ -61,7 +61,7 @@ export class Saved extends Link {
   }
 
   describe(row: number): void {
-    this.described.emit({ row, label: this.labels[row] ?? String(row), cells: [], places: {} });
+    this.described.emit({ row, label: this.labels[row] ?? `at position ${row}`, cells: [], places: {} });
   }
 
   private destination(action: Action): Place | undefined {

@@ -4,8 +4,8 @@ import type { Mark, Plot } from "../draw/marks";
 import { paint, TEXT_SIZE } from "../draw/paint";
 import { sheetOf } from "../draw/pen";
 import type { Theme } from "../draw/theme";
-import { type Frame, readMarks } from "../link/wire";
-import type { Figures } from "../nodes";
+import { type Blobs, type Frame, readMarks } from "../link/wire";
+import type { Figure, Figures } from "../nodes";
 
 const PRESENTING_TEXT_SIZE = 16;
 const MOST_AHEAD = 60;
@@ -25,7 +25,7 @@ export class Darkroom {
   /** By the name of a figure's group, whose panels are all alike. */
   readonly sizes = new Map<string, Size>();
   private ready = new Map<string, Picture>();
-  private waiting: [digest: string, blob: Uint8Array, size: Size][] = [];
+  private waiting: [Figure, Blobs, Size][] = [];
   private ratio = devicePixelRatio;
 
   constructor(private look: Look) {}
@@ -36,15 +36,15 @@ export class Darkroom {
     this.sizes.set(groupOf(figureKey), size);
   }
 
-  keyOf(digest: string, size: Size): string {
-    return [digest, ...size, this.look.theme.grid, this.look.isPresenting, this.ratio].join();
+  keyOf({ plot, highlights }: Figure, size: Size): string {
+    return [plot, highlights, ...size, this.look.theme.grid, this.look.isPresenting, this.ratio].join();
   }
 
-  take(digest: string, blob: Uint8Array, size: Size, overlay?: Mark[]): Picture {
-    const key = this.keyOf(digest, size);
+  take(figure: Figure, blobs: Blobs, size: Size, overlay?: Mark[]): Picture {
+    const key = this.keyOf(figure, size);
     const picture = overlay ? undefined : this.ready.get(key);
     if (picture) this.ready.delete(key);
-    return picture ?? this.develop(readMarks(blob), size, overlay);
+    return picture ?? this.develop(plotOf(figure, blobs), size, overlay);
   }
 
   /** One plot to a task, so that a click never waits for more than one. */
@@ -52,16 +52,14 @@ export class Darkroom {
     const isIdle = !this.waiting.length;
     for (const figure of figuresIn(frame.root.cards).flatMap((group) => group.figures)) {
       const size = this.sizes.get(groupOf(figure.key));
-      if (size) this.waiting.push([figure.plot, frame.blobs.get(figure.plot) as Uint8Array, size]);
+      if (size) this.waiting.push([figure, frame.blobs, size]);
     }
     const channel = new MessageChannel();
     channel.port1.onmessage = () => {
       const next = this.ready.size < MOST_AHEAD && this.waiting.shift();
       if (!next) return channel.port1.close();
-      const [digest, blob, size] = next;
-      if (!this.ready.has(this.keyOf(digest, size))) {
-        this.ready.set(this.keyOf(digest, size), this.develop(readMarks(blob), size));
-      }
+      const key = this.keyOf(next[0], next[2]);
+      if (!this.ready.has(key)) this.ready.set(key, this.take(...next));
       channel.port2.postMessage(0);
     };
     if (isIdle) channel.port2.postMessage(0);
@@ -81,6 +79,12 @@ export class Darkroom {
     paint(new CanvasPen(context, this.ratio, theme.roles.paper), axes, theme, overlay);
     return { axes, pixels: context.getImageData(0, 0, across, down) };
   }
+}
+
+function plotOf(figure: Figure, blobs: Blobs): Plot {
+  const plot = readMarks<Plot>(blobs.get(figure.plot) as Uint8Array);
+  const selected = blobs.get(figure.highlights ?? "");
+  return selected ? { ...plot, marks: [...plot.marks, ...readMarks<Plot>(selected).marks] } : plot;
 }
 
 const groupOf = (figureKey: string) => figureKey.split("/")[0];

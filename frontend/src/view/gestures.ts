@@ -109,7 +109,7 @@ export class Gestures {
 
   private circleInDensity({ row, places }: RowFacts): void {
     const { axes, figure } = this.surface;
-    const values = figure && places[figure.key];
+    const values = figure && places[figure.id];
     if (row === this.pointedRow && axes && values) this.circle([axes.across(values[0]), axes.down(values[1])]);
   }
 
@@ -148,7 +148,7 @@ export class Gestures {
       const point = this.nearest(place);
       const [[x0, y0], [x1, y1]] = [axes.valuesAt(...this.start), axes.valuesAt(...place)];
       const box = [Math.min(x0, x1), Math.max(x0, x1), Math.min(y0, y1), Math.max(y0, y1)];
-      if (this.brush) scope.link.act(["brush", figure.key, ...box, event.shiftKey]);
+      if (this.brush) scope.link.act(["brush", figure.id, ...box, event.shiftKey]);
       else if (point) scope.link.act(["pick", point.row, event.shiftKey]);
       else if (scope.link.frame.root.selection && !event.shiftKey) scope.link.act(["deselect"]);
     }

@@ -52,14 +52,13 @@ export class Surface {
   private draw(): void {
     const { figure, size, canvas } = this;
     const { darkroom, link, tag } = this.scope;
-    const blob = figure && link.frame.blobs.get(figure.plot);
-    if (!figure || !size || !blob) return;
+    if (!figure || !size || !link.frame.blobs.has(figure.plot)) return;
     const overlays = tag !== null && figure.overlays ? link.frame.blobs.get(figure.overlays) : undefined;
-    const key = darkroom.keyOf(figure.plot, size) + (overlays ? `${figure.overlays} ${tag}` : "");
+    const key = darkroom.keyOf(figure, size) + (overlays ? `${figure.overlays} ${tag}` : "");
     if (key === this.drawn) return;
     this.drawn = key;
     const overlay = overlays && readMarks<Record<string, Mark[]>>(overlays)[tag ?? ""];
-    const { axes, pixels } = darkroom.take(figure.plot, blob, size, overlay);
+    const { axes, pixels } = darkroom.take(figure, link.frame.blobs, size, overlay);
     this.axes = axes;
     // Whole pixels, one for one: a stretched canvas would be blurred, and slower to composite.
     Object.assign(canvas.style, { width: `${size[0]}px`, height: `${size[1]}px` });

@@ -53,9 +53,9 @@ class Ranked:
 def starting_fit(context: Context, kind: str) -> Fit:
     """The model on screen; but while that is one of a search's results, the model that the search started from."""
     request = context.state.request
-    if request and request.kind == kind and context.spec.search:
-        known = context.studio.recall(request.fit, ("search", kind, request.options))
-        if known and any(context.spec in models_in(known[0], listing) for listing in ("", "by size")):
+    if request and request.kind == kind and request.results:
+        found = request.results[0]
+        if any(context.spec in models_in(found, listing) for listing in ("", "by size")):
             return request.fit
     return context.fit
 
@@ -96,7 +96,10 @@ def stop_search(context: Context) -> State:
 
 def result(context: Context, request: Request) -> Any:
     """None while the search runs."""
-    return context.later(("search", request.kind, request.options), lambda: _run(request), fit=request.fit)
+    if not request.results:
+        found = context.later(("search", request.kind, request.options), lambda: _run(request), fit=request.fit)
+        request.results.extend([] if found is None else [found])
+    return next(iter(request.results), None)
 
 
 def _run(request: Request) -> Any:

@@ -64,14 +64,13 @@ def coefficients(context: Context) -> ui.Node:
         cells.append(_interval(estimate, low, high, ghosts[at], scales[fit.design.block_of[column]]))
         rows.append(ui.row(cells, names[column], "faded" if math.isnan(estimate) else "", tag=str(column)))
     headings = [
-        "",
+        "Coefficient",
         "Estimate",
         "SE",
         *(["t", "Lower", "Upper"] * has_details),
         "p",
         *(list(_SIZES.values()) * has_sizes),
     ]
-    headings[0] = "Coefficient"
     table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
     same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."
     remark = ui.note(same, "notice") if only_coding_changed(fit, previous) else None

@@ -19,9 +19,8 @@ def profiler(context: Context) -> ui.Node:
     at: dict[str, Any] = {}
     for name in predictors.names:
         value = context.state.settings.get(f"at {name}")
-        if isinstance(value, int | float) and abs(value) < 1e100:
-            levels = predictors.factors[name].levels if name in predictors.factors else None
-            at[name] = value if levels is None else levels[min(max(round(value), 0), len(levels) - 1)]
+        if value in predictors.factors[name].levels if name in predictors.factors else isinstance(value, int | float):
+            at[name] = value
     found, key = profile(fit, at), tuple(at.items())
     names, pager = context.page("profiles", predictors.names, PANELS_ON_A_PAGE)
     plots = still(context, ("profiler", key, level, *names), lambda: profiler_scene(fit, found, names, level), "medium")
@@ -29,7 +28,7 @@ def profiler(context: Context) -> ui.Node:
         figure
         | {
             "drag": {
-                "action": ["set", f"at {name}"],
+                "action": ["hold", name],
                 "value": float(found.settings[name]),
                 "whole": name in predictors.factors,
             }

@@ -71,10 +71,12 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
     if not context.offers("predictors"):
         return list(chosen)
     response = context.fit.response
-    names = [*context.offered, *chosen, *context.state.forms]
+    offered = set(context.offered)
+    remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
+    names = [*context.offered, *chosen, *remembered]
     if len(context.offered) > _PREDICTORS_ON_A_PAGE:
         first = context.state.trail[0].spec if context.state.trail else context.spec
-        names = [*predictors_of(first), *names]
+        names = [*(name for name in predictors_of(first) if name in offered), *names]
     listed = [name for name in dict.fromkeys(names) if name in chosen or (name,) != response.columns]
     if context.layout.is_saved:
         listed = [name for name in listed if name in chosen or not _reason(context, name)]

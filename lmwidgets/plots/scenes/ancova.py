@@ -13,7 +13,20 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
-from lmwidgets.plots.scene import Axis, Boxes, Cloud, Color, Line, Mark, Panel, Scene, band, palette_positions, segments
+from lmwidgets.plots.scene import (
+    Axis,
+    Boxes,
+    Cloud,
+    Color,
+    Line,
+    Mark,
+    Panel,
+    Scene,
+    band,
+    dodge,
+    palette_positions,
+    segments,
+)
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, legend_of, number_axis
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
@@ -86,9 +99,7 @@ class Ancova:
         self.effect = Effect(fit, roles.x if self.in_model else None, *filter(None, (self.lines, self.facets)), at=at)
         self.adjust = adjust and self.effect.can_adjust
         self.count = len(self.lines) if self.lines else 1
-        self.drawn = np.arange(self.count)
-        if self.lines and self.lines.factor and self.count > MOST_LINES:
-            self.drawn = np.sort(np.argsort(-self.lines.factor.counts, kind="stable")[:MOST_LINES])
+        self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
         if self.categories and len(self.categories.labels) * len(self.drawn) > _MOST_CELLS:
             raise ModelError(f"'{roles.x}' and '{roles.by}' have too many combinations to draw. Colour by neither.")
 
@@ -125,11 +136,8 @@ class Ancova:
     def _x(self, rows: Rows) -> Any:
         if self.categories:
             levels = self.categories.of(rows)
-            return levels + self._offsets()[self.lines.of(rows)] if self.lines else levels
+            return levels + dodge(self.count)[self.lines.of(rows)] if self.lines else levels
         return rows.numbers(self.roles.x) if self.roles.x else rows.positions
-
-    def _offsets(self) -> Floats:
-        return (np.arange(self.count) - (self.count - 1) / 2) * 0.8 / self.count
 
     def _cloud(self, facet: int) -> Cloud:
         def at(rows: Rows) -> tuple[Any, Any]:
@@ -155,7 +163,7 @@ class Ancova:
         places = np.arange(len(self.categories.labels))
         found = self._fitted(np.tile(places, len(self.drawn)), np.repeat(self.drawn, len(places)), facet)
         mean, low, high = (values.reshape(-1, len(places)) for values in (found.estimate, *found.interval(self.level)))
-        half, offsets = 0.36 / self.count, self._offsets()
+        half, offsets = 0.36 / self.count, dodge(self.count)
         underlay: list[Mark] = []
         marks: list[Mark] = []
         for at, line in enumerate(self.drawn.tolist()):

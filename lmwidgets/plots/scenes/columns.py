@@ -36,23 +36,35 @@ class Categories:
             return
         fit.table.refuse_free_text(name)
         self._column = column = fit.table[name].labels
-        if len(column.levels) > limits.LEVELS:
+        counts = fit.table.cached(("counts", fit.inclusion.rows, name), lambda: _counts(fit, column))
+        natural = np.flatnonzero(counts[1:])
+        if len(natural) > limits.LEVELS:
             raise ModelError(f"'{name}' has too many different values to draw.")
-        natural = np.arange(len(column.levels))
-        source = Levels(column.levels, natural, natural, None)
-        self._arranged = Factor.arrange(plain(name), source, fit.spec.settings(name))
-        self.labels, colors = list(self._arranged.levels), self._arranged.colors
-        if column.missing is not None:
-            self.labels, colors = [*self.labels, "missing"], np.append(colors, len(natural))
+        source = Levels(tuple(column.levels[at] for at in natural), counts[1:][natural], natural, None)
+        arranged = Factor.arrange(plain(name), source, fit.spec.settings(name))
+        self.labels, colors = list(arranged.levels), arranged.colors
+        if counts[0]:
+            self.labels, colors = [*self.labels, "missing"], np.append(colors, len(column.levels))
         self.colors = palette_positions(colors)
+        self._level_of = np.full(len(counts), -1)
+        self._level_of[natural], self._level_of[-1] = arranged.level_of[:-1], len(self.labels) - 1 if counts[0] else -1
 
     def of(self, rows: Rows) -> np.ndarray:
         if self.factor:
             return self.factor.of(rows)
-        return (self._arranged.level_of % len(self.labels)).take(self._column.codes[rows.index])
+        return self._level_of.take(self._column.codes[rows.index])
 
     def axis(self) -> Axis:
         return Axis.of_names(self.name, self.labels)
+
+
+def _counts(fit: Fit, column: Labels) -> np.ndarray:
+    """Among the rows used: the gaps, and then each level."""
+    size = len(column.levels) + 1
+    return sum(
+        (np.bincount(column.codes[rows.index] + np.intp(1), minlength=size) for rows in fit.sample.chunks()),
+        np.zeros(size, np.intp),
+    )
 
 
 def is_categorical(fit: Fit, name: str) -> bool:

@@ -12,7 +12,7 @@ from lmwidgets.arrays import Floats
 from lmwidgets.errors import one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
-from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, Text, band
+from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, Text, band, remark
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_axis
 from lmwidgets.stats.boxcox import BoxCox
 from lmwidgets.stats.checks import require_residuals
@@ -22,6 +22,7 @@ from lmwidgets.wording import fixed, percent
 
 MAIN = ("fitted", "qq", "scale", "leverage")
 _BY_HEIGHT = (lambda _, y: np.abs(y),)
+_TAIL = 300
 _STANDARDISED = "standardised residual"
 
 
@@ -37,11 +38,12 @@ def _residual_axis(fit: Fit) -> Axis:
 
 def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
     cloud = Cloud(fit, lambda rows: (fit.fitted(rows), pearson_residuals(fit, rows)), smooth=True, label_by=_BY_HEIGHT)
+    cloud.is_standardized = True
     return Panel("Residuals against fitted", Axis("fitted"), _residual_axis(fit), [], cloud, [Rule(0)])
 
 
 def _influence_cloud(fit: Fit, at: Callable[[Rows], tuple[Any, Any]], smooth: bool = False) -> Cloud:
-    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False)
+    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False, is_standardized=True)
 
 
 def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Floats:
@@ -49,18 +51,28 @@ def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Float
 
 
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
-    values = values_of(fit, lambda rows: standardized(fit, rows).astype(np.float32), rough)
-    count = int(np.count_nonzero(~np.isnan(values)))
+    def untied(rows: Rows) -> Floats:
+        """Equal residuals still need a rank each."""
+        return standardized(fit, rows) + 1e-9 * (rows.positions * 0.6180339887498949 % 1)
+
+    values = values_of(fit, untied, rough)
+    values.sort()
+    count = int(np.searchsorted(values, np.nan))
+    if not count:
+        return Panel("Normal Q-Q", Axis(hidden=True), Axis(hidden=True), [remark("no residual can be standardised")])
+    # Any row finds its quantile between a few order statistics: all of those in the tails, and some from the middle.
+    tail = np.arange(min(count, _TAIL))
+    ranks = np.unique(np.concatenate([tail, count - 1 - tail, np.linspace(0, count - 1, _TAIL).astype(int)]))
+    if count > 2 * _TAIL:
+        spaced = np.geomspace(_TAIL, count / 2, 200).astype(int)
+        ranks = np.unique(np.concatenate([ranks, spaced, count - 1 - spaced]))
     shift = 3 / 8 if count <= 10 else 1 / 2
-    expected = np.full(len(values), np.nan, dtype=np.float32)
-    expected[np.argsort(values)[:count]] = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
-    by_position = np.full((2, fit.table.length), np.nan, dtype=np.float32)
-    by_position[:, fit.sample.rows(fit.sample.probe if rough else slice(None)).index] = expected, values
+    knots, expected = values[ranks], special.ndtri((ranks + 1 - shift) / (count + 1 - 2 * shift))
     # The envelope holds each order statistic of a normal sample with the given probability.
-    x = np.linspace(np.nanmin(expected), np.nanmax(expected), 25, dtype=float)
+    x = np.linspace(expected[0], expected[-1], 25)
     rank = special.ndtr(x) * (count + 1 - 2 * shift) + shift
     low, high = special.ndtri(special.betaincinv(rank, count + 1 - rank, [[(1 - level) / 2], [(1 + level) / 2]]))
-    cloud = _influence_cloud(fit, lambda rows: tuple(by_position[:, rows.index].astype(float)))
+    cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), standardized(fit, rows)))
     underlay: list[Mark] = [band(x, low, high, "fit", 0.14), Rule(0, slope=1, color="fit")]
     return Panel(
         "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(_STANDARDISED), [], cloud, underlay
@@ -131,11 +143,11 @@ def residuals_against(fit: Fit, name: str) -> Scene:
     if is_categorical(fit, name):
         categories = Categories(fit, name)
         x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), pearson_residuals(fit, rows)))
-        cloud.jitter, cloud.boxes, cloud.faint = 0.24, len(categories.labels), True
+        cloud.at_levels(len(categories.labels))
     else:
         x = number_axis(fit, name)
         cloud = Cloud(fit, lambda rows: (rows.numbers(name), pearson_residuals(fit, rows)), smooth=True)
-    cloud.label_by = _BY_HEIGHT
+    cloud.label_by, cloud.is_standardized = _BY_HEIGHT, True
     return Scene("Diagnostics", [Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])])
 
 

@@ -23,6 +23,7 @@ from lmwidgets.plots.scene import (
     Rule,
     Scene,
     Text,
+    dodge,
     palette_positions,
     remark,
     segments,
@@ -76,9 +77,11 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
     if not subjects:
         raise ModelError("Component-plus-residual plots need a predictor.")
     alone = [subject for subject in subjects if isinstance(subject, Block)]
-    components = Components(fit, alone)
+    components = Components(fit, alone, rough)
     panels = [
-        _term_panel(fit, components, alone.index(subject)) if isinstance(subject, Block) else _joint_panel(fit, subject)
+        _term_panel(fit, components, alone.index(subject))
+        if isinstance(subject, Block)
+        else _joint_panel(fit, subject, rough)
         for subject in subjects
     ]
     return Scene("Component + residual", panels)
@@ -91,7 +94,7 @@ def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
     if part.factor:
         places = np.arange(len(part.factor.levels))
         heights = part.matrix @ beta - mean
-        cloud.jitter, cloud.boxes, cloud.faint = 0.24, len(places), True
+        cloud.at_levels(len(places))
         fitted = segments(places - 0.42, heights, places + 0.42, heights, "fit", 2)
         return Panel(block.label, Axis.of_names(block.label, part.factor.levels), y, [fitted], cloud)
     cloud.smooth = True
@@ -113,24 +116,25 @@ def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
     return Panel(block.label, axis, y, [Line(x, curve, "fit")], cloud)
 
 
-def _joint_panel(fit: Fit, name: str) -> Panel:
-    joint = JointComponent(fit, name)
+def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
+    joint = JointComponent(fit, name, rough=rough)
     grouping, factor, effect = joint.grouping, joint.factor, joint.effect
     count = len(grouping) if grouping else 1
-    drawn = np.arange(min(count, MOST_LINES if not factor else max(1, 1000 // len(factor.levels))))
+    most = max(1, 1000 // len(factor.levels)) if factor else MOST_LINES
+    drawn = grouping.largest(most) if grouping else np.arange(1)
     colors = palette_positions(grouping.colors) if grouping else None
     x = np.arange(len(factor.levels)) if factor else effect.grid(2 if effect.predictors.is_straight(name) else 24)
     rows = effect.design_rows(np.tile(x, len(drawn)), *([np.repeat(drawn, len(x))] if grouping else []))
     curves = fit.combine(rows)[0].reshape(len(drawn), len(x)) - joint.mean
-    offsets = (np.arange(count) - (count - 1) / 2) * 0.8 / count
+    offsets = dodge(count)
     marks: list[Mark] = []
-    for group in drawn:
+    for group, curve in zip(drawn.tolist(), curves, strict=True):
         color: Color = "fit" if colors is None else int(colors[group])
         if factor:
             middle, half = x + offsets[group], 0.38 / count
-            marks.append(segments(middle - half, curves[group], middle + half, curves[group], color, 2.2))
+            marks.append(segments(middle - half, curve, middle + half, curve, color, 2.2))
         else:
-            marks.append(Line(x, curves[group], color, sets_limits=False))
+            marks.append(Line(x, curve, color, sets_limits=False))
         if grouping and count <= 5:
             marks.append(
                 Text([0.0], [0.95 - 0.085 * group], [clip(grouping.labels[group], 14)], color, "left", in_panel=True)
@@ -145,5 +149,6 @@ def _joint_panel(fit: Fit, name: str) -> Panel:
     )
     cloud.faint = grouping is not None
     title = f"{name}, by {grouping.name}" if grouping else name
+    title += f" ({len(drawn)} largest)" * (len(drawn) < count)
     axis = Axis.of_names(name, factor.levels) if factor else number_axis(fit, name)
     return Panel(title, axis, Axis(f"partial {fit.response.label}"), marks, cloud)

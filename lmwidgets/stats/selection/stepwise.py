@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from numbers import Real
 
 from lmwidgets.errors import ModelError, one_of
@@ -35,10 +35,15 @@ class Step:
     bic: float
     tested: Callable[[], list[Move]] = field(compare=False, repr=False)
 
-    @cached_property
+    _known: list[tuple[Move, ...]] = field(default_factory=list, compare=False, repr=False, kw_only=True)
+
+    @property
     def candidates(self) -> tuple[Move, ...]:
         """The moves that were open from here, best first. Robust tests read the rows, so they wait until now."""
-        return tuple(self.tested())
+        # cached_property would hold a lock for the whole class on Python 3.11, and this work can be paused.
+        if not self._known:
+            self._known.append(tuple(self.tested()))
+        return self._known[0]
 
 
 def stepwise(
