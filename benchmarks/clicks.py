@@ -48,14 +48,6 @@ def open_explorer(lab, browser, rows, spare, formula=FORMULA):
     return page
 
 
-def round_trip(lab, browser):
-    page = lab.open(browser, ECHO, ".echoed")
-    time.sleep(2)
-    times = [time_click(page, ".echo", ".echoed") for _ in range(32)]
-    close(page)
-    return statistics.median(times[2:])
-
-
 def add_and_undo(page, name, watch, rest):
     ms = time_click(page, checkbox(name), watch, rest)
     settle(page)
@@ -66,10 +58,16 @@ def add_and_undo(page, name, watch, rest):
 
 
 def explorer_clicks(lab, browser, rows, rest):
+    """Each click is followed by two of the empty widget's, so that both see the same load on the machine."""
+    echo = lab.open(browser, ECHO, ".echoed")
     page = open_explorer(lab, browser, rows, SPARE)
-    times = [add_and_undo(page, f"x{5 + at}", COEFFICIENTS, rest) for at in range(SPARE)]
+    ours, empty = [], []
+    for at in range(SPARE):
+        ours.append(add_and_undo(page, f"x{5 + at}", COEFFICIENTS, rest))
+        empty += [time_click(echo, ".echo", ".echoed") for _ in range(2)]
+    echo.close()
     close(page)
-    return statistics.median(times[2:]), page.first_paint_ms
+    return statistics.median(ours[2:]), statistics.median(empty[4:]), page.first_paint_ms
 
 
 def baseline(lab, browser, rows):
@@ -84,9 +82,9 @@ def baseline(lab, browser, rows):
 def measure():
     with chromium() as browser, jupyterlab() as lab:
         for rows in SIZES:
-            empty = round_trip(lab, browser)
-            (sudden, first), (rested, _) = (explorer_clicks(lab, browser, rows, rest) for rest in (0, 0.25))
+            sudden, empty, first = explorer_clicks(lab, browser, rows, rest=0)
             yield Result(f"{rows:,} rows, sudden", sudden, "empty round trip", empty, within=TARGETS[rows][0])
+            rested, empty, _ = explorer_clicks(lab, browser, rows, rest=0.25)
             yield Result(f"{rows:,} rows, rested", rested, "empty round trip", empty, within=TARGETS[rows][1])
             if rows < 1_000_000:
                 peer = "ipywidgets, statsmodels and matplotlib"

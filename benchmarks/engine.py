@@ -1,5 +1,7 @@
 """The engine, from a frame or a model to the coefficient table and fit statistics"""
 
+import statistics
+
 import pandas as pd
 import statsmodels.formula.api as smf
 
@@ -28,19 +30,27 @@ def theirs(formula, data):
 
 
 def at_size(rows):
-    data, times = simulated(rows), 5 if rows > 100_000 else 25
+    data, times = simulated(rows), 3 if rows > 100_000 else 11
     first, later = TARGETS[rows]
 
-    def result(name, ms, formula, target):
-        peer_ms = median_ms(lambda: theirs(formula, data), times)
-        return Result(f"{rows:,} rows, {name}", ms, "statsmodels", peer_ms, faster=target)
+    def result(name, run, prepare, formula, target):
+        # Taking turns keeps a slow spell of the machine from falling on one side.
+        turns = [
+            (median_ms(run, times, prepare), median_ms(lambda: theirs(formula, data), times // 3)) for _ in range(5)
+        ]
+        ours_ms, peer_ms = map(statistics.median, zip(*turns, strict=True))
+        return Result(f"{rows:,} rows, {name}", ours_ms, "statsmodels", peer_ms, faster=target)
 
-    yield result("first fit", median_ms(lambda: ours(lmw.lm(FORMULA, data)), times), FORMULA, first)
+    yield result("first fit", lambda: ours(lmw.lm(FORMULA, data)), None, FORMULA, first)
     for name, (formula, options, peer_formula) in CHANGES.items():
-        ms = median_ms(
-            lambda model, f=formula, o=options: ours(model.update(f, **o)), times, lambda: lmw.lm(FORMULA, data)
+        target = first if name == "new column" else later
+        yield result(
+            name,
+            lambda model, f=formula, o=options: ours(model.update(f, **o)),
+            lambda: lmw.lm(FORMULA, data),
+            peer_formula,
+            target,
         )
-        yield result(name, ms, peer_formula, first if name == "new column" else later)
 
 
 def measure():

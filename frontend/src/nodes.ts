@@ -128,6 +128,8 @@ export interface Figures {
   legendTitle: string;
   caption: string;
   status: string;
+  /** What replaces the caption while a table row with that tag is pointed at. */
+  readings?: Record<string, string>;
 }
 
 export type Node = (
@@ -156,6 +158,7 @@ export interface Root {
   tabs: string[];
   tab: string;
   toolbar: Node | null;
+  notice: string;
   cards: Node[];
   notes: Node | null;
   selection: Node | null;

@@ -38,6 +38,7 @@ def render(context: Context) -> Frame:
         "tabs": list(tabs) if len(tabs) > 1 else [],
         "tab": tab,
         "toolbar": footer.toolbar(context),
+        "notice": context.state.notice,
         "cards": [card for found in cards for card in (found if isinstance(found, list) else [found]) if card],
         "notes": _guarded("Notes", footer.notes, context),
         "selection": _guarded("Selection", footer.selection, context),

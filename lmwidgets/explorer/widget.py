@@ -83,7 +83,9 @@ def explore(
     else:
         table = Table(source)
         session = Session(Fit(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
-        session.state = replace(session.state, notice="Choose a response, then tick some predictors.")
+        session.state = replace(
+            session.state, notice="The response is a first guess. Choose yours, then tick some predictors."
+        )
     return Explorer(session, make_layout(TABS, session.state.fit, views, controls, predictors, presentation))
 
 

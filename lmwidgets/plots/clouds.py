@@ -59,7 +59,7 @@ def chunks_at(cloud: Cloud, positions: Ints) -> Iterator[Rows]:
 def rows_within(cloud: Cloud, x: Limits, y: Limits) -> RowSet:
     """The rows, excluded ones too, whose points lie in a box."""
     fit, inside = cloud.fit, np.zeros(cloud.fit.table.length, dtype=bool)
-    excluded = chunks_at(cloud, fit.inclusion.excluded.positions()) if cloud.shows_excluded else ()
+    excluded = chunks_at(cloud, fit.inclusion.excluded.positions())
     for chunks in (fit.sample.chunks(), excluded):
         for rows in chunks:
             points = locate(cloud, rows)
@@ -88,7 +88,7 @@ def highlights(panel: Panel, positions: Ints) -> list[Mark]:
     assert cloud and x and y
     inclusion = cloud.fit.inclusion
     if inclusion.rows is not None:
-        is_drawn = inclusion.rows.has(positions) | (inclusion.excluded.has(positions) & cloud.shows_excluded)
+        is_drawn = inclusion.rows.has(positions) | inclusion.excluded.has(positions)
         positions = positions[is_drawn]
     shown = (pinned(points, x, y) for points in spots(cloud, x, y, positions))
     return [

@@ -42,7 +42,7 @@ def ancova(
     by: str | None = None,
     *,
     facet: str | None = None,
-    adjust: bool = True,
+    adjust: bool | None = None,
     at: Mapping[str, float] | None = None,
     values: Sequence[float] | None = None,
     coefficient: str | None = None,
@@ -56,8 +56,9 @@ def ancova(
     x, by, facet : str, optional
         The columns along the axis, in colour and across panels. Each is chosen from the model unless given; "" means
         none. `x` and `by` need not be in the model.
-    adjust : bool
+    adjust : bool, optional
         Take the other predictors' share out of the points, so that they scatter about the lines as the residuals do.
+        By default they are adjusted, unless `x` has a variance inflation factor of 10 or more.
     at : dict, optional
         Where to hold other numeric predictors, in place of their means.
     values : list, optional
@@ -82,7 +83,7 @@ def ancova(
         *marks, title, words = coefficient_marks(plot, fit.column(coefficient), place)
         assert isinstance(title, Text) and isinstance(words, Text)
         panel.marks += marks
-        readings += [f"{title.texts[0]}.", words.texts[0]]
+        readings += [f"{title.texts[0]}.", words.texts[0]] if title.texts[0] else []
     scene.caption = " ".join([*dict.fromkeys(readings), scene.caption])
     return figure(scene, ax)
 

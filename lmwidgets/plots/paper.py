@@ -48,7 +48,7 @@ def draw(scene: Scene, ax: Any = None) -> Figure:
     for panel, axis in zip(scene.panels, axes, strict=True):
         painter.panel(axis, panel)
         notes += _label_panel(axis, panel, room or tuple(axis.bbox.size / figure.dpi))
-        if panel.cloud and panel.cloud.shows_excluded and panel.cloud.fit.inclusion.excluded:
+        if panel.cloud and panel.cloud.fit.inclusion.excluded:
             notes.append("Hollow marks are excluded rows.")
     if scene.legend:
         legend = _legend(scene, painter, axes[-1] if given else figure)

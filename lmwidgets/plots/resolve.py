@@ -43,7 +43,7 @@ def resolve(scene: Scene, fineness: int, rough: bool = False) -> Scene:
 
     for at, drawing in drawings.items():
         marks = drawing.points()
-        if excluded is not None and drawing.cloud.shows_excluded:
+        if excluded is not None:
             marks += drawing.excluded(thinned(excluded) if rough else excluded)
         panels[at].marks = [*marks, *panels[at].marks, *drawing.summaries()]
     return replace(scene, panels=panels)
@@ -59,7 +59,7 @@ def _with_limits(scene: Scene, drawings: dict[int, Drawing], excluded: Rows | No
         x, y = _reach(panel)
         if drawing := drawings.get(at):
             x, y = x + drawing.extent[:2], y + drawing.extent[2:]
-            if excluded and drawing.cloud.shows_excluded:
+            if excluded:
                 points = locate(drawing.cloud, excluded)
                 x, y = x + _within_reach(points.x, _span(x)), y + _within_reach(points.y, _span(y))
         spans.append([_span(x), _span(y)])

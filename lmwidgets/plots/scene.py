@@ -109,7 +109,6 @@ class Cloud:
     smooth: bool = False
     boxes: int = 0  # how many whole-number positions along x get a box plot
     label_by: Sequence[Callable[[Floats, Floats], Floats]] = ()  # the rows that score highest are named
-    shows_excluded: bool = True
     is_standardized: bool = False  # the heights already allow for the weights, so a smoother must not
     faint: bool = False
 

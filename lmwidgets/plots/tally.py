@@ -150,9 +150,9 @@ class Raster:
         filled = np.flatnonzero(counts)
         amount = counts[filled]
         opacity = np.zeros(len(counts), dtype=np.uint8)
-        opacity[filled] = 70 + 185 * np.log(amount, dtype=np.float32) / np.log(max(amount.max(initial=0), 8))
+        opacity[filled] = 115 + 140 * np.log(amount, dtype=np.float32) / np.log(max(amount.max(initial=0), 8))
         rows, x, y, own = self.members[:, filled[around.ravel()[filled] <= 4]]
-        lone = Dots(x, y, color if self.colors == 1 else own.astype(np.intp), 1.7, 0.8, rows=rows.astype(np.intp))
+        lone = Dots(x, y, color if self.colors == 1 else own.astype(np.intp), 1.5, 0.6, rows=rows.astype(np.intp))
         if self.colors == 1:
             return Density(opacity, color, self.columns), lone
         # Each cell takes the colour of one of its rows, by lot, as overplotted points would.

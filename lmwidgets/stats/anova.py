@@ -65,9 +65,8 @@ def term_test(
     """Degrees of freedom, sum of squares and F for adding a term to all but `left_out`."""
     if sequential:
         start, stop = np.searchsorted(fit.solution.kept, [block.span.start, block.span.stop])
-        given = fit.rank - stop if fit.is_robust else 0
-        picked = np.r_[stop : stop + given, start:stop]
-        directions: Floats = np.equal(np.arange(fit.rank)[:, None], picked) * 1.0
+        directions: Floats = np.eye(fit.rank, stop - start, -start)
+        given = 0
     else:
         directions, given = _directions(fit, block, [column for other in left_out for column in other.columns])
     effects = (fit.solution.effects @ directions)[given:]

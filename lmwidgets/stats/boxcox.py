@@ -49,7 +49,9 @@ def box_cox(fit: Fit, level: float = 0.95) -> BoxCox:
     variable = plain(fit.response.columns[0]) if len(fit.response.columns) == 1 else fit.response
     least = min(float(rows.values(variable).min()) for rows in fit.sample.chunks())
     if least <= 0:
-        raise ModelError(f"Box-Cox needs positive values, but {variable.label} goes down to {short(least)}.")
+        raise ModelError(
+            f"Box-Cox needs positive values, but {variable.label} goes down to {short(least)}. Try log(x + c)."
+        )
     if not fit.formula.intercept and _rss(fit, lambda rows: np.ones((1, rows.count)), relative=True)[0] > 1e-12:
         raise ModelError("Box-Cox needs an intercept: without one, the best power depends on the response's units.")
     centre = sum(np.log(rows.values(variable)).sum() for rows in fit.sample.chunks()) / fit.n

@@ -46,6 +46,10 @@ def term_inflation(fit: Fit) -> tuple[Floats, Floats]:
 
 def is_structural(fit: Fit) -> list[bool]:
     """For each term, whether its high value goes away without interactions and without further powers of a column."""
+    return fit.once(is_structural, lambda: _is_structural(fit))
+
+
+def _is_structural(fit: Fit) -> list[bool]:
     blocks, high = fit.design.terms, term_inflation(fit)[1] >= LIMITS[0]
     first = {block.term[0].columns: block for block in reversed(blocks) if len(block.term) == 1}
     simple = [block for block in blocks if len(block.term) == 1 and first[block.term[0].columns] is block]

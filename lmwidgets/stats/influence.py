@@ -34,9 +34,8 @@ def studentized(fit: Fit, rows: Rows) -> Floats:
         return standard * np.sqrt((fit.df_resid - 1) / np.where(rest < 1e-12 * fit.df_resid, 0.0, rest))
 
 
-def cooks_distance(fit: Fit, rows: Rows) -> Floats:
-    leverage = fit.leverage(rows)
-    return divide(standardized(fit, rows) ** 2 * leverage, fit.rank * (1 - leverage))
+def cooks_from(fit: Fit, leverage: Floats, standard: Floats) -> Floats:
+    return divide(standard**2 * leverage, fit.rank * (1 - leverage))
 
 
 def dfbetas(fit: Fit, rows: Rows) -> Floats:
@@ -70,7 +69,13 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
     def measures(rows: Rows) -> Floats:
         residuals = np.where(fit.leverage(rows) < 1 if fit.rss else False, fit.residuals(rows), 0.0)
         each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
-        return np.vstack([*each, cooks_distance(fit, rows), *(dfbetas(fit, rows) if with_dfbetas else ())])
+        return np.vstack(
+            [
+                *each,
+                cooks_from(fit, fit.leverage(rows), standardized(fit, rows)),
+                *(dfbetas(fit, rows) if with_dfbetas else ()),
+            ]
+        )
 
     return pd.DataFrame(
         fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK).T,

@@ -84,11 +84,11 @@ def _head(fit: Fit, parts: list[tuple[Part, int]], curve: list[Variable]) -> str
         (first, at), *others = slopes
         subject = _slope(first, at, curve)
         if others:
-            subject = f"change in the {subject} per {listing(_unit(*other) for other in others)}"
+            subject = f"change in the {subject} per {listing(_unit(fit, *other) for other in others)}"
         if contrasts:
             head = f"Difference in the {subject}: {compared}"
         elif subject == f"slope of {first.label}":
-            head = f"Change in {response} per {_unit(first, at)}"
+            head = f"Change in {response} per {_unit(fit, first, at)}"
         else:
             head = subject[0].upper() + subject[1:]
     return f"{head} in {', '.join(cells)}" if cells else head
@@ -110,7 +110,13 @@ def _slope(variable: Variable, at: int, curve: list[Variable]) -> str:
     return f"{variable.label} part of the curve in {variable.columns[0]}"
 
 
-def _unit(variable: Variable, at: int) -> str:
+def _kind(fit: Fit, variable: Variable) -> str:
+    return getattr(fit.table[variable.column], "unit", "number") if variable.column is not None else "number"
+
+
+def _unit(fit: Fit, variable: Variable, at: int) -> str:
+    if _kind(fit, variable) != "number":
+        return f"day of {variable.label}"
     if variable.expr.op == "poly":
         return f"unit of {variable.label}[{at + 1}]"
     if variable.expr.op in ("scale", "center"):
@@ -127,6 +133,8 @@ def _tail(fit: Fit, block: Block, where: Conditions, curve: list[Variable]) -> s
             values.append(f"mean {as_text(expr.args[0])}")
         elif expr.op == "poly" and not expr.value[1]:
             averaged.append(as_text(expr.args[0]))
+        elif _kind(fit, variable) == "date":
+            values.append(f"{variable.label} = 1970-01-01")
         elif not (_is_power(variable) and variable.columns[0] in zeroed_columns):
             values.append(f"{as_text(expr.args[0]) if expr.op == 'poly' else variable.label} = 0")
     for factor in where.at_baseline:

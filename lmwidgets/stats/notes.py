@@ -95,6 +95,11 @@ def _inference(fit: Fit) -> Iterator[str]:
         yield "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
     elif not fit.rss:
         yield "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
+    if not fit.formula.intercept:
+        yield (
+            "With no intercept, R² is measured from zero, not from the mean, so it is not comparable with the usual "
+            "one."
+        )
     if fit.spec.cluster:
         clusters = fit.once("clusters", lambda: int(cluster_codes(fit).max()) + 1)
         caution = " With so few, they are too small and the p-values cannot be trusted." * (clusters < _FEW_CLUSTERS)

@@ -227,7 +227,7 @@ def test_the_keyboard_works_and_spares_the_notebook(notebook):
     page.get_by_role("tab", name="Model", exact=True).press("ArrowRight")
     expect(control(page, "Coding matrix")).to_be_visible()
     press(page, "Presentation mode")
-    expect(page.locator(".lmw")).to_have_css("font-size", "19px")
+    expect(page.locator(".lmw")).to_have_css("font-size", "17.5px")
     assert page.locator(".lmw").bounding_box()["width"] == page.evaluate("innerWidth")
     page.keyboard.press("Escape")
     expect(page.locator(".lmw")).to_have_css("font-size", "13px")

@@ -80,7 +80,8 @@ class Driver:
         return [[cell if isinstance(cell, str) else cell.get("text") for cell in row["cells"]] for row in rows]
 
     def text(self):
-        return " ".join(str(node["text"]) for node in nodes(self.frame["root"]) if "text" in node)
+        root = self.frame["root"]
+        return " ".join([root["notice"], *(str(node["text"]) for node in nodes(root) if "text" in node)])
 
     def actions(self):
         return list(actions_in(self.frame["root"]))

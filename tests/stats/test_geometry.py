@@ -62,7 +62,8 @@ def test_what_is_drawn_equals_the_estimate(frame, formula, coding):
         for column, estimate in enumerate(fit.estimates):
             found = geometry(fit, column, None if plot.categories else plot.roles.x, plot.effect.held)
             assert found, fit.design.names[column]
-            marks = coefficient_marks(plot, column)
+            panels = range(len(plot.facets) if plot.facets else 1)
+            marks = max((coefficient_marks(plot, column, facet) for facet in panels), key=len)
             arrows = [mark.y[1] - mark.y[0] for mark in marks if isinstance(mark, Line) and mark.arrow]
             heights = [mark.y[0] for mark in marks if isinstance(mark, Dots)]
             if "off the axis" not in words_of(marks):

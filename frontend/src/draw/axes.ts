@@ -25,7 +25,7 @@ export class Axes {
     const yLabels = Math.min(Math.max(widest(this.yTicks), y.hidden ? 0 : 2.5 * size), 0.42 * outer.width);
     const left = Math.round((y.label ? 1.45 * size : 0) + yLabels + 0.6 * size);
     const width = Math.max(outer.width - left - 0.7 * size, 10);
-    this.xTicks = ticksOf(x, x.ticks ? width / (1.3 * size) : width / (5.2 * size));
+    this.xTicks = ticksOf(x, x.ticks ? width / (1.9 * size) : width / (5.2 * size));
     const isCrowded = () => (widest(this.xTicks) + 0.5 * size) * this.xTicks.length > width;
     if (x.ticks) this.isSlanted = isCrowded();
     else if (isCrowded()) this.xTicks = this.xTicks.filter((_, at) => at % 2 === 0);

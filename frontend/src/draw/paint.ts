@@ -6,17 +6,17 @@ import { paintOf, type Theme } from "./theme";
 // Marks are sized for text of this many pixels, and grow with it.
 export const TEXT_SIZE = 11;
 
-export function paint(pen: Pen, axes: Axes, theme: Theme, overlay: Mark[] = []): void {
+export function paint(pen: Pen, axes: Axes, theme: Theme, overlay?: Mark[]): void {
   const painter = new Painter(pen, axes, theme);
   const { area, plot } = axes;
   const marks = [...plot.underlay, ...plot.marks];
   axes.draw(pen, theme);
   painter.all(marks);
-  if (!overlay.length) return;
+  if (!overlay) return;
   const [right, bottom] = [area.left + area.width, area.top + area.height];
   pen.path([area.left, right, right, area.left], [area.top, area.top, bottom, bottom], {
     color: theme.roles.paper,
-    alpha: 0.55,
+    alpha: 0.68,
   });
   painter.all(overlay, true);
 }

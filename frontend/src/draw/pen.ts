@@ -91,9 +91,15 @@ export function textWidth(words: string, size: number): number {
   return width * size;
 }
 
+/** Loses its middle, because long labels often begin alike. */
 export function shortened(words: string, size: number, room: number): string {
-  const width = textWidth(words, size);
-  return width <= room ? words : `${words.slice(0, Math.max(1, Math.floor((words.length * room) / width) - 1))}…`;
+  let text = words;
+  let kept = Math.min(words.length, Math.ceil((words.length * room) / (textWidth(words, size) || 1)));
+  while (kept > 2 && textWidth(text, size) > room) {
+    kept--;
+    text = `${words.slice(0, Math.ceil(kept / 2))}…${words.slice(-Math.floor(kept / 2))}`;
+  }
+  return text;
 }
 
 export function wrapped(words: string, size: number, room: number): string[] {

@@ -38,7 +38,10 @@ export function App({ present }: { present: (on: boolean) => void }) {
               {error}
             </p>
           )}
-          <div role="status">{link.status && <p class="lmw-refusal">{link.status}</p>}</div>
+          <div role="status">
+            {link.status && <p class="lmw-refusal">{link.status}</p>}
+            {root.notice && <p class="lmw-notice">{root.notice}</p>}
+          </div>
           <div class="lmw-cards" id={id} {...panel}>
             {views(root.cards)}
           </div>

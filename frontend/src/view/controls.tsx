@@ -4,6 +4,10 @@ import { classes, useFetchAhead, useScope } from "./scope";
 
 const MOST_FETCHED_OPTIONS = 7;
 
+/** A long name may break between its parts. */
+export const breakable = (name: string) =>
+  name.split(/(?<=:)|(?=\[)/).flatMap((piece, at) => (at ? [<wbr key={at} />, piece] : piece));
+
 export function Checkbox({ node }: { node: nodes.Checkbox }) {
   const { link } = useScope();
   const checked = (link.intended(node.action) as boolean | undefined) ?? node.checked;
@@ -18,7 +22,7 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
         disabled={Boolean(off)}
         onChange={(event) => link.act([...node.action, event.currentTarget.checked])}
       />
-      <span>{node.text}</span>
+      <span>{breakable(node.text)}</span>
     </label>
   );
 }
@@ -134,7 +138,7 @@ export function Textbox({ node }: { node: nodes.Textbox }) {
     <input
       ref={input}
       type="text"
-      class={classes("textbox", node.style)}
+      class={classes("textbox", node.style, node.value.length > 48 && "long")}
       aria-label={node.label}
       placeholder={node.placeholder}
       readOnly={Boolean(off)}

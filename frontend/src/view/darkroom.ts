@@ -7,7 +7,7 @@ import type { Theme } from "../draw/theme";
 import { type Blobs, type Frame, readMarks } from "../link/wire";
 import type { Figure, Figures } from "../nodes";
 
-const PRESENTING_TEXT_SIZE = 16;
+const PRESENTING_TEXT_SIZE = 15;
 const MOST_AHEAD = 60;
 
 export type Size = [width: number, height: number];

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { save } from "../draw/save";
 import { paintOf } from "../draw/theme";
 import type * as nodes from "../nodes";
@@ -19,7 +19,7 @@ export function Figures({ node }: { node: nodes.Figures }) {
           <Figure key={figure.key} figure={figure} group={node} />
         ))}
       </div>
-      {node.caption && <p class="lmw-caption">{node.caption}</p>}
+      {node.caption && <Caption node={node} />}
       {node.status && (
         <p class="lmw-rough">
           {node.status} {link.isBusy && "Drawing all of them…"}
@@ -27,6 +27,14 @@ export function Figures({ node }: { node: nodes.Figures }) {
       )}
     </div>
   );
+}
+
+function Caption({ node }: { node: nodes.Figures }) {
+  const scope = useScope();
+  const [tag, setTag] = useState(scope.tag);
+  useEffect(() => scope.tagged.on(() => setTag(scope.tag)), []);
+  const reading = node.readings?.[tag ?? ""];
+  return <p class={classes("caption", reading && "reading")}>{reading ?? node.caption}</p>;
 }
 
 function Legend({ node }: { node: nodes.Figures }) {

@@ -1,7 +1,7 @@
 // Draws any node. It knows nothing of models.
 import { useRef } from "preact/hooks";
 import type * as nodes from "../nodes";
-import { Button, Checkbox, CopyButton, Press, Select, Switch, Textbox } from "./controls";
+import { Button, breakable, Checkbox, CopyButton, Press, Select, Switch, Textbox } from "./controls";
 import { Figures } from "./figures";
 import { classes, useScope } from "./scope";
 import { Interval, Table } from "./table";
@@ -45,7 +45,7 @@ export function View({ node }: { node: nodes.Node }) {
     case "titled":
       return (
         <>
-          <span class="lmw-name">{node.text}</span> <span class="lmw-subtitle">{node.subtitle}</span>
+          <span class="lmw-name">{breakable(node.text)}</span> <span class="lmw-subtitle">{node.subtitle}</span>
         </>
       );
     case "shaded":

@@ -153,4 +153,5 @@ def slopes(context: Context, x: str, by: str, mode: str) -> State:
     target = {"means": models.means_only, "parallel": models.parallel, "separate": models.separate}[mode].formula.terms
     wanted, present = set(map(frozenset, target)), set(map(frozenset, terms))
     staying = [term for term in terms if frozenset(term) in wanted]
-    return changed(context, _adding(context, staying, [term for term in target if frozenset(term) not in present]))
+    state = changed(context, _adding(context, staying, [term for term in target if frozenset(term) not in present]))
+    return state.with_setting("x", x).with_setting("by", by)  # the plot must go on asking the same question

@@ -14,8 +14,9 @@ from lmwidgets.explorer.figures import figures, still
 from lmwidgets.explorer.views.coefficients import shown_coefficients
 from lmwidgets.explorer.wire import Blob, pack_overlays
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scene import Text
 from lmwidgets.plots.scenes import groups
-from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_roles
+from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_roles, is_tangled
 from lmwidgets.plots.scenes.geometry import coefficient_marks
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
@@ -30,7 +31,7 @@ def ancova(context: Context) -> list[ui.Node | None]:
     is_moderated = roles.by in predictors.numbers
     values = _values(context.words(f"values {roles.by}")) if is_moderated else None
     can_adjust = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
-    adjust, adjust_box = context.tick("adjust", "Adjust points", default=True)
+    adjust, adjust_box = context.tick("adjust", "Adjust points", default=not is_tangled(fit, roles))
     controls = [*menus, adjust_box if can_adjust else None]
     if is_moderated and context.offers("options") and not context.layout.is_saved:
         key = f"values {roles.by}"
@@ -47,11 +48,12 @@ def ancova(context: Context) -> list[ui.Node | None]:
         columns, panels = shown_coefficients(context)[0], len(plot["figures"])
         overlays = context.later(("geometry", roles, values, columns), lambda: _overlays(make(False), columns, panels))
         if overlays:
-            plot["figures"] = [
-                figure | {"overlays": own} for figure, own in zip(plot["figures"], overlays, strict=True)
-            ]
+            blobs, plot["readings"] = overlays
+            plot["figures"] = [figure | {"overlays": own} for figure, own in zip(plot["figures"], blobs, strict=True)]
     plot["legend"] = _legend(context, roles, plot["legend"])
-    card = ui.card("ANCOVA", plot, _slopes_question(context, roles), controls=controls, width="half")
+    card = ui.card(
+        "ANCOVA", plot, _slopes_question(context, roles), controls=controls, width="full" if roles.facet else "half"
+    )
     is_crossed = is_moderated and roles.x in predictors.numbers and roles.by in predictors.partners(roles.x or "")
     return [card, _johnson_neyman(context, roles.x, roles.by) if is_crossed and roles.x and roles.by else None]
 
@@ -98,8 +100,17 @@ def _values(text: str) -> tuple[float, ...] | None:
     return values[:_MOST_VALUES] if values and all(abs(value) < 1e100 for value in values) else None
 
 
-def _overlays(plot: Ancova, columns: range, panels: int) -> list[Blob]:
-    return [pack_overlays({str(at): coefficient_marks(plot, at, facet) for at in columns}) for facet in range(panels)]
+def _overlays(plot: Ancova, columns: range, panels: int) -> tuple[list[Blob], dict[str, str]]:
+    """The marks for each panel, and the words that take the caption's place."""
+    blobs, readings = [], {}
+    for facet in range(panels):
+        overlays = {}
+        for column in columns:
+            *overlays[str(column)], title, words = coefficient_marks(plot, column, facet)
+            if isinstance(title, Text) and isinstance(words, Text) and title.texts[0]:
+                readings[str(column)] = f"{title.texts[0]}. {words.texts[0]}"
+        blobs.append(pack_overlays(overlays))
+    return blobs, readings
 
 
 def _legend(context: Context, roles: Roles, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -81,7 +81,7 @@ def _movers(context: Context, at: int) -> ui.Cell:
 def collinearity(context: Context) -> ui.Node:
     fit = context.fit
     plot = still(context, ("vif",), lambda: intervals.vif(fit, most=_ON_A_PAGE))
-    (gvif, adjusted), structural = term_inflation(fit), context.now("structural", lambda: is_structural(fit))
+    (gvif, adjusted), structural = term_inflation(fit), is_structural(fit)
     shown, pager = context.page("inflation factors", range(len(gvif)), _ON_A_PAGE)
     rows = [
         [

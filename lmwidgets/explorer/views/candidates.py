@@ -10,6 +10,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import Visit
+from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import Spec
 from lmwidgets.stats.fit_stats import CRITERIA
@@ -75,21 +76,38 @@ def compare(context: Context) -> ui.Node:
         for at, (name, fit) in enumerate(kept.items())
     ]
     listing = ui.table(title, ["Name", "Model", "Settings", "Forget"], lines, words=(0, 1, 2))
-    first = next(iter(kept.values()))
+    # Only models of one response, with the same weights, can be ranked, so each such family gets its own table.
+    families: dict[object, dict[str, Fit]] = {}
+    for name, fit in kept.items():
+        families.setdefault((fit.response, fit.spec.weights), {})[name] = fit
+    parts = [part for family in families.values() for part in _comparison(context, family, len(families) > 1)]
+    apart = (
+        "Models with different responses or weights are not ranked together: their likelihoods are not on one scale."
+    )
+    return ui.card(title, listing, ui.note(apart, "notice") if len(families) > 1 else None, *parts, controls=[keep])
+
+
+def _comparison(context: Context, fits: dict[str, Fit], has_others: bool) -> list[ui.Node | None]:
+    first = next(iter(fits.values()))
+    if len(fits) == 1 and not has_others:
+        return []
+    is_quick = all(fit.has_rows_of(first) and fit.design.width < 100 and not fit.is_robust for fit in fits.values())
     try:
-        is_quick = all(fit.has_rows_of(first) and fit.design.width < 100 and not fit.is_robust for fit in kept.values())
-        found = (
-            context.later(("compare", *kept.items()), lambda: comparing.compare(kept), is_quick, first)
-            if len(kept) > 1
-            else None
-        )
+        found = context.later(("compare", *fits.items()), lambda: comparing.compare(fits), is_quick, first)
     except ModelError as error:
-        return ui.card(title, listing, ui.note(str(error), "refusal"), controls=[keep])
+        return [ui.note(str(error), "refusal")]
     if found is None:
-        return ui.card(title, listing, ui.working("Comparing…") if len(kept) > 1 else None, controls=[keep])
-    columns, pager = context.page("compared coefficients", range(len(found.coefficients)), _COEFFICIENTS_ON_A_PAGE)
-    table = ui.table("Comparison", ["Measure", *found.names], [*_measures(found), *_estimates(found, columns)])
-    return ui.card(title, listing, table, ui.notes(found.notes), controls=[pager, keep])
+        return [ui.working("Comparing…")]
+    label = (
+        f"Comparison for {first.response.label}" + f", weighted by {first.spec.weights}" * bool(first.spec.weights)
+        if has_others
+        else "Comparison"
+    )
+    columns, pager = context.page(
+        f"coefficients of the {label.lower()}", range(len(found.coefficients)), _COEFFICIENTS_ON_A_PAGE
+    )
+    table = ui.table(label, [label, *found.names], [*_measures(found), *_estimates(found, columns)])
+    return [table, pager, ui.notes(found.notes)]
 
 
 def _measures(found: comparing.Comparison) -> list[ui.Node]:

@@ -130,7 +130,7 @@ def planned_contrasts(context: Context) -> ui.Node | None:
         buttons,
         _contrast_results(context, factor),
         controls=[pager],
-        width="half",
+        width="half" if len(shown) <= 3 else "full",
     )
 
 
@@ -188,7 +188,11 @@ def design_matrix(context: Context) -> ui.Node:
     levels = [[factor.levels[at]] for at in factor.of(rows)] if factor else [[]] * len(labels)
     columns, pager = context.page("design columns", range(fit.design.width), _COLUMNS_ON_A_PAGE)
     choice, menu = context.pick(
-        "worked", "Row to work through", {str(at): label for at, label in enumerate(labels)}, "0", "work through row"
+        "worked",
+        "Row to work through",
+        {str(at): label for at, label in enumerate(labels)},
+        str(min(1, len(labels) - 1)),
+        "work through row",
     )
     worked = int(choice)
     lines = [

@@ -14,6 +14,7 @@ from lmwidgets.stats.meaning import meanings
 from lmwidgets.wording import fixed, number
 
 _ON_A_PAGE = 24
+_LONG_NAME = 30
 _SIZES = {"standardized": "Std. β", "partial_r": "Partial r", "semipartial_r": "Semi-partial r"}
 
 
@@ -74,7 +75,8 @@ def coefficients(context: Context) -> ui.Node:
     table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
     same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."
     remark = ui.note(same, "notice") if only_coding_changed(fit, previous) else None
-    width = "full" if has_details or has_sizes else "half"
+    longest = max(len(piece) for column in columns for piece in names[column].split(":"))
+    width = "full" if has_details or has_sizes or longest > _LONG_NAME else "half"
     return ui.card("Coefficients", table, remark, controls=[details_box, sizes_box, pager], width=width)
 
 

@@ -45,8 +45,7 @@ def toolbar(context: Context) -> ui.Node | None:
 
 def notes(context: Context) -> ui.Node | None:
     lines = context.now("notes", lambda: model_notes.notes(context.fit))
-    notice = ui.note(context.state.notice, "notice")
-    return ui.box("footnotes", notice, *map(ui.note, lines)) if lines or notice else None
+    return ui.box("footnotes", *map(ui.note, lines)) if lines else None
 
 
 def shown_columns(context: Context) -> list[str]:

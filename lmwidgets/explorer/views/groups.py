@@ -267,6 +267,7 @@ def classical(context: Context) -> ui.Node | None:
     rows = [
         [
             test.name,
+            f"{test.comparison} = {number(test.estimate)}" if test.comparison else "",
             f"{test.symbol} = {number(test.statistic)}",
             ", ".join(short(df) for df in (test.df, test.df_denominator) if not math.isnan(df)),
             wording.p_value(test.p_value),
@@ -274,6 +275,13 @@ def classical(context: Context) -> ui.Node | None:
         ]
         for test in found.tests
     ]
-    table = ui.table("Classical tests", ["Test", "Statistic", "df", "p", "A small p says"], rows, words=(0, 4))
-    same = None if paired or fit.is_robust else "The first row is this linear model's own test."
+    table = ui.table(
+        "Classical tests", ["Test", "Estimate", "Statistic", "df", "p", "A small p says"], rows, words=(0, 1, 5)
+    )
+    same = (
+        None
+        if paired or fit.is_robust
+        else "The first row is this linear model's own test."
+        + " As in R, it takes the first level minus the second." * (len(factor.levels) == 2)
+    )
     return ui.card(title, table, ui.note(same), ui.notes(found.notes), controls=controls)

@@ -18,7 +18,7 @@ from lmwidgets.spec.coding import CODINGS
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import COVARIANCES
 from lmwidgets.spec.terms import Term, Variable, plain, term_label, term_text
-from lmwidgets.stats.collinearity import LIMITS, term_inflation
+from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.wording import count, number
 
 _PREDICTORS_ON_A_PAGE = 24
@@ -102,20 +102,26 @@ def _response(context: Context) -> ui.Node:
     return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), key="response")
 
 
-def _inflation(context: Context) -> dict[str, float]:
+def _inflation(context: Context) -> dict[str, tuple[float, bool]]:
+    """Each predictor's highest value, and whether that comes only from an interaction or a power."""
     fit = context.fit
     if len(fit.design.terms) < 2 or not context.offers("predictors"):
         return {}
-    found: dict[str, float] = {}
-    for block, value in zip(fit.design.terms, term_inflation(fit)[1].tolist(), strict=True):
+    found: dict[str, tuple[float, bool]] = {}
+    values = zip(term_inflation(fit)[1].tolist(), is_structural(fit), strict=True)
+    for block, value in zip(fit.design.terms, values, strict=True):
         if len(block.term) == 1:
             name = predictor_name(block.term[0])
-            found[name] = max(value, found.get(name, 0))
+            found[name] = max(value, found.get(name, value))
     return found
 
 
 def _predictor(
-    context: Context, name: str, variables: Sequence[Variable] | None, ahead: Preview, inflation: float | None
+    context: Context,
+    name: str,
+    variables: Sequence[Variable] | None,
+    ahead: Preview,
+    inflation: tuple[float, bool] | None,
 ) -> ui.Node | None:
     settings = list(_settings(context, name, variables)) if variables else []
     if not context.offers("predictors"):
@@ -129,11 +135,10 @@ def _predictor(
     levels = len(factor.levels) if factor else 0
     remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
     if inflation is not None:
-        words = (
-            "aliased" if math.isinf(inflation) else f"{'GVIF^(1/df)' if levels > 2 else 'VIF'} {number(inflation, 2)}"
-        )
-        hint = "Variance inflation. The usual limits are 5 and 10."
-        remarks.append(ui.text(words, "high" if inflation >= LIMITS[0] else "muted", hint))
+        value, is_harmless = inflation
+        words = "aliased" if math.isinf(value) else f"{'GVIF^(1/df)' if levels > 2 else 'VIF'} {number(value, 2)}"
+        hint = "High only through an interaction or a power." if is_harmless else "The usual limits are 5 and 10."
+        remarks.append(ui.text(words, "high" if value >= LIMITS[0] and not is_harmless else "muted", hint))
     shown = variables[0].label if variables and len(variables) == 1 and not context.offers("transform") else name
     box = ui.checkbox(name, variables is not None, ["predictor", name], shown)
     details = [*settings, ui.box("remarks", *remarks) if any(remarks) else None] if variables else []

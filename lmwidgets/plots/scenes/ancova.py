@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, Ints
+from lmwidgets.arrays import Floats, Ints, row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
@@ -28,6 +28,8 @@ from lmwidgets.plots.scene import (
     segments,
 )
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, legend_of, number_axis
+from lmwidgets.spec.terms import columns_in
+from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.wording import percent
@@ -73,12 +75,22 @@ def default_roles(fit: Fit, x: str | None = None, by: str | None = None, facet: 
     return Roles(x or None, by if by and by != x else None, facet if facet and facet not in (x, by) else None)
 
 
+def is_tangled(fit: Fit, roles: Roles) -> bool:
+    """Whether x can hardly vary with the others held. Adjusted points would then hug a barely tested line."""
+    predictors = Predictors.of(fit)
+    if roles.x not in predictors.numbers or not set(predictors.numbers) - {roles.x, roles.by}:
+        return False
+    high = term_inflation(fit)[1] >= LIMITS[1]
+    own = [at for at, block in enumerate(fit.design.terms) if high[at] and columns_in([block.term]) == (roles.x,)]
+    return bool(own) and not all(is_structural(fit)[at] for at in own)
+
+
 class Ancova:
     def __init__(
         self,
         fit: Fit,
         roles: Roles,
-        adjust: bool = True,
+        adjust: bool | None = None,
         at: Mapping[str, float] | None = None,
         values: Sequence[float] | None = None,
         level: float = 0.95,
@@ -97,7 +109,9 @@ class Ancova:
         self.categories = Categories(fit, roles.x) if roles.x and is_categorical(fit, roles.x) else None
         self.in_model = roles.x in predictors.names
         self.effect = Effect(fit, roles.x if self.in_model else None, *filter(None, (self.lines, self.facets)), at=at)
-        self.adjust = adjust and self.effect.can_adjust
+        self.is_tangled = is_tangled(fit, roles)
+        self.adjust = (not self.is_tangled if adjust is None else adjust) and self.effect.can_adjust
+        self._remarks: dict[str, None] = {}
         self.count = len(self.lines) if self.lines else 1
         self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
         if self.categories and len(self.categories.labels) * len(self.drawn) > _MOST_CELLS:
@@ -131,7 +145,9 @@ class Ancova:
             parts.append(f"Each point goes with the nearest value of {self.roles.by}.")
         if len(self.drawn) < self.count:
             parts.append(f"Lines are drawn for the {MOST_LINES} largest of {self.count:,} levels.")
-        return " ".join(parts)
+        if self.is_tangled:
+            parts.append(f"{self.roles.x} is closely tied to the other predictors, so the line is an extrapolation.")
+        return " ".join([*parts, *self._remarks])
 
     def _x(self, rows: Rows) -> Any:
         if self.categories:
@@ -155,7 +171,16 @@ class Ancova:
     def _fitted(self, x: Any, lines: Ints, facet: int) -> Estimates:
         groups = [*([lines] if self.lines else []), *([facet] if self.facets else [])]
         rows = self.effect.design_rows(x, *groups)
-        return Estimates.of(self.fit, np.broadcast_to(rows, (len(lines), rows.shape[1])))
+        rows, fit = np.broadcast_to(rows, (len(lines), rows.shape[1])), self.fit
+        found = Estimates.of(fit, rows)
+        if fit.rank == fit.design.width or not (np.isnan(found.estimate) & ~np.isnan(rows.sum(axis=1))).any():
+            return found
+        # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
+        if all(len(fit.design.block_of[column].term) == 1 for column in fit.solution.aliased):
+            self._remarks["Aliased columns are left out."] = None
+            return Estimates(rows @ fit.beta, row_norms(rows @ fit.root), fit.df_resid)
+        self._remarks["Nothing is drawn where an empty cell or an aliased column leaves the mean unknown."] = None
+        return found
 
     def _steps(self, facet: int) -> tuple[list[Mark], list[Mark]]:
         """A flat line and its band at each category."""

@@ -17,7 +17,7 @@ from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_ax
 from lmwidgets.stats.boxcox import BoxCox
 from lmwidgets.stats.checks import require_residuals
 from lmwidgets.stats.inference import check_level
-from lmwidgets.stats.influence import cooks_distance, pearson_residuals, standardized
+from lmwidgets.stats.influence import cooks_from, pearson_residuals, standardized
 from lmwidgets.wording import fixed, percent
 
 MAIN = ("fitted", "qq", "scale", "leverage")
@@ -42,8 +42,18 @@ def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
     return Panel("Residuals against fitted", Axis("fitted"), _residual_axis(fit), [], cloud, [Rule(0)])
 
 
+def _standing(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
+    """Leverage and standardised residual. An excluded row gets those that it would have if it came back."""
+    leverage, residual = fit.leverage(rows), standardized(fit, rows)
+    if fit.inclusion.excluded and (is_out := fit.inclusion.excluded.has(rows.positions)).any():
+        outside = pearson_residuals(fit, rows) / (fit.sigma * np.sqrt(1 + leverage))
+        returned = outside * np.sqrt((fit.df_resid + 1) / (fit.df_resid + outside**2))
+        return np.where(is_out, leverage / (1 + leverage), leverage), np.where(is_out, returned, residual)
+    return leverage, residual
+
+
 def _influence_cloud(fit: Fit, at: Callable[[Rows], tuple[Any, Any]], smooth: bool = False) -> Cloud:
-    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, shows_excluded=False, is_standardized=True)
+    return Cloud(fit, at, smooth=smooth, label_by=_BY_HEIGHT, is_standardized=True)
 
 
 def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Floats:
@@ -53,7 +63,7 @@ def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Float
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     def untied(rows: Rows) -> Floats:
         """Equal residuals still need a rank each."""
-        return standardized(fit, rows) + 1e-9 * (rows.positions * 0.6180339887498949 % 1)
+        return _standing(fit, rows)[1] + 1e-9 * (rows.positions * 0.6180339887498949 % 1)
 
     values = values_of(fit, untied, rough)
     values.sort()
@@ -72,7 +82,7 @@ def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     x = np.linspace(expected[0], expected[-1], 25)
     rank = special.ndtr(x) * (count + 1 - 2 * shift) + shift
     low, high = special.ndtri(special.betaincinv(rank, count + 1 - rank, [[(1 - level) / 2], [(1 + level) / 2]]))
-    cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), standardized(fit, rows)))
+    cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), _standing(fit, rows)[1]))
     underlay: list[Mark] = [band(x, low, high, "fit", 0.14), Rule(0, slope=1, color="fit")]
     return Panel(
         "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(_STANDARDISED), [], cloud, underlay
@@ -81,13 +91,13 @@ def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
 
 def _scale_location(fit: Fit, _level: float, _rough: bool) -> Panel:
     cloud = _influence_cloud(
-        fit, lambda rows: (fit.fitted(rows), np.sqrt(np.abs(standardized(fit, rows)))), smooth=True
+        fit, lambda rows: (fit.fitted(rows), np.sqrt(np.abs(_standing(fit, rows)[1]))), smooth=True
     )
     return Panel("Scale-location", Axis("fitted"), Axis(f"√|{_STANDARDISED}|", reach=(0,)), [], cloud)
 
 
 def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
-    cloud = _influence_cloud(fit, lambda rows: (fit.leverage(rows), standardized(fit, rows)))
+    cloud = _influence_cloud(fit, lambda rows: _standing(fit, rows))
     cloud.label_by = (lambda leverage, residual: residual**2 * leverage / (1 - leverage),)
     leverage = np.concatenate([np.geomspace(fit.rank / fit.n / 100, 0.1, 50), np.linspace(0.11, 0.999, 40)])
     leverage.sort()
@@ -102,7 +112,7 @@ def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
 
 
 def _cooks_by_row(fit: Fit, _level: float, _rough: bool) -> Panel:
-    cloud = _influence_cloud(fit, lambda rows: (rows.positions, cooks_distance(fit, rows)))
+    cloud = _influence_cloud(fit, lambda rows: (rows.positions, cooks_from(fit, *_standing(fit, rows))))
     rules: list[Mark] = [Rule(distance, color="alert", dashed=distance < 1) for distance in (0.5, 1)]
     return Panel("Cook's distance", Axis("row position"), Axis("Cook's distance", reach=(0,)), [], cloud, rules)
 

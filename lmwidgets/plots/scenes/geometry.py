@@ -9,6 +9,7 @@ from lmwidgets.plots.scene import Color, Dots, Line, Mark, Rule, Text
 from lmwidgets.plots.scenes.ancova import Ancova
 from lmwidgets.stats.effect import describe_value
 from lmwidgets.stats.geometry import Geometry, Side, geometry
+from lmwidgets.stats.meaning import conditions
 from lmwidgets.wording import clip, listing, number, short
 
 
@@ -22,6 +23,8 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
         reason = "It is aliased." if np.isnan(fit.estimates[column]) else "It is not one height, gap or slope here."
         return _caption(title, reason)
 
+    if plot.facets and facet != _own_panel(plot, column, facet):
+        return _caption("", "")
     low, high = (-0.5, len(plot.categories.labels) - 0.5) if plot.categories else _extent(plot)
     grid, x = (found.grid, found.x) if along else (np.array([low, high]), (low + high) / 2)
     if plot.categories and found.sides and found.subject == name:
@@ -46,6 +49,18 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
     return marks + _arrow(found, x, is_left=x > (2 * high + low) / 3) + _caption(title, words)
 
 
+def _own_panel(plot: Ancova, column: int, asking: int) -> int:
+    """A coefficient that is about the panels' factor, or holds at one level of it, is drawn in just one panel."""
+    assert plot.facets
+    block, factor = plot.fit.design.block_of[column], plot.facets.factor
+    for part, at in zip(block.parts, block.positions(column), strict=True):
+        if part.factor is factor and factor:
+            return at if part.every_level else int(factor.coding.comparisons[at].argmax())
+    if factor and factor in conditions(plot.fit)[block].at_baseline:
+        return int(factor.coding.baseline.round(9).argmax())
+    return asking
+
+
 def _line_label(grid: Floats, values: Floats, other: Floats, words: str, color: Color) -> Text:
     """On the side away from the other line, at the end from which its own line leads away."""
     is_rising = values[-1] > values[0]
@@ -66,7 +81,7 @@ def _extent(plot: Ancova) -> tuple[float, float]:
 def _color(plot: Ancova, found: Geometry, side: Side | None) -> Color:
     if side and found.subject == plot.roles.by and np.ndim(side.setting) and side.setting.max() > 1 - 1e-9:
         return plot.color(int(side.setting.argmax()))
-    return "ink"
+    return "ink" if found.sides is None or side is found.sides[0] else "muted"
 
 
 def _arrow(found: Geometry, x: float, is_left: bool) -> list[Mark]:
@@ -86,7 +101,7 @@ def _arrow(found: Geometry, x: float, is_left: bool) -> list[Mark]:
     label = Text(
         [x],
         [(found.start + found.end) / 2],
-        [number(found.end - found.start)],
+        [number(found.end - found.start) + f" = {short(found.multiple, 3)} × gap" * (abs(found.multiple - 1) > 1e-9)],
         "alert",
         "right" if is_left else "left",
         strong=True,

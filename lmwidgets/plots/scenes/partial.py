@@ -90,6 +90,8 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
 def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
     block, y = components.blocks[which], Axis(f"partial {fit.response.label}")
     [part], beta, mean = block.parts, fit.beta[block.span], float(components.means[which])
+    if np.isnan(fit.estimates[block.span]).all():
+        return Panel(block.label, Axis(hidden=True), Axis(hidden=True), [remark("aliased: it has no component")])
     cloud = Cloud(fit, partial(components.at, which))
     if part.factor:
         places = np.arange(len(part.factor.levels))
@@ -137,7 +139,14 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
             marks.append(Line(x, curve, color, sets_limits=False))
         if grouping and count <= 5:
             marks.append(
-                Text([0.0], [0.95 - 0.085 * group], [clip(grouping.labels[group], 14)], color, "left", in_panel=True)
+                Text(
+                    [0.0],
+                    [0.95 - 0.085 * group],
+                    ["near " * (not grouping.factor) + clip(grouping.labels[group], 14)],
+                    color,
+                    "left",
+                    in_panel=True,
+                )
             )
 
     def at(rows: Rows) -> tuple[Floats, Floats]:

@@ -58,10 +58,10 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     for at in range(1, len(models)):
         reason = apart(at - 1, at)
         tests.append(NestedTest(reason=reason) if reason else _test(models, at, within))
-    names = tuple(dict.fromkeys(name for fit in shared for name in fit.design.names))
+    names = tuple(dict.fromkeys(name for fit in fits.values() for name in fit.design.names))
     position = {name: at for at, name in enumerate(names)}
     estimates, errors = np.full((2, len(names), len(shared)), np.nan)
-    for at, fit in enumerate(shared):
+    for at, fit in enumerate(fits.values()):
         own = [position[name] for name in fit.design.names]
         estimates[own, at] = fit.estimates
         errors[own, at] = np.where(np.isnan(fit.estimates), np.nan, np.linalg.norm(fit.root, axis=1))
@@ -92,7 +92,7 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
         return NestedTest(reason="neither is nested in the other")
     df, sum_sq = large.rank - small.rank, max(small.rss - large.rss, 0.0)
     if not df:
-        return NestedTest(0, 0.0, reason="they are the same model, written differently")
+        return NestedTest(0, 0.0, reason="they are the same model on these rows")
     if not large.rss:
         return NestedTest(df, sum_sq, reason="the larger one fits perfectly")
     if large.is_robust:
@@ -113,6 +113,7 @@ def _notes(
     names, rows = list(given), shared[0].n
     if refitted := [f"{name} (from {fit.n:,})" for name, fit in given.items() if fit.n != rows]:
         yield f"Compared on the {count(rows, 'row')} that all share. Refitted: {listing(refitted)}."
+        yield "The coefficients are each model's own, from all of its rows."
     else:
         yield f"Compared on {count(rows, 'row')}."
     if unranked:
