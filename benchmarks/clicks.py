@@ -57,37 +57,35 @@ def add_and_undo(page, name, watch, rest):
     return ms
 
 
-def explorer_clicks(lab, browser, rows, rest):
-    """Each click is followed by two of the empty widget's, so that both see the same load on the machine."""
+def take_turns(lab, browser, rows, rest, with_baseline=False):
+    """The explorer and its peers are clicked in turn, so that all see the same load on the machine."""
+    source = f"ROWS = {rows}\n" + Path(__file__).with_name("baseline_statsmodels.py").read_text(encoding="utf-8")
+    usual = lab.open(browser, PRELUDE + source, ".timed img") if with_baseline else None
     echo = lab.open(browser, ECHO, ".echoed")
     page = open_explorer(lab, browser, rows, SPARE)
-    ours, empty = [], []
+    ours, empty, baseline = [], [], []
     for at in range(SPARE):
         ours.append(add_and_undo(page, f"x{5 + at}", COEFFICIENTS, rest))
         empty += [time_click(echo, ".echo", ".echoed") for _ in range(2)]
-    echo.close()
-    close(page)
-    return statistics.median(ours[2:]), statistics.median(empty[4:]), page.first_paint_ms
-
-
-def baseline(lab, browser, rows):
-    source = f"ROWS = {rows}\n" + Path(__file__).with_name("baseline_statsmodels.py").read_text(encoding="utf-8")
-    page = lab.open(browser, PRELUDE + source, ".timed img")
-    time.sleep(2)
-    times = [time_click(page, ".timed input[type=checkbox]", ".timed table, .timed img") for _ in range(8)]
-    close(page)
-    return statistics.median(times[2:])
+        if usual and at % 2:
+            baseline.append(time_click(usual, ".timed input[type=checkbox]", ".timed table, .timed img"))
+            time.sleep(0.5)
+    for each in filter(None, (page, echo, usual)):
+        close(each)
+    medians = (statistics.median(times[2:]) if times else None for times in (ours, empty, baseline))
+    return *medians, page.first_paint_ms
 
 
 def measure():
     with chromium() as browser, jupyterlab() as lab:
         for rows in SIZES:
-            sudden, empty, first = explorer_clicks(lab, browser, rows, rest=0)
+            sudden, empty, baseline, first = take_turns(lab, browser, rows, 0, with_baseline=rows < 1_000_000)
             yield Result(f"{rows:,} rows, sudden", sudden, "empty round trip", empty, within=TARGETS[rows][0])
-            rested, empty, _ = explorer_clicks(lab, browser, rows, rest=0.25)
+            rested, empty, _, _ = take_turns(lab, browser, rows, 0.25)
             yield Result(f"{rows:,} rows, rested", rested, "empty round trip", empty, within=TARGETS[rows][1])
-            if rows < 1_000_000:
-                peer = "ipywidgets, statsmodels and matplotlib"
-                yield Result(f"{rows:,} rows, sudden", sudden, peer, baseline(lab, browser, rows), faster=10)
+            if baseline:
+                yield Result(
+                    f"{rows:,} rows, sudden", sudden, "ipywidgets, statsmodels, matplotlib", baseline, faster=10
+                )
             else:
                 yield Result(f"{rows:,} rows, from explore() to first paint", first, "budget", 1500, within=1)
