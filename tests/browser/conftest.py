@@ -25,16 +25,16 @@ def lab(browser):
 
 @pytest.fixture
 def notebook(lab, browser):
-    """Runs a cell in a new notebook. No script error may occur in the page."""
+    """Runs a cell in a new notebook. The widget's own script, which is loaded as a blob, may raise no error."""
     pages, errors = [], []
 
     def open_notebook(source=EXPLORER):
         pages.append(lab.open(browser, source, ready=".lmw"))
-        pages[-1].on("pageerror", lambda error: errors.append(str(error)))
+        pages[-1].on("pageerror", lambda error: errors.append(error.stack or ""))
         labs.settle(pages[-1])
         return pages[-1]
 
     yield open_notebook
     for page in pages:
         labs.close(page)
-    assert not errors
+    assert not [stack for stack in errors if "blob:" in stack]

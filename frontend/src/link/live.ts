@@ -112,12 +112,12 @@ export class Live extends Link {
       this.fetchedAhead.emit(frame);
     const wanted = actions.filter((action) => !this.fetched.has(keyOf(action)));
     if (wanted.length && !this.unanswered.length && !this.status) {
-      this.model.send({ kind: "peek", version: this.published.version, actions: wanted });
+      this.send({ kind: "peek", version: this.published.version, actions: wanted });
     }
   }
 
   describe(row: number): void {
-    if (!this.status) this.model.send({ kind: "row", row });
+    if (!this.status) this.send({ kind: "row", row });
   }
 
   /** Clicks made while others are on their way wait, and then travel together. */
@@ -127,9 +127,19 @@ export class Live extends Link {
     this.ask({ kind: "act", client: this.client, upTo: this.answered + this.inFlight, actions: [...this.unanswered] });
   }
 
+  private send(message: object): void {
+    try {
+      this.model.send(message);
+    } catch {
+      // The host throws once the kernel's connection is closed.
+      this.isGone = true;
+      this.setStatus(NO_KERNEL);
+    }
+  }
+
   private ask(message: object): void {
     this.watchdog ||= window.setTimeout(() => this.worry(), PATIENCE_MS);
-    this.model.send(message);
+    this.send(message);
   }
 
   private worry(): void {
