@@ -84,8 +84,8 @@ def measure():
             rested, empty, _, _ = take_turns(lab, browser, rows, 0.25)
             yield Result(f"{rows:,} rows, rested", rested, "empty round trip", empty, within=TARGETS[rows][1])
             if baseline:
-                yield Result(
-                    f"{rows:,} rows, sudden", sudden, "ipywidgets, statsmodels, matplotlib", baseline, faster=10
-                )
+                peer = "ipywidgets, statsmodels, matplotlib"
+                yield Result(f"{rows:,} rows, sudden", sudden, peer, baseline, faster=10)
+                yield Result(f"{rows:,} rows, rested", rested, peer, baseline, faster=10)
             else:
                 yield Result(f"{rows:,} rows, from explore() to first paint", first, "budget", 1500, within=1)

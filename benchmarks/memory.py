@@ -65,7 +65,7 @@ def peak_megabytes(scattered_gaps):
     for tab in explorer._channel.layout.tabs:
         draw_everything(explorer, ["set", "tab", tab])
     done.set()
-    return (peak - before) / 1e6, data.memory_usage().sum() / 1e6
+    return (peak - before) / 1e6, float(data.memory_usage().sum()) / 1e6
 
 
 def sizes(page):
