@@ -94,8 +94,8 @@ def collinearity(context: Context) -> ui.Node:
     ]
     names = [block.label for block, is_so in zip(fit.design.terms, structural, strict=True) if is_so]
     remark = (
-        f"For {wording.listing(names)}, the high value comes only from an interaction or a power. Centring lowers "
-        "it, and the fit stays the same."
+        f"For {wording.listing(names)}, the high value comes only from an interaction or a power. Centring, or "
+        "sum coding for a factor, lowers it, and the fit stays the same."
     )
     table = ui.table("Variance inflation", ["Term", "GVIF", "Columns", "GVIF^(1/df)"], rows)
     return ui.card(
