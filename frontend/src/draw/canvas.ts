@@ -73,9 +73,13 @@ export class CanvasPen implements Pen {
       }
       return;
     }
-    const { width, height } = this.context.canvas;
-    const pixels = stamped(discs, width, height, this.ratio, within);
-    this.image(pixels, { left: 0, top: 0, width: width / this.ratio, height: height / this.ratio });
+    // A margin keeps every stamp inside the pixels, so that none has to be clipped.
+    const margin = reachOf(radius * this.ratio) + Math.ceil(this.ratio) + 1;
+    const [left, top] = [within.left, within.top].map((edge) => Math.floor(edge * this.ratio) - margin);
+    const [width, height] = [within.width, within.height].map((size) => Math.ceil(size * this.ratio) + 2 * margin);
+    const pixels = this.context.getImageData(left, top, width, height);
+    stamp(pixels, left, top, discs, this.ratio, within);
+    this.context.putImageData(pixels, left, top);
   }
 
   image(pixels: ImageData, into: Rect): void {
@@ -115,9 +119,11 @@ export class CanvasPen implements Pen {
   }
 }
 
+const reachOf = (radius: number) => Math.ceil(radius + 0.5);
+
 /** For each position within a pixel: where a disc's pixels are, and how much of each it covers, out of 256. */
 function stampsOf(radius: number, alpha: number, stride: number): Int32Array[] {
-  const reach = Math.ceil(radius + 0.5);
+  const reach = reachOf(radius);
   return Array.from({ length: SUBPIXELS * SUBPIXELS }, (_, position) => {
     const centreX = ((position % SUBPIXELS) + 0.5) / SUBPIXELS;
     const centreY = (Math.floor(position / SUBPIXELS) + 0.5) / SUBPIXELS;
@@ -132,46 +138,36 @@ function stampsOf(radius: number, alpha: number, stride: number): Int32Array[] {
   });
 }
 
-let sheet: ImageData | undefined;
-let stampKey = "";
-let stamps: Int32Array[] = [];
+const knownStamps = new Map<string, Int32Array[]>();
 
 /** Thousands of smooth discs are several times quicker to write as pixels than to draw as arcs. */
-function stamped(
-  { x, y, radius, alpha, colors, which }: Discs,
-  width: number,
-  height: number,
-  ratio: number,
-  within: Rect,
-) {
-  if (sheet?.width !== width || sheet.height !== height) sheet = new ImageData(width, height);
-  const pixels = new Uint32Array(sheet.data.buffer).fill(0);
+function stamp(image: ImageData, left: number, top: number, discs: Discs, ratio: number, within: Rect): void {
+  const { x, y, radius, alpha, colors, which } = discs;
+  const { width } = image;
+  const pixels = new Int32Array(image.data.buffer);
   const key = `${radius * ratio} ${alpha} ${width}`;
-  if (key !== stampKey) [stampKey, stamps] = [key, stampsOf(radius * ratio, alpha, width)];
+  if (knownStamps.size > 40) knownStamps.clear();
+  const stamps = knownStamps.get(key) ?? stampsOf(radius * ratio, alpha, width);
+  knownStamps.set(key, stamps);
   const inks = colors.map(pixelOf);
-  const right = within.left + within.width + 1;
+  const [right, bottom] = [within.left + within.width + 1, within.top + within.height + 1];
   for (let at = 0; at < x.length; at++) {
-    if (!(x[at] >= within.left - 1 && x[at] <= right && y[at] >= 0)) continue;
-    const across = x[at] * ratio;
-    const down = y[at] * ratio;
-    const stamp = stamps[(((down % 1) * SUBPIXELS) | 0) * SUBPIXELS + (((across % 1) * SUBPIXELS) | 0)];
+    if (!(x[at] >= within.left - 1 && x[at] <= right && y[at] >= within.top - 1 && y[at] <= bottom)) continue;
+    const across = x[at] * ratio - left;
+    const down = y[at] * ratio - top;
+    const parts = stamps[(((down % 1) * SUBPIXELS) | 0) * SUBPIXELS + (((across % 1) * SUBPIXELS) | 0)];
     const origin = (down | 0) * width + (across | 0);
     const ink = inks[which ? which[at] % inks.length : 0];
-    for (let part = 0; part < stamp.length; part += 2) {
-      const place = origin + stamp[part];
-      const cover = stamp[part + 1];
-      const old = pixels[place];
-      const opacity = (old >>> 24) + (((255 - (old >>> 24)) * cover) >> 8);
-      const blend =
-        old === 0 || (old & 0xffffff) === ink ? ink : mixed(old, ink, Math.min(256, ((cover << 8) / opacity) | 0));
-      pixels[place] = (opacity << 24) | blend;
+    for (let part = 0; part < parts.length; part += 2) {
+      const place = origin + parts[part];
+      pixels[place] = mixed(pixels[place], ink, parts[part + 1]);
     }
   }
-  return sheet;
 }
 
+/** An opaque pixel with `share` out of 256 of the ink. */
 function mixed(old: number, ink: number, share: number): number {
-  const redAndBlue = ((old & 0xff00ff) * (256 - share) + (ink & 0xff00ff) * share) >>> 8;
-  const green = ((old & 0xff00) * (256 - share) + (ink & 0xff00) * share) >>> 8;
-  return (redAndBlue & 0xff00ff) | (green & 0xff00);
+  const redAndBlue = (Math.imul(old & 0xff00ff, 256 - share) + Math.imul(ink & 0xff00ff, share) + 0x800080) >>> 8;
+  const green = ((old & 0xff00) * (256 - share) + (ink & 0xff00) * share + 0x8000) >>> 8;
+  return 0xff000000 | (redAndBlue & 0xff00ff) | (green & 0xff00);
 }

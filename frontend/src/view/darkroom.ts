@@ -23,7 +23,7 @@ export interface Look {
 /** Turns plots into pixels. Those of a frame that was fetched ahead are ready before the click. */
 export class Darkroom {
   /** By the name of a figure's group, whose panels are all alike. */
-  readonly sizes = new Map<string, Size>();
+  private sizes = new Map<string, Size>();
   private ready = new Map<string, Picture>();
   private waiting: [Figure, Blobs, Size][] = [];
   private ratio = devicePixelRatio;
@@ -34,6 +34,10 @@ export class Darkroom {
   measured(figureKey: string, size: Size): void {
     this.ratio = devicePixelRatio;
     this.sizes.set(groupOf(figureKey), size);
+  }
+
+  sizeFor(figure: Figure): Size | undefined {
+    return this.sizes.get(groupOf(figure.key));
   }
 
   keyOf({ plot, highlights }: Figure, size: Size): string {
@@ -51,7 +55,7 @@ export class Darkroom {
   prepare(frame: Frame): void {
     const isIdle = !this.waiting.length;
     for (const figure of figuresIn(frame.root.cards).flatMap((group) => group.figures)) {
-      const size = this.sizes.get(groupOf(figure.key));
+      const size = this.sizeFor(figure);
       if (size) this.waiting.push([figure, frame.blobs, size]);
     }
     const channel = new MessageChannel();

@@ -45,6 +45,8 @@ export class Surface {
 
   show(figure: Figure): void {
     this.figure = figure;
+    // Starting at its neighbours' size spares a new figure a second layout.
+    this.size ??= this.scope.darkroom.sizeFor(figure);
     if (this.isInView) this.draw();
     else afterPaint(() => this.draw());
   }
