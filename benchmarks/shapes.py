@@ -8,9 +8,15 @@ import matplotlib
 import numpy as np
 
 import lmwidgets as lmw
-from benchmarks.common import FORMULA, median_ms, simulated
+from benchmarks import common
+from benchmarks.common import FORMULA, median_ms
 
 TABS = ("Model", "Coding", "Diagnostics", "ANOVA", "Groups", "Predict", "Data", "Report")
+
+
+def simulated(*args, **kwargs):
+    """With a positive response, so that the Box-Cox profile is computed too."""
+    return common.simulated(*args, **kwargs).eval("y = y - y.min() + 1")
 
 
 def with_gaps(data):
@@ -40,6 +46,11 @@ SHAPES = {
     "gaps in 20 columns, 1,000,000 rows": lambda: (FORMULA, with_gaps(simulated(10**6, 20)), {}),
     "weights, 1,000,000 rows": lambda: (FORMULA, simulated(10**6).eval("w = 1 + x5 * x5"), {"weights": "w"}),
     "HC3, 1,000,000 rows": lambda: (FORMULA, simulated(10**6), {"cov": "HC3"}),
+    "500 levels, clustered, 200,000 rows": lambda: (
+        FORMULA,
+        with_second_factor(simulated(200_000, levels=500), 300),
+        {"cluster": "h"},
+    ),
 }
 
 

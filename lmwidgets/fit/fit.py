@@ -19,6 +19,7 @@ from lmwidgets.fit.design import Block, Design
 from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.linear import Linear
+from lmwidgets.fit.orthonormal import Orthonormal
 from lmwidgets.fit.robust import effects_root
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
 from lmwidgets.fit.solve import solve
@@ -119,12 +120,12 @@ class Fit:
         return Linear(self.design, self.beta)
 
     @cached_property
-    def orthonormal(self) -> Linear:
-        return Linear(self.design, self.inverse)
+    def orthonormal(self) -> Orthonormal:
+        return Orthonormal(self.design, self.inverse, self.solution.norms)
 
     @cached_property
     def _squared_norms(self) -> SquaredNorms:
-        return SquaredNorms(self.design, self.inverse)
+        return SquaredNorms(self.design, self.inverse, self.n)
 
     @property
     def chunk(self) -> int:

@@ -19,7 +19,7 @@ _ELEMENTS_AT_ONCE = 2**19
 class SquaredNorms:
     """Within one cell of all the factors, xR⁻¹ is linear in a few numbers, so a small triangle has the same norm."""
 
-    def __init__(self, design: Design, inverse: Floats) -> None:
+    def __init__(self, design: Design, inverse: Floats, rows_to_come: int) -> None:
         self._factors = list(design.factors.values())
         self._spans: dict[Term, slice] = {}
         width, rank = 0, inverse.shape[1]
@@ -31,7 +31,7 @@ class SquaredNorms:
         cells = math.prod(len(factor.levels) for factor in self._factors)
         self._direct, self._step = Linear(design, inverse), max(256, _ELEMENTS_AT_ONCE // max(rank, 1))
         self._roots: Floats | None = None
-        if width**2 < rank and cells < design.sample.n and cells * width * rank <= _MOST_ELEMENTS:
+        if width**2 < rank and cells < rows_to_come and cells * width * rank <= _MOST_ELEMENTS:
             self._roots = self._triangles(design, inverse, cells, width)
 
     def _triangles(self, design: Design, inverse: Floats, cells: int, width: int) -> Floats:

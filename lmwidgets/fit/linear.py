@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import sparse
 
 from lmwidgets.arrays import Floats, Ints, product
 from lmwidgets.fit.design import Block, Design, Factor, cross
@@ -58,6 +59,31 @@ class Linear:
                 for slopes, values in zip(table, numeric_product(rows, numeric), strict=True):
                     result += slopes.take(cell, axis=1) * values
         return result
+
+    @property
+    def values_in_a_row(self) -> int:
+        slopes = 0 if self._slopes is None else self._slopes.shape[1]
+        return 1 + slopes + sum(len(table) for *_, table in self._tables)
+
+    def sparse_weights(self) -> Floats:
+        """`sparse_rows(rows)` times these is `X @ weights`."""
+        tables = (slopes[:, :-1].T for *_, table in self._tables for slopes in table)
+        return np.vstack([self._constant, *([] if self._slopes is None else [self._slopes.T]), *tables])
+
+    def sparse_rows(self, rows: Rows) -> sparse.csr_array:
+        """For rows of the sample: 1, the products of numbers, and each other term's values at the row's cell."""
+        ones = np.ones((1, rows.count))
+        groups: list[tuple[Floats, Ints | int, int]] = [(ones, 0, 1)]
+        groups += [(numeric_product(rows, numeric), 0, 1) for numeric in self._products]
+        for factors, numeric, table in self._tables:
+            lines = numeric_product(rows, numeric) if numeric else ones
+            groups.append((lines, cell_of(factors, rows), table.shape[2] - 1))
+        shape, width = (rows.count, self.values_in_a_row), 0
+        values, columns = np.empty(shape), np.empty(shape, dtype=np.int32)
+        for at, (line, cell, cells) in enumerate((line, *place) for lines, *place in groups for line in lines):
+            values[:, at], columns[:, at], width = line, cell + width, width + cells
+        starts = np.arange(0, values.size + 1, shape[1], dtype=np.int32)
+        return sparse.csr_array((values.ravel(), columns.ravel(), starts), (rows.count, width))
 
 
 def cell_of(factors: list[Factor], rows: Rows) -> Ints:

@@ -64,11 +64,11 @@ def _clustered(fit: Fit, name: str) -> Floats:
         raise ModelError(f"Clustered errors need several clusters, but '{name}' has one value in the rows used.")
     if count * fit.rank > limits.MATRIX_ELEMENTS:
         raise ModelError(f"{count:,} clusters in '{name}' are too many for {fit.rank:,} coefficients.")
-    totals, at = np.zeros((count, fit.rank)), 0
-    for rows in fit.sample.chunks(fit.chunk):
+    basis, totals, at = fit.orthonormal, np.zeros((count, fit.rank)), 0
+    for rows in fit.sample.chunks(basis.chunk):
         local, members = pd.factorize(clusters[at : at + rows.count])
-        belongs = sparse.csc_array((np.ones(rows.count), local, np.arange(rows.count + 1)))
-        totals[members] += belongs @ (fit.orthonormal(rows) * _weighted_residuals(fit, rows)).T
+        belongs = sparse.csc_array((_weighted_residuals(fit, rows), local, np.arange(rows.count + 1)))
+        totals[members] += basis.rotated(belongs.tocsr() @ basis.unrotated(rows))
         at += rows.count
     adjustment = count / (count - 1) * ((fit.n - 1) / fit.df_resid if fit.spec.cov == "HC1" else 1)
     return triangle(totals).T * math.sqrt(adjustment)

@@ -13,6 +13,7 @@ from scipy import special
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.checks import require_residuals
@@ -103,15 +104,16 @@ def _rss(fit: Fit, responses: Callable[[Rows], Floats], relative: bool = False) 
 
     effects: Any = 0.0
     totals: Any = 0.0
-    size = min(fit.chunk, 4096)
+    basis, size = fit.orthonormal, min(fit.orthonormal.chunk, 4096)
     for rows in fit.sample.chunks(size):
         values = responses(rows)
-        effects += weighted(values, rows) @ fit.orthonormal(rows).T
+        effects += weighted(values, rows) @ basis.unrotated(rows)
         totals += np.einsum("ij,ij->i", weighted(values, rows), values)
+    effects = basis.rotated(effects)
     rss = totals - np.einsum("ij,ij->i", effects, effects)
     if (rss < 1e-5 * totals).any():  # the subtraction has lost too many digits
-        rss = 1e-22 * totals
+        rss, fitted = 1e-22 * totals, Linear(fit.design, fit.inverse @ effects.T)
         for rows in fit.sample.chunks(size):
-            residuals = responses(rows) - effects @ fit.orthonormal(rows)
+            residuals = responses(rows) - fitted(rows)
             rss += np.einsum("ij,ij->i", weighted(residuals, rows), residuals)
     return rss / totals if relative else rss

@@ -5,22 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from scipy import sparse, special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.influence import leverage_summary, pearson_residuals, studentized
 from lmwidgets.stats.shape import shape
 from lmwidgets.wording import fixed, number, short
+from lmwidgets.work import checkpoint
 
 _MANY_ROWS, _FEW_ROWS = 1000, 30
-_WIDE = 60
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def checks(fit: Fit) -> list[Check]:
     # A row with leverage 1 has a residual of 0 by construction, which says nothing of shape or spread.
     free, pinned = np.ones(fit.n, dtype=bool), leverage_summary(fit)[1]
     free[pinned if fit.sample.positions is None else np.searchsorted(fit.sample.positions, pinned)] = False
-    found = [*_normality(residuals[free]), *_regression_checks(fit, residuals, free)]
+    found = [*_normality(residuals[free]), _breusch_pagan(fit, residuals, free)]
     for factor in fit.design.factors.values():
-        found[-2:-2] = _spread_by_group(fit, factor, residuals, free)
-    return found
+        found += _spread_by_group(fit, factor, residuals, free)
+    return [*found, _durbin_watson(fit, residuals), _outlier(fit)]
 
 
 def checks_table(fit: Fit) -> pd.DataFrame:
@@ -85,66 +87,71 @@ def _normality(residuals: Floats) -> Iterator[Check]:
     yield Check("Skewness", found.skewness, math.nan, math.nan, reading)
 
 
-def _regression_checks(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Iterator[Check]:
-    """Breusch-Pagan, Durbin-Watson and the outlier test share one pass over the orthonormal model matrix."""
-    n, rank = int(free.sum()), fit.rank
-    is_plain = fit.formula.intercept and not fit.spec.weights and n == fit.n
+def _breusch_pagan(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Check:
+    n, basis = int(free.sum()), fit.orthonormal
     squares = residuals**2
     squares -= squares.mean(where=free)
     squares *= free
-    moments, sums, gram = np.zeros(rank), np.zeros(rank), np.zeros((rank, rank))
-    steps, curvature = np.zeros((rank, rank)), 0.0
-    last: Floats | None = None
-    last_step: Floats = np.zeros((rank, 1))
-    at = 0
+    chunks = zip(range(0, fit.n, basis.chunk), fit.sample.chunks(basis.chunk), strict=True)
+    moments = basis.rotated(sum(squares[at : at + rows.count] @ basis.unrotated(rows) for at, rows in chunks))
+    if fit.formula.intercept and not fit.spec.weights and n == fit.n:
+        explained, df = float(moments @ moments), fit.rank - 1
+    else:
+        # The squares are regressed on the free rows, unweighted and with a constant, so Q is not orthonormal for them.
+        pinned = leverage_summary(fit)[1]
+        root = reweighted(fit.design, lambda rows: 1.0 - np.isin(rows.positions, pinned)) @ fit.inverse
+        values, vectors = np.linalg.eigh(root[1:].T @ root[1:])
+        real = values > 1e-10 * (root**2).sum(axis=0).max()
+        explained, df = float(((moments @ vectors[:, real]) ** 2 / values[real]).sum()), int(real.sum())
+    if not df:
+        return Check("Breusch-Pagan", math.nan, 0, math.nan, "There are no predictors for the spread to change with.")
+    total = float(np.einsum("i,i", squares, squares))
+    # With two rows in each cell, the design alone makes the squares fit perfectly.
+    statistic = n * explained / total if total > 1e-20 * n and explained < (1 - 1e-9) * total else math.nan
+    p_value = float(special.chdtrc(df, statistic))
+    reading = _sign_of(p_value, "that the spread changes with the predictors") + "."
+    return Check("Breusch-Pagan", statistic, df, p_value, reading)
+
+
+def _outlier(fit: Fit) -> Check:
     largest, worst, tested = 0.0, 0, 0
-    for rows in fit.sample.chunks(fit.chunk):
-        basis = fit.orthonormal(rows)
-        moments += np.einsum("ij,j->i", basis, squares[at : at + rows.count])
-        if not is_plain:
-            counted = basis * free[at : at + rows.count]
-            sums, gram = sums + counted.sum(axis=1), gram + counted @ counted.T
-        weighted = basis if rows.weights is None else basis * np.sqrt(rows.weights)
-        step = np.diff(weighted) if last is None else np.diff(weighted, prepend=last)
-        bend = np.diff(step, prepend=last_step)
-        # For a wide model with many rows, the products off the diagonal change the variance by less than rank / n.
-        steps += step @ step.T if rank <= _WIDE or n < 200 * rank else np.diag(np.einsum("ij,ij->i", step, step))
-        curvature += float(np.einsum("ij,ij", bend, bend))
-        last, last_step, at = weighted[:, -1:], step[:, -1:], at + rows.count
+    for rows in fit.sample.chunks():
         outlying = studentized(fit, rows)
         tested += int(np.count_nonzero(~np.isnan(outlying)))
-        most = int(np.nan_to_num(np.abs(outlying)).argmax())
+        most = int(np.fmax(np.abs(outlying), 0).argmax())
         if abs(outlying[most]) > abs(largest):
             largest, worst = float(outlying[most]), int(rows.positions[most])
-
-    if is_plain:
-        explained, df = float(moments @ moments), rank - 1
-    else:
-        values, vectors = np.linalg.eigh(gram - np.outer(sums, sums) / n)
-        real = values > 1e-10 * gram.diagonal().max()
-        explained, df = float(((moments @ vectors[:, real]) ** 2 / values[real]).sum()), int(real.sum())
-    if df:
-        total = float(np.einsum("i,i", squares, squares))
-        # With two rows in each cell, the design alone makes the squares fit perfectly.
-        statistic = n * explained / total if total > 1e-20 * n and explained < (1 - 1e-9) * total else math.nan
-        p_value = float(special.chdtrc(df, statistic))
-        reading = _sign_of(p_value, "that the spread changes with the predictors") + "."
-        yield Check("Breusch-Pagan", statistic, df, p_value, reading)
-    else:
-        yield Check("Breusch-Pagan", math.nan, 0, math.nan, "There are no predictors for the spread to change with.")
-    yield _durbin_watson(fit, residuals, steps, curvature + float((last_step**2).sum()))
     p_value = min(1.0, tested * 2 * float(special.stdtr(fit.df_resid - 1, -abs(largest))))
     chance = "further than chance explains" if p_value < 0.05 else "no further than chance allows"
     reading = f"Row {fit.table.index[worst]} is the furthest from the fit, {chance} among {tested:,} rows."
-    yield Check("Bonferroni outlier", largest, fit.df_resid - 1, p_value, reading)
+    return Check("Bonferroni outlier", largest, fit.df_resid - 1, p_value, reading)
 
 
-def _durbin_watson(fit: Fit, residuals: Floats, steps: Floats, curvature: float) -> Check:
+def _roughness(fit: Fit) -> tuple[Floats, Floats]:
+    """The cross-products of the first and of the second differences down the columns of Q, with its weights."""
+    basis = fit.orthonormal
+    steps: Any = 0
+    bends: Any = 0
+    for at in range(0, fit.n, basis.chunk):
+        checkpoint()
+        # A neighbour on either side; at the ends, the row itself.
+        rows = fit.sample.rows(np.arange(at - 1, min(at + basis.chunk, fit.n) + 1).clip(0, fit.n - 1))
+        values = basis.unrotated(rows)
+        if rows.weights is not None:
+            values = sparse.diags_array(np.sqrt(rows.weights)) @ values
+        step = values[1:] - values[:-1]
+        after = step[1:]
+        bend = after - step[:-1]
+        steps, bends = steps + after.T @ after, bends + bend.T @ bend
+    return basis.rotated(basis.rotated(steps).T), basis.rotated(basis.rotated(bends).T)
+
+
+def _durbin_watson(fit: Fit, residuals: Floats) -> Check:
     """Two-sided, from a normal distribution with the statistic's exact mean and variance."""
-    differences = np.diff(residuals)
+    differences, (steps, bends) = np.diff(residuals), _roughness(fit)
     statistic = float(np.einsum("i,i", differences, differences)) / fit.df_resid
     first = 2 * (fit.n - 1) - float(steps.trace())
-    second = 2 * (3 * fit.n - 4) - 2 * curvature + float((steps**2).sum())
+    second = 2 * (3 * fit.n - 4) - 2 * float(bends.trace()) + float((steps**2).sum())
     mean = first / fit.df_resid
     variance = 2 * (second - first * mean) / (fit.df_resid * (fit.df_resid + 2))
     p_value = 2 * float(special.ndtr(-abs(statistic - mean) / math.sqrt(variance))) if variance > 1e-14 else math.nan

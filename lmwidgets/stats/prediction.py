@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmwidgets.arrays import Floats, row_norms
+from lmwidgets.arrays import Bools, row_norms
 from lmwidgets.data.column import Numbers, typed
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.predictors import Predictors
-from lmwidgets.fit.sample import Rows
+from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
 from lmwidgets.stats.groups.grid import level_position
@@ -28,19 +29,20 @@ from lmwidgets.wording import listing
 def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.DataFrame:
     is_new_row = one_of("interval", interval or "confidence", ("confidence", "prediction")) == "prediction"
     if frame is None:
-        index, chunks = row_index(fit), list(fit.sample.chunks(fit.chunk))
+        index, chunks = row_index(fit), list(fit.sample.chunks())
     else:
         if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
             frame = pd.DataFrame([frame])
         new = Table(frame)
         _check_columns(fit, new, is_new_row)
-        parts = (slice(at, at + fit.chunk) for at in range(0, new.length, fit.chunk))
+        parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
         index, chunks = new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
-    pieces = []
+    variances, pieces = SquaredNorms(fit.design, fit.root, len(index)), []
     while chunks:
         rows = chunks.pop(0)
-        estimate, error = fit.combine(_design_rows(fit, rows))
-        pieces.append((estimate, np.sqrt(error**2 + _noise(fit, rows)) if is_new_row else error))
+        known = _can_predict(fit, rows)
+        error = np.sqrt(variances(rows) + (_noise(fit, rows) if is_new_row else 0))
+        pieces.append(np.where(known, [fit.fitted(rows), error], np.nan))
     estimate, error = np.concatenate(pieces, axis=1)
     table = Estimates(estimate, error, fit.df_resid).table(index, level, tests=False)
     return table if interval else table[["estimate", "std_error"]]
@@ -58,10 +60,13 @@ def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:
         raise ModelError(f"A prediction interval depends on the new row's weight. Add the column '{fit.spec.weights}'.")
 
 
-def _design_rows(fit: Fit, rows: Rows) -> Floats:
+def _can_predict(fit: Fit, rows: Rows) -> Bools:
+    """A row with a gap, or with a mean that aliasing leaves open, has no prediction. A bad value is an error."""
+    known = np.ones(rows.count, dtype=bool)
     for variable in fit.formula.variables:
         factor = fit.design.factors.get(variable)
         bad = factor.of(rows) < 0 if factor else ~np.isfinite(np.atleast_2d(rows.values(variable))).all(axis=0)
+        known &= ~bad
         for name in variable.columns:
             if (missing := rows.source[name].missing) is not None:
                 bad &= ~missing[rows.index]
@@ -75,7 +80,9 @@ def _design_rows(fit: Fit, rows: Rows) -> Floats:
         raise ModelError(
             f"{variable.label} {problem} in the new data, first at position {rows.positions[bad.argmax()]}."
         )
-    return fit.design.matrix(rows).T
+    if fit.rank < fit.design.width:
+        known &= np.concatenate([fit.solution.can_estimate(fit.design.matrix(p).T) for p in rows.pieces(fit.chunk)])
+    return known
 
 
 def _noise(fit: Fit, rows: Rows) -> Any:

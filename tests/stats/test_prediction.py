@@ -84,3 +84,17 @@ def test_no_residual_df_gives_no_interval():
 def test_extrapolation_is_flagged(at, words):
     fit = lmw.lm("height ~ left_leg + right_leg", lmw.datasets.legs())._fit
     assert words in str(prediction.extrapolation(fit, prediction.profile(fit, at)))
+
+
+@pytest.mark.parametrize("options", [{}, {"cov": "HC1"}, {"cluster": "site"}])
+def test_many_levels_give_the_errors_of_the_covariance_matrix(options):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(900, 2)), columns=["x", "y"]).assign(site=rng.integers(30, size=900))
+    frame["g"] = pd.Categorical(rng.integers(40, size=900))
+    model = lmw.lm("y ~ x * g", frame, **options)
+    matrix = model.design_matrix().to_numpy()
+    expected = np.sqrt(np.einsum("ij,jk,ik->i", matrix, model.vcov(), matrix))
+    frame.loc[3, "x"], frame.loc[4, "g"], expected[3:5] = np.nan, np.nan, np.nan
+    found = model.predict(frame)
+    np.testing.assert_allclose(found["std_error"], expected, 1e-8)
+    assert found.index[found["estimate"].isna()].tolist() == [3, 4]
