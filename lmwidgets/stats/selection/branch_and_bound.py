@@ -16,7 +16,7 @@ from functools import cache
 import numpy as np
 
 from lmwidgets import limits
-from lmwidgets.arrays import Bools, Floats, Ints, divide, invert_triangle, triangle
+from lmwidgets.arrays import Bools, Floats, Ints, divide, invert_triangle, row_norms, triangle
 from lmwidgets.errors import ModelError
 from lmwidgets.stats.fit_stats import total_sum_of_squares
 from lmwidgets.stats.selection.space import Space, members
@@ -69,6 +69,7 @@ class Tree:
         self.order = self._strongest_first(free & ~self.tangled)
         self.positions = [*self.order, *members(self.tangled)]
         self.widths = np.array([len(space.spans[at]) for at in self.order], dtype=np.intp)
+        self.spreads = self._spreads()
         self.roots = self._make_roots()
         self.is_flat = len(self.roots) > 2 ** len(self.order)  # nearly all the work is in the roots
 
@@ -100,7 +101,7 @@ class Tree:
         upper = triangle(space.matrix[:, [*base, *later, -1]])[len(base) :, len(base) :]
         width = len(later)
         rows = np.vstack([invert_triangle(upper[:width, :width]), upper[:width, -1]])
-        rows[:-1] /= np.abs(rows[:-1]).max(axis=1, keepdims=True, initial=0)
+        rows[:-1] *= np.abs(space.matrix[:, later]).max(axis=0, initial=0)[:, None]  # so that no square overflows
         return len(base), float(upper[width:, -1] @ upper[width:, -1]), rows
 
     def _strongest_first(self, free: int) -> list[int]:
@@ -110,11 +111,25 @@ class Tree:
         while left:
             widths = np.array([len(self.space.spans[at]) for at in left])
             starts = np.cumsum(widths) - widths
-            weakest = int((np.add.reduceat(_costs(rows)[0], starts) / widths).argmin())
+            weakest = int((np.add.reduceat(np.divide(*_squares_and_variances(rows))[0], starts) / widths).argmin())
             span = np.arange(starts[weakest], starts[weakest] + widths[weakest])
             rows = _drop(np.concatenate([rows[:, span], np.delete(rows, span, axis=1)], axis=1), len(span))[1]
             order.append(left.pop(weakest))
         return order[::-1]
+
+    def _spreads(self) -> list[Floats]:
+        """For each level, a diagonal matrix that exceeds the covariance of the later coefficients in every node.
+
+        Dropping columns only shrinks that covariance, so the fullest root's serves for all.
+        """
+        rows = self._root(self.tangled, self.order)[2][:-1]
+        sizes = row_norms(rows)
+        unit = rows / sizes[:, None]
+        correlations = unit @ unit.T
+        return [
+            sizes[start:] ** 2 * (np.linalg.eigvalsh(correlations[start:, start:]).max(initial=1) + 1e-6)
+            for start in np.append(0, np.cumsum(self.widths))
+        ]
 
     def _make_roots(self) -> list[int]:
         """Every choice of the tangled terms that marginality allows."""
@@ -177,13 +192,18 @@ class Tree:
             )
 
     def _bounds(self, nodes: Nodes, level: int) -> Floats:
-        """Dropping m of the later terms costs at least as much as dropping the mth cheapest alone."""
+        """Dropping m of the later terms costs at least as much as dropping the mth cheapest alone.
+
+        It also costs at least the m smallest `shares` together, which says more when the columns are little correlated.
+        """
         widths = self.widths[level:]
-        costs = _costs(nodes.rows)
+        squares, variances = _squares_and_variances(nodes.rows)
+        costs, shares = squares / variances, squares / self.spreads[level]
         if costs.shape[1] > len(widths):
-            costs = np.maximum.reduceat(costs, np.cumsum(widths) - widths, axis=1)
+            starts = np.cumsum(widths) - widths
+            costs, shares = np.maximum.reduceat(costs, starts, axis=1), np.add.reduceat(shares, starts, axis=1)
         rss = np.empty((len(nodes), len(widths) + 1))
-        rss[:, :-1], rss[:, -1] = np.sort(costs, axis=1)[:, ::-1], 0
+        rss[:, :-1], rss[:, -1] = np.maximum(np.sort(costs), np.sort(shares).cumsum(axis=1))[:, ::-1], 0
         rss += nodes.rss[:, None]
         ranks = nodes.rank[:, None] + np.append(0, np.cumsum(np.sort(widths)))
         return np.maximum(rss, self.floor) * self.factor[ranks]
@@ -214,10 +234,10 @@ def _factors(space: Space, criterion: str) -> Floats:
     return np.where(np.isnan(factors), np.inf, factors)
 
 
-def _costs(rows: Floats) -> Floats:
-    """What dropping each column alone would add to each node's rss."""
+def _squares_and_variances(rows: Floats) -> tuple[Floats, Floats]:
+    """Of each node's later coefficients. Their ratio is what dropping that column alone would add to the rss."""
     columns = rows[:, :-1]
-    return np.einsum("nij,nj->ni", columns, rows[:, -1]) ** 2 / np.einsum("nij,nij->ni", columns, columns)
+    return np.einsum("nij,nj->ni", columns, rows[:, -1]) ** 2, np.einsum("nij,nij->ni", columns, columns)
 
 
 def _drop(rows: Floats, width: int) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import hadamard
 
 import lmwidgets as lmw
 from lmwidgets import limits
@@ -44,6 +45,19 @@ def test_branch_and_bound_finds_what_enumeration_finds(
     expected = [sum(s for t, s in shares.items() if term in t) / sum(shares.values()) for term in model.terms]
     assert summed["weight"].tolist() == pytest.approx(expected, abs=1e-9)
     assert set(summed["models"]) == {len(fitted)}
+
+
+@pytest.mark.parametrize("blur", [0, 0.3])
+def test_bounds_hold_where_they_are_tightest(every_submodel, monkeypatch, blur):
+    """With orthogonal columns, the costs of dropping terms simply add up."""
+    rng = np.random.default_rng(0)
+    columns = hadamard(32)[:, 1:9] + blur * rng.normal(size=(32, 8))
+    model = lmw.lm("y ~ .", pd.DataFrame(columns).add_prefix("x").assign(y=rng.normal(size=32)))
+    monkeypatch.setattr(subsets, "_SCOUTS", 3)
+    fitted = every_submodel(model)
+    least = {size: min(s["aic"] for terms, s in fitted.items() if len(terms) == size) for size in range(9)}
+    assert model.best_by_size("aic")["aic"].to_dict() == pytest.approx(least)
+    assert model.subsets("aic", 20)["aic"].tolist() == pytest.approx(sorted(s["aic"] for s in fitted.values())[:20])
 
 
 def test_ranks_by_adjusted_r2(frame, every_submodel):
