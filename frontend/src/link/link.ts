@@ -54,4 +54,9 @@ export abstract class Link {
 export const keyOf = (action: Action): string => JSON.stringify(action);
 
 /** The compositor is still at work for a few frames after the page has painted, and other work would slow it down. */
-export const afterPaint = (task: () => void): void => void setTimeout(task, 60);
+export function afterPaint(task: () => void): void {
+  const painted = new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50)));
+  // A page that is out of sight does not paint.
+  const overdue = new Promise((resolve) => setTimeout(resolve, 300));
+  Promise.race([painted, overdue]).then(task);
+}
