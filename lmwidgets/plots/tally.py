@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 import numpy as np
 
 from lmwidgets.arrays import Floats, Ints
@@ -16,7 +18,9 @@ _ALONG = np.linspace(0, 1, 14)
 
 def bins_of(values: Floats, limits: Limits, count: int) -> Ints:
     """The limits must hold all of the values."""
-    return ((values - limits[0]) * (count * (1 - 1e-9) / (limits[1] - limits[0]))).astype(np.intp)
+    scaled = np.subtract(values, limits[0], dtype=np.float64)
+    scaled *= count * (1 - 1e-9) / (limits[1] - limits[0])
+    return scaled.astype(np.int32)  # several times quicker than 64 bits
 
 
 class Smoother:
@@ -34,7 +38,7 @@ class Smoother:
         # The bins are narrowest where the rows are, however skewed x is.
         away = x - self.middle
         away /= np.abs(away) + self.scale
-        cell, size = bins_of(away, (-1, 1), self.BINS), self.sums.shape[1]
+        cell, size = bins_of(away, (-1, 1), self.BINS).astype(np.intp), self.sums.shape[1]
         if size > self.BINS and group is not None:
             cell += group * self.BINS
         weighted = (None, x, y) if weights is None else (weights, x * weights, y * weights)
@@ -127,6 +131,7 @@ class Raster:
         cell = bins_of(y, self.y, self.lines)
         cell *= self.columns
         cell += bins_of(x, self.x, self.columns)
+        cell = cell.astype(np.intp)
         arrival = np.full(len(self._is_empty), -1, dtype=np.int32)
         arrival[cell] = np.arange(len(cell), dtype=np.int32)
         fresh = np.flatnonzero((arrival >= 0) & self._is_empty)
@@ -147,7 +152,7 @@ class Raster:
         around[2:-2, 2:-2] = (counts > 0).reshape(self.lines, self.columns)
         around = around[:-4] + around[1:-3] + around[2:-2] + around[3:-1] + around[4:]
         around = around[:, :-4] + around[:, 1:-3] + around[:, 2:-2] + around[:, 3:-1] + around[:, 4:]
-        filled = np.flatnonzero(counts)
+        filled = np.flatnonzero(counts > 0)
         amount = counts[filled]
         opacity = np.zeros(len(counts), dtype=np.uint8)
         opacity[filled] = 115 + 140 * np.log(amount, dtype=np.float32) / np.log(max(amount.max(initial=0), 8))
@@ -158,5 +163,5 @@ class Raster:
         # Each cell takes the colour of one of its rows, by lot, as overplotted points would.
         lot = (filled * filled % 4093 * 0.618034 % 1) * amount
         colors = np.zeros(len(counts), dtype=np.uint8)
-        colors[filled] = (by_color[:, filled].cumsum(axis=0) <= lot).sum(axis=0)
+        colors[filled] = sum(passed <= lot for passed in accumulate(by_color.take(filled, axis=1)))
         return Density(opacity, colors, self.columns), lone

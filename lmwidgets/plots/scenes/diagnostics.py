@@ -63,7 +63,8 @@ def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Float
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     def untied(rows: Rows) -> Floats:
         """Equal residuals still need a rank each."""
-        return _standing(fit, rows)[1] + 1e-9 * (rows.positions * 0.6180339887498949 % 1)
+        spun = rows.positions * 0.6180339887498949
+        return _standing(fit, rows)[1] + 1e-9 * (spun - np.floor(spun))
 
     values = values_of(fit, untied, rough)
     values.sort()
