@@ -12,6 +12,8 @@ from lmwidgets.fit.design import Block, Design, Factor, cross
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable
 
+_ELEMENTS_AT_ONCE = 2**20
+
 
 class Linear:
     """Gives `(X @ weights).T` on any rows. Factors in `averaged` take those weights on their levels in every row."""
@@ -43,13 +45,7 @@ class Linear:
 
     def _compute(self, rows: Rows) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):  # rows outside the model may hold anything
-            if self._slopes is None:
-                result: Floats = np.zeros((len(self._constant), rows.count))
-            else:
-                key = tuple(self._products)
-                result = product(
-                    self._slopes, rows.once(key, lambda: np.concatenate([numeric_product(rows, p) for p in key]))
-                )
+            result = self._from_numbers(rows)
             result += self._constant[:, None]
             for factors, numeric, table in self._tables:
                 cell = cell_of(factors, rows)
@@ -58,6 +54,20 @@ class Linear:
                     continue
                 for slopes, values in zip(table, numeric_product(rows, numeric), strict=True):
                     result += slopes.take(cell, axis=1) * values
+        return result
+
+    def _from_numbers(self, rows: Rows) -> Floats:
+        slopes, key = self._slopes, tuple(self._products)
+        if slopes is None:
+            return np.zeros((len(self._constant), rows.count))
+        step = max(1, _ELEMENTS_AT_ONCE // max(rows.count, 1))
+        if slopes.shape[1] <= step:
+            return product(slopes, rows.once(key, lambda: np.concatenate([numeric_product(rows, p) for p in key])))
+        # A copy of hundreds of long columns would take longer to allocate than to multiply.
+        lines = [line for numeric in key for line in numeric_product(rows, numeric)]
+        result = np.zeros((len(slopes), rows.count))
+        for at in range(0, len(lines), step):
+            result += product(slopes[:, at : at + step], np.array(lines[at : at + step]))
         return result
 
     @property

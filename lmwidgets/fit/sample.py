@@ -236,5 +236,5 @@ class _Held:
         column = self.rows.source[name]
         if isinstance(column, Labels):
             return Labels(name, column.codes[self.rows.index], column.levels, column.numbers, column.is_boolean)
-        values = np.full(self.rows.count, self.numbers[name]) if name in self.numbers else self.rows.numbers(name)
-        return Numbers(name, values, column.unit, column.zone)
+        values = self.numbers[name] if name in self.numbers else self.rows.numbers(name)
+        return Numbers(name, np.broadcast_to(values, self.rows.count), column.unit, column.zone)

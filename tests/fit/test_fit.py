@@ -118,3 +118,10 @@ def test_too_many_levels_or_cells_are_refused(right):
     rows = np.arange(11 * limits.LEVELS)
     with pytest.raises(lmw.ModelError, match="limit"):
         lmw.lm(f"y ~ {right}", pd.DataFrame({"y": rows, "name": [f"n{row}" for row in rows]}))
+
+
+def test_fitted_values_of_a_long_and_wide_model_are_the_model_matrix_times_the_coefficients():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 41))).add_prefix("x")
+    model = lmw.lm("x0 ~ . - x1 + poly(x1, 2)", frame)
+    expected = model.design_matrix() @ model.coefficients()["estimate"]
+    np.testing.assert_allclose(model.observations()["fitted"], expected, atol=1e-12)
