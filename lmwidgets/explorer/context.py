@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+from bisect import insort
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -29,11 +31,18 @@ _MOST_JUDGED = 20_000_000
 log = logging.getLogger("lmwidgets")
 
 
+class Turn(IntEnum):
+    FIRST = 0
+    USUAL = 1
+    LAST = 2
+
+
 @dataclass(frozen=True)
 class Job:
     key: Hashable
     run: Callable[[], None] = field(default=lambda: None, compare=False)
     is_done: Callable[[], object] = field(default=lambda: False, compare=False)
+    turn: Turn = field(default=Turn.USUAL, compare=False)
 
 
 def explain(error: Exception) -> str:
@@ -51,7 +60,6 @@ class Context:
         self.fit, self.spec, self.table = state.fit, state.fit.spec, state.fit.table
         self.clouds = dict(clouds or {})  # by the id of their figure
         self.jobs: list[Job] = []
-        self._urgent = 0
 
     def offers(self, control: str) -> bool:
         return control in self.layout.controls
@@ -106,7 +114,12 @@ class Context:
         return self.fit.n * self.fit.design.width <= _QUICK
 
     def later(
-        self, key: Hashable, compute: Callable[[], T], now: bool = False, fit: Fit | None = None, urgent: bool = False
+        self,
+        key: Hashable,
+        compute: Callable[[], T],
+        now: bool = False,
+        fit: Fit | None = None,
+        turn: Turn = Turn.USUAL,
     ) -> T | None:
         """A result that is kept with the fit. Unless it is wanted `now`, it is None until the background has it."""
         fit, studio = fit or self.fit, self.studio
@@ -125,9 +138,7 @@ class Context:
             run()
             found = studio.recall(fit, key)
         if found is None:
-            job = Job((fit, key), run, lambda: studio.recall(fit, key))
-            self.jobs.insert(self._urgent if urgent else len(self.jobs), job)
-            self._urgent += urgent
+            insort(self.jobs, Job((fit, key), run, lambda: studio.recall(fit, key), turn), key=lambda job: job.turn)
             return None
         if isinstance(found[0], ModelError):
             raise ModelError(str(found[0]))

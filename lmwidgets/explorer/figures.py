@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lmwidgets.arrays import Ints
 from lmwidgets.explorer import ui
-from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.context import Context, Turn
 from lmwidgets.explorer.wire import Blob, pack_highlights, pack_panel
 from lmwidgets.fit.sample import CHUNK
 from lmwidgets.plots.clouds import MOST_DOTS, highlights
@@ -36,7 +36,7 @@ def figures(
         return _draw(str(key[0]), make(rough), size, rough)
 
     try_rough = has_rows and not context.is_small and context.fit.n > MOST_DOTS
-    drawn = context.later(tuple(key), lambda: draw(False), now=not try_rough, urgent=True)
+    drawn = context.later(tuple(key), lambda: draw(False), now=not try_rough, turn=Turn.FIRST)
     drawn = drawn or context.now((*key, "rough"), lambda: draw(True))
     nodes, is_rough = drawn.node["figures"], drawn.is_rough
     context.clouds |= {node["id"]: panel.cloud for node, panel in zip(nodes, drawn.panels, strict=True) if panel.cloud}
@@ -49,7 +49,7 @@ def figures(
 
         is_many = selection.count > CHUNK
         marks = (
-            context.later((*key, is_rough, selection), lambda: mark(selection.positions()), urgent=True)
+            context.later((*key, is_rough, selection), lambda: mark(selection.positions()), turn=Turn.FIRST)
             if is_many
             else None
         )

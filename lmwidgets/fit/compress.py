@@ -141,6 +141,11 @@ def reweighted(design: Design, weights: Callable[[Rows], Floats]) -> Floats:
     return _compress(design.sample, plan, weights).columns(design, None)[:, :-1]
 
 
+def effort(design: Design) -> float:
+    """Roughly the seconds that a fit takes from the rows."""
+    return _best_plan(design, [block.term for block in design.terms]).cost(design.sample.n, design.width) / 1e9
+
+
 def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
     sizes = {variable: width_of(variable) for term in terms for variable in term}
     sizes |= {variable: len(factor.source.labels) for variable, factor in design.factors.items()}

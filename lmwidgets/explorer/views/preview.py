@@ -12,7 +12,7 @@ from lmwidgets import wording
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
-from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.context import Context, Turn
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.selection.compare import compare
@@ -50,7 +50,7 @@ class Preview:
 
 
 def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> Preview:
-    """Candidates with many columns come in a second batch, so that they do not hold up the others."""
+    """Candidates with many columns come last, so that they hold nothing else up."""
     fit = context.fit
     moves: dict[str | Term, Move | None] = {}
     for is_wide in (False, True):
@@ -59,7 +59,10 @@ def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], ter
         if some or crossed:
             with suppress(ModelError):
                 key = ("previews", *some.values(), None, *crossed)
-                moves |= context.later(key, partial(_moves, fit, some, crossed)) or dict.fromkeys([*some, *crossed])
+                found = context.later(
+                    key, partial(_moves, fit, some, crossed), turn=Turn.LAST if is_wide else Turn.USUAL
+                )
+                moves |= found or dict.fromkeys([*some, *crossed])
     return Preview(fit, moves)
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.compress import effort
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.sample import Sample
+from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term
 from lmwidgets.stats.selection.moves import Move, retest, score
 from lmwidgets.stats.selection.space import Space, classical, margins_of, members, with_terms_added
@@ -20,6 +22,7 @@ from lmwidgets.work import checkpoint
 # A pass costs the square of its width, so a wide candidate goes alone and the narrow ones go in groups.
 _WIDE = 30
 _COLUMNS_IN_A_PASS = 250
+_MOST_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,8 @@ def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
 
     Each pair of models is compared on the rows that it shares.
     """
-    found = {frozenset(move.term): move for batch in toggle_batches(fit, candidates) for move in batch}
-    return [replace(found[frozenset(term)], term=term) for term in candidates]
-
-
-def toggle_batches(fit: Fit, candidates: Sequence[Term]) -> Iterator[list[Move]]:
-    """The same moves as they become known: removals, then narrow additions, then each wide one."""
-    space = Space(fit)
-    yield _removals(space, space.mask(candidates))
-    table = fit.table.scratch()
-    refused: list[Move] = []
+    space, table = Space(fit), fit.table.scratch()
+    moves = _removals(space, space.mask(candidates))
     passes: list[list[_Addition]] = []
     filling: dict[RowSet | None, list[_Addition]] = {}
     for term in (term for term in candidates if not space.mask([term])):
@@ -52,7 +47,7 @@ def toggle_batches(fit: Fit, candidates: Sequence[Term]) -> Iterator[list[Move]]
         try:
             rows, width = _size(table, fit, changed)
         except ModelError as error:
-            refused.append(Move(term, True, changed, reason=str(error)))
+            moves.append(Move(term, True, changed, reason=str(error)))
             continue
         if width > _WIDE:
             passes.append([_Addition(term, changed, width)])
@@ -61,9 +56,10 @@ def toggle_batches(fit: Fit, candidates: Sequence[Term]) -> Iterator[list[Move]]
             filling[rows] = []
             passes.append(filling[rows])
         filling[rows].append(_Addition(term, changed, width))
-    yield refused
-    for additions in sorted(passes, key=lambda each: (max(each[0].width, _WIDE), -len(each))):
-        yield _additions(table, fit, additions)
+    for additions in passes:
+        moves += _additions(table, fit, additions)
+    found = {frozenset(move.term): move for move in moves}
+    return [replace(found[frozenset(term)], term=term) for term in candidates]
 
 
 def _removals(space: Space, mask: int) -> list[Move]:
@@ -90,9 +86,17 @@ def _size(table: Table, fit: Fit, changed: tuple[Term, ...]) -> tuple[RowSet | N
     return rows, Design(Sample.of(table, rows, new.weights), new).width - 1
 
 
+def _refuse_if_slow(table: Table, spec: Spec) -> None:
+    """Nobody has asked for these fits, and each click brings new ones."""
+    if effort(Design(Sample.of(table, included_rows(table, spec).rows, spec.weights), spec)) > _MOST_SECONDS:
+        raise ModelError("This model is too large to work out ahead. Click to fit it.")
+
+
 def _additions(table: Table, fit: Fit, additions: list[_Addition]) -> list[Move]:
     largest = with_terms_added(fit.spec, (term for each in additions for term in each.changed))
     try:
+        if additions[0].width > _WIDE:
+            _refuse_if_slow(table, largest)
         space = Space(Fit(table, classical(largest)), [fit.formula.terms])
     except ModelError as error:
         if len(additions) > 1:

@@ -3,7 +3,7 @@ import pytest
 
 import lmwidgets as lmw
 from lmwidgets.stats.selection.space import read_terms
-from lmwidgets.stats.selection.toggles import toggle_batches, toggles
+from lmwidgets.stats.selection.toggles import toggles
 
 MODELS = ["a + g", "a * g + b", "0 + g + h + a", "g:h + a:g", "a + a:g", "a + b + total", "0 + a + a:h", "g:h + h:a:g"]
 
@@ -90,12 +90,20 @@ def test_each_toggle_has_its_own_rows_or_its_own_reason(frame):
     assert "ID" in name.reason and "only the level" in same.reason and "log(c)" in logged.reason
 
 
-def test_toggles_leave_the_cache_alone_and_do_wide_candidates_last(simulate):
+def test_toggles_leave_the_cache_alone(simulate):
     fit = lmw.lm("y ~ a", simulate(rows=400).assign(plot=np.arange(400) % 100))._fit
     before = list(fit.table.recall(("compressed", fit.sample.key)))
-    batches = toggle_batches(fit, read_terms(fit, ["factor(plot)", "a", "b", "g"], "candidates"))
-    assert [[move.df for move in batch] for batch in batches if batch] == [[1], [1, 2], [99]]
+    moves = toggles(fit, read_terms(fit, ["factor(plot)", "a", "b", "g"], "candidates"))
+    assert [move.df for move in moves] == [99, 1, 1, 2]
     assert fit.table.recall(("compressed", fit.sample.key)) == before
+
+
+def test_toggles_skip_a_candidate_that_would_take_many_seconds(simulate):
+    rows = np.arange(60_000)
+    model = lmw.lm("y ~ a + factor(plot)", simulate(rows=60_000).assign(plot=rows % 701, site=rows % 709))
+    crossed, plain = clicks(model, ["factor(site)", "b"])
+    assert "too large to work out ahead" in crossed.reason
+    assert (plain.df, plain.reason) == (1, "")
 
 
 def test_perfect_fits_have_no_tests(frame):
