@@ -48,7 +48,7 @@ class Fit:
         with np.errstate(over="ignore", invalid="ignore"):
             matrix = compressed(self.design, response).columns(self.design, response)
         self._check_sizes(np.abs(matrix).max(axis=0))
-        if self.formula.intercept and np.linalg.norm(matrix[1:, -1]) <= 1e-15 * abs(matrix[0, -1]):
+        if np.linalg.norm(matrix[self.formula.intercept :, -1]) <= 1e-15 * abs(matrix[0, -1]):
             raise ModelError(f"The response '{self.response.label}' is constant in the rows used: nothing to explain.")
         self.solution = solve(matrix, self.design.precision)
         self.n, self.rank, self.rss = self.sample.n, self.solution.rank, self.solution.rss
@@ -121,7 +121,7 @@ class Fit:
 
     @cached_property
     def orthonormal(self) -> Orthonormal:
-        return Orthonormal(self.design, self.inverse, self.solution.norms)
+        return Orthonormal(self.design, self.inverse, self.solution.condition)
 
     @cached_property
     def _squared_norms(self) -> SquaredNorms:
@@ -146,7 +146,8 @@ class Fit:
             leverage = self._squared_norms(rows)
             if rows.weights is not None:
                 leverage *= rows.weights
-            return np.where(np.abs(leverage - 1) < 1e-9, 1.0, leverage)
+            rounding = min(max(1e-9, 2e-15 * self.solution.condition), 1e-3)
+            return np.where(np.abs(leverage - 1) < rounding, 1.0, leverage)
 
         return rows.once((self, "leverage"), compute)
 

@@ -29,9 +29,12 @@ class SquaredNorms:
                 start, width = width, width + math.prod(map(width_of, numeric))
                 self._spans[numeric] = slice(start, width)
         cells = math.prod(len(factor.levels) for factor in self._factors)
-        self._direct, self._step = Linear(design, inverse), max(256, _ELEMENTS_AT_ONCE // max(rank, 1))
+        # For a few rows, the model matrix is quicker to build than any table.
+        is_few = rows_to_come < design.width
+        self._direct = (lambda rows: inverse.T @ design.matrix(rows)) if is_few else Linear(design, inverse)
+        self._step = max(256, _ELEMENTS_AT_ONCE // max(rank, 1))
         self._roots: Floats | None = None
-        if width**2 < rank and cells < rows_to_come and cells * width * rank <= _MOST_ELEMENTS:
+        if not is_few and width**2 < rank and cells < rows_to_come and cells * width * rank <= _MOST_ELEMENTS:
             self._roots = self._triangles(design, inverse, cells, width)
 
     def _triangles(self, design: Design, inverse: Floats, cells: int, width: int) -> Floats:

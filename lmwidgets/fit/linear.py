@@ -90,8 +90,10 @@ class Linear:
             groups.append((lines, cell_of(factors, rows), table.shape[2] - 1))
         shape, width = (rows.count, self.values_in_a_row), 0
         values, columns = np.empty(shape), np.empty(shape, dtype=np.int32)
-        for at, (line, cell, cells) in enumerate((line, *place) for lines, *place in groups for line in lines):
-            values[:, at], columns[:, at], width = line, cell + width, width + cells
+        each_line = ((line, cell, cells) for lines, cell, cells in groups for line in lines)
+        for at, (line, cell, cells) in enumerate(each_line):
+            values[:, at], columns[:, at] = line, cell + width
+            width += cells
         starts = np.arange(0, values.size + 1, shape[1], dtype=np.int32)
         return sparse.csr_array((values.ravel(), columns.ravel(), starts), (rows.count, width))
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from lmwidgets.arrays import Floats
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import CHUNK, Rows
 
-# Products that are summed before they are rotated lose the square of this factor in accuracy.
+# Products that are summed before they are rotated lose the square of the condition in accuracy.
 _WORST_CONDITION = 1e5
 _SPARSE_FROM = 8
 
@@ -19,12 +17,9 @@ _SPARSE_FROM = 8
 class Orthonormal:
     """Q's rows are `unrotated(rows)` times a rotation. With many levels, the former are a sparse matrix."""
 
-    def __init__(self, design: Design, inverse: Floats, norms: Floats) -> None:
+    def __init__(self, design: Design, inverse: Floats, condition: float) -> None:
         self._linear = linear = Linear(design, inverse)
-        is_sparse = (
-            inverse.shape[1] > _SPARSE_FROM * linear.values_in_a_row
-            and (norms @ np.abs(inverse)).max() < _WORST_CONDITION
-        )
+        is_sparse = inverse.shape[1] > _SPARSE_FROM * linear.values_in_a_row and condition < _WORST_CONDITION
         self._rotation = linear.sparse_weights() if is_sparse else None
         self.chunk = min(CHUNK, max(256, 2**19 // (linear.values_in_a_row if is_sparse else design.width)))
 

@@ -33,6 +33,11 @@ class Solution:
         return len(self.kept)
 
     @cached_property
+    def condition(self) -> float:
+        """How much multiplying by `inverse` can magnify the rounding errors of the columns."""
+        return float((self.norms[self.kept] @ np.abs(self.inverse)).max(initial=1))
+
+    @cached_property
     def aliased(self) -> Ints:
         return np.delete(np.arange(self.r.shape[1]), self.kept)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from lmwidgets.arrays import Floats
+from lmwidgets.arrays import Floats, row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.design import Factor
@@ -100,9 +100,9 @@ def _breusch_pagan(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Chec
         # The squares are regressed on the free rows, unweighted and with a constant, so Q is not orthonormal for them.
         pinned = leverage_summary(fit)[1]
         root = reweighted(fit.design, lambda rows: 1.0 - np.isin(rows.positions, pinned)) @ fit.inverse
-        values, vectors = np.linalg.eigh(root[1:].T @ root[1:])
-        real = values > 1e-10 * (root**2).sum(axis=0).max()
-        explained, df = float(((moments @ vectors[:, real]) ** 2 / values[real]).sum()), int(real.sum())
+        _, sizes, directions = np.linalg.svd(root[1:], full_matrices=False)
+        real = sizes > min(1e-10 + 1e-13 * fit.solution.condition, 1e-5) * row_norms(root.T).max(initial=0)
+        explained, df = float(((directions[real] @ moments / sizes[real]) ** 2).sum()), int(real.sum())
     if not df:
         return Check("Breusch-Pagan", math.nan, 0, math.nan, "There are no predictors for the spread to change with.")
     total = float(np.einsum("i,i", squares, squares))
@@ -153,8 +153,9 @@ def _durbin_watson(fit: Fit, residuals: Floats) -> Check:
     first = 2 * (fit.n - 1) - float(steps.trace())
     second = 2 * (3 * fit.n - 4) - 2 * float(bends.trace()) + float((steps**2).sum())
     mean = first / fit.df_resid
-    variance = 2 * (second - first * mean) / (fit.df_resid * (fit.df_resid + 2))
-    p_value = 2 * float(special.ndtr(-abs(statistic - mean) / math.sqrt(variance))) if variance > 1e-14 else math.nan
+    spread = second - first * mean  # of the eigenvalues; where the design fixes the statistic, it is rounding error
+    variance = 2 * spread / (fit.df_resid * (fit.df_resid + 2))
+    p_value = 2 * float(special.ndtr(-abs(statistic - mean) / math.sqrt(variance))) if spread > 1e-4 else math.nan
     reading = _sign_of(p_value, f"that neighbouring rows are related (correlation {fixed(1 - statistic / 2, 2)})")
     return Check("Durbin-Watson", statistic, math.nan, p_value, f"{reading}. It matters only if row order does.")
 

@@ -41,7 +41,8 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
     while chunks:
         rows = chunks.pop(0)
         known = _can_predict(fit, rows)
-        error = np.sqrt(variances(rows) + (_noise(fit, rows) if is_new_row else 0))
+        with np.errstate(over="ignore"):
+            error = np.sqrt(variances(rows) + (_noise(fit, rows) if is_new_row else 0))
         pieces.append(np.where(known, [fit.fitted(rows), error], np.nan))
     estimate, error = np.concatenate(pieces, axis=1)
     table = Estimates(estimate, error, fit.df_resid).table(index, level, tests=False)

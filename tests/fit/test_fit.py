@@ -125,3 +125,8 @@ def test_fitted_values_of_a_long_and_wide_model_are_the_model_matrix_times_the_c
     model = lmw.lm("x0 ~ . - x1 + poly(x1, 2)", frame)
     expected = model.design_matrix() @ model.coefficients()["estimate"]
     np.testing.assert_allclose(model.observations()["fitted"], expected, atol=1e-12)
+
+
+def test_a_response_of_zeros_is_refused_even_with_no_intercept():
+    with pytest.raises(lmw.ModelError, match="nothing to explain"):
+        lmw.lm("y ~ 0 + x", pd.DataFrame({"x": [1, 2, 4], "y": 0}))

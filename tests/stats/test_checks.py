@@ -65,3 +65,30 @@ def test_levene_needs_an_error_term():
 
 def test_no_predictors(penguins):
     assert np.isnan(lmw.lm("mass ~ 1", penguins).checks().loc["Breusch-Pagan", "p_value"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_durbin_watson_is_not_tested_where_the_design_fixes_it(seed):
+    """Only three pairs of neighbours have residuals, equal and opposite within each pair."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(63, 2)), columns=["x", "y"]).assign(g=np.sort([*range(60), 10, 30, 50]))
+    assert np.isnan(lmw.lm("y ~ factor(g) + x", frame).checks().loc["Durbin-Watson", "p_value"])
+
+
+def test_lone_levels_are_found_beside_times_that_span_only_seconds():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"y": rng.normal(size=90), "g": [*range(30), *[30, 31, 32] * 20], "t": rng.uniform(0, 60, 90)})
+    dated = frame.assign(t=pd.Timestamp("2024-05-01") + pd.to_timedelta(frame["t"], "s"))
+    found, expected = (lmw.lm("y ~ factor(g) + t", each).checks() for each in (dated, frame))
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-4)
+
+
+def test_a_model_whose_only_column_is_zero_can_be_checked():
+    table = lmw.lm("y ~ 0 + x", pd.DataFrame({"y": [1, 3, 2, 5, 9], "x": 0})).checks()
+    assert table.loc["Durbin-Watson", "statistic"] == pytest.approx(30 / 120)
+
+
+def test_breusch_pagan_counts_every_column_under_very_unequal_weights():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"y": rng.normal(size=60), "g": list("abc") * 20, "w": [1, 1e6, 1e12] * 20})
+    assert lmw.lm("y ~ g", frame, weights="w").checks().loc["Breusch-Pagan", "df"] == 2
