@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-SECTIONS = ("clicks", "tabs", "engine", "figures", "startup", "memory", "tukey", "selection", "shapes")
+SECTIONS = ("clicks", "stages", "tabs", "engine", "figures", "startup", "memory", "tukey", "selection", "shapes")
 
 
 def line(result):

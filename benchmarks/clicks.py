@@ -48,12 +48,16 @@ def open_explorer(lab, browser, rows, spare, formula=FORMULA):
     return page
 
 
-def add_and_undo(page, name, watch, rest):
-    ms = time_click(page, checkbox(name), watch, rest)
+def undo(page, name):
     settle(page)
     page.locator(checkbox(name)).evaluate("box => box.click()")
     settle(page)
     time.sleep(0.15)
+
+
+def add_and_undo(page, name, watch, rest):
+    ms = time_click(page, checkbox(name), watch, rest)
+    undo(page, name)
     return ms
 
 

@@ -43,6 +43,11 @@ SHAPES = {
         with_second_factor(simulated(200_000, levels=40), 12),
         {},
     ),
+    "500 + 300 levels, 200,000 rows": lambda: (
+        "y ~ x1 + g + h",
+        with_second_factor(simulated(200_000, levels=500), 300),
+        {},
+    ),
     "gaps in 20 columns, 1,000,000 rows": lambda: (FORMULA, with_gaps(simulated(10**6, 20)), {}),
     "weights, 1,000,000 rows": lambda: (FORMULA, simulated(10**6).eval("w = 1 + x5 * x5"), {"weights": "w"}),
     "HC3, 1,000,000 rows": lambda: (FORMULA, simulated(10**6), {"cov": "HC3"}),

@@ -1,0 +1,59 @@
+"""Where a click's time goes (median ms after the click)"""
+
+import statistics
+from collections import defaultdict
+
+from benchmarks.clicks import COEFFICIENTS, ECHO, SPARE, checkbox, open_explorer, undo
+from benchmarks.lab import chromium, jupyterlab, time_click
+
+STAGES = {
+    "answered": "The kernel has its answer",
+    "arrived": "The answer is in the browser",
+    "updated": "The page is updated and the plots are drawn",
+    "painted": "The browser has laid out and painted the page",
+    "presented": "It has rasterised, composited and presented the frame",
+}
+
+WATCH = """selector => {
+  window.marks = [];
+  const mark = (name, time = performance.now()) => marks.push([name, time]);
+  jupyterapp.shell.currentWidget.sessionContext.session.kernel.iopubMessage.connect((_, {header}) => {
+    if (header.msg_type !== "comm_msg") return;
+    mark("answered", Date.parse(header.date) - performance.timeOrigin);
+    mark("arrived");
+  });
+  new MutationObserver(() => {
+    mark("updated");
+    const {port1, port2} = new MessageChannel();
+    port1.onmessage = () => mark("painted");
+    requestAnimationFrame(() => port2.postMessage(0));
+  }).observe(document.querySelector(selector), {subtree: true, childList: true, characterData: true});
+}"""
+
+
+def record(times, page, click, watch, rest=0.0):
+    times["presented"].append(time_click(page, click, watch, rest))
+    since = page.evaluate("marks.splice(0).map(([name, time]) => [name, time - clickedAt])")
+    firsts = dict(reversed([(name, ms) for name, ms in since if ms > 0]))
+    for name in ("updated", "painted") if rest else firsts:
+        times[name].append(firsts[name])
+
+
+def table():
+    cases = {"1,000 rows, sudden": (1_000, 0), "31,502 rows, sudden": (31_502, 0), "1,000 rows, rested": (1_000, 0.25)}
+    times = {name: defaultdict(list) for name in ("Empty widget", *cases)}
+    with chromium() as browser, jupyterlab() as lab:
+        echo = lab.open(browser, ECHO, ".echoed")
+        echo.evaluate(WATCH, ".echoed")
+        pages = {name: open_explorer(lab, browser, rows, SPARE) for name, (rows, _) in cases.items()}
+        for page in pages.values():
+            page.evaluate(WATCH, COEFFICIENTS)
+        for at in range(SPARE):
+            for name, page in pages.items():
+                record(times[name], page, checkbox(f"x{5 + at}"), COEFFICIENTS, cases[name][1])
+                undo(page, f"x{5 + at}")
+                record(times["Empty widget"], echo, ".echo", ".echoed")
+    yield f"| Stage | {' | '.join(times)} |\n|---|{'--:|' * len(times)}"
+    for stage, words in STAGES.items():
+        cells = (f"{statistics.median(own[stage]):.0f}" if own[stage] else "" for own in times.values())
+        yield f"| {words} | {' | '.join(cells)} |"
