@@ -17,8 +17,8 @@ STAGES = {
 WATCH = """selector => {
   window.marks = [];
   const mark = (name, time = performance.now()) => marks.push([name, time]);
-  jupyterapp.shell.currentWidget.sessionContext.session.kernel.iopubMessage.connect((_, {header}) => {
-    if (header.msg_type !== "comm_msg") return;
+  jupyterapp.shell.currentWidget.sessionContext.session.kernel.anyMessage.connect((_, {msg: {header}, direction}) => {
+    if (direction !== "recv" || header.msg_type !== "comm_msg") return;
     mark("answered", Date.parse(header.date) - performance.timeOrigin);
     mark("arrived");
   });

@@ -144,7 +144,7 @@ def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
 def _verdict(test: EqualSlopes) -> str:
     if not test.f >= 0:
         return "Equal slopes cannot be tested"
-    return f"Equal slopes: F({test.df}, {test.df_resid:,}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
+    return f"Equal slopes: F({test.df}, {test.df_resid}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
 
 
 def _johnson_neyman(context: Context, x: str, moderator: str) -> ui.Node:
