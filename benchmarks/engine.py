@@ -1,6 +1,7 @@
 """The engine, from a frame or a model to the coefficient table and fit statistics"""
 
 import statistics
+import time
 
 import pandas as pd
 import statsmodels.formula.api as smf
@@ -29,15 +30,18 @@ def theirs(formula, data):
     return table, (fit.nobs, fit.scale, fit.rsquared, fit.rsquared_adj, fit.fvalue, fit.f_pvalue, fit.aic, fit.bic)
 
 
+def turn(run, times, prepare=None):
+    time.sleep(0.3)  # OpenBLAS's threads spin for a while after the other side's last call
+    return median_ms(run, times, prepare)
+
+
 def at_size(rows):
     data, times = simulated(rows), 3 if rows > 100_000 else 11
     first, later = TARGETS[rows]
 
     def result(name, run, prepare, formula, target):
         # Taking turns keeps a slow spell of the machine from falling on one side.
-        turns = [
-            (median_ms(run, times, prepare), median_ms(lambda: theirs(formula, data), times // 3)) for _ in range(5)
-        ]
+        turns = [(turn(run, times, prepare), turn(lambda: theirs(formula, data), times // 3)) for _ in range(5)]
         ours_ms, peer_ms = map(statistics.median, zip(*turns, strict=True))
         return Result(f"{rows:,} rows, {name}", ours_ms, "statsmodels", peer_ms, faster=target)
 

@@ -15,7 +15,7 @@ Index = slice | Ints
 # OpenBLAS starts threads above these sizes. On narrow matrices they gain nothing, and they starve the browser.
 _SERIAL_QR_ELEMENTS = 8192
 _SERIAL_PRODUCT_OPERATIONS = 200_000
-_NARROW = 22
+NARROW = 22
 
 
 def triangle(matrix: Floats) -> Floats:
@@ -23,9 +23,9 @@ def triangle(matrix: Floats) -> Floats:
     height, width = matrix.shape
     if not height or not width:
         return np.zeros((0, width))
-    step = _SERIAL_QR_ELEMENTS // width if width <= _NARROW else max(2048, 8 * width)
+    step = _SERIAL_QR_ELEMENTS // width if width <= NARROW else max(2048, 8 * width)
     blocks = [matrix[at : at + step] for at in range(0, height, step)]
-    if width > _NARROW:
+    if width > NARROW:
         factors = [np.triu(lapack.dgeqrt(min(32, *block.shape), block)[0][:width]) for block in blocks]
     else:
         mask = _upper(width)

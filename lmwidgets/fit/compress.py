@@ -10,16 +10,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, Ints, triangle
+from lmwidgets.arrays import NARROW, Floats, Ints, triangle
 from lmwidgets.fit.design import Block, Design, cross, width_of
 from lmwidgets.fit.sample import Rows, Sample
+from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
+from lmwidgets.work import checkpoint
+
+Piece = tuple[Ints, Floats]  # the cell of each compressed row, and the dense columns × those rows
 
 _KEPT_FOR_A_SAMPLE = 8
 _CHUNK_ELEMENTS = 2**20
+_HELD_ELEMENTS = 12 * _CHUNK_ELEMENTS  # about 100 MB
 _MOST_CELLS = 2**15 - 1  # NumPy sorts 16-bit keys in linear time
 
 
@@ -52,9 +58,13 @@ class Plan:
         return found is not None and (len(found[0]) == len(term) or found[1].stop <= self.varying)
 
     def chunk(self) -> int:
-        """Enough rows at a time for each cell to be worth a LAPACK call, within about 100 MB."""
+        """Enough rows at a time for each cell to be worth a LAPACK call."""
         wanted = max(_CHUNK_ELEMENTS // 4 // self.width, 64 * self.width, 2048 * self.cells)
-        return min(wanted, max(12 * _CHUNK_ELEMENTS // self.width, 3 * self.width))
+        return min(wanted, max(_HELD_ELEMENTS // self.width, 3 * self.width))
+
+    def threads(self, chunks: int) -> int:
+        """How many are worth starting and fit in memory. On wide chunks, OpenBLAS uses threads of its own."""
+        return min(chunks // 2, _HELD_ELEMENTS // (self.chunk() * self.width)) if self.width <= NARROW else 1
 
     def cost(self, rows: int, columns: int) -> float:
         """Roughly the nanoseconds for compressing, and then for a few fits."""
@@ -159,26 +169,40 @@ def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
 
 
 def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
-    shifts = np.zeros(plan.width)
-    pieces: list[tuple[Ints, Floats]] = []
-    buffer = np.empty((plan.width, min(plan.chunk(), sample.n)))
-    for rows in sample.chunks(plan.chunk()):
-        cells: Ints = np.zeros(rows.count, dtype=np.uint8 if plan.cells < 256 else np.int16)
-        for variable in plan.absorbed:
-            cells *= plan.sizes[variable]
-            np.add(cells, rows.codes(variable), out=cells, casting="unsafe")
-        order = np.argsort(cells, kind="stable") if plan.absorbed else None
-        values = buffer[:, : rows.count]
-        _fill(values, plan, rows, weights(rows), order, shifts, is_first=not pieces)
-        ends = (
-            [rows.count]
-            if order is None
-            else cells.searchsorted(np.arange(plan.cells, dtype=cells.dtype), "right", order)
-        )
-        pieces.append(_reduce(np.diff(ends, prepend=0), values, plan.varying))
-        if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
-            pieces = [_merge(pieces, plan.varying)]
-    return Compressed(plan, *(_merge(pieces, plan.varying) if pieces[1:] else pieces[0]), shifts)
+    shifts, chunk = np.zeros(plan.width), plan.chunk()
+
+    def reduced(starts: range) -> list[Piece]:
+        pieces: list[Piece] = []
+        buffer = np.empty((plan.width, min(chunk, sample.n)))
+        for start in starts:
+            checkpoint()
+            rows = sample.rows(slice(start, start + chunk))
+            order, counts = _sorted_by_cell(plan, rows)
+            values = buffer[:, : rows.count]
+            _fill(values, plan, rows, weights(rows), order, shifts, is_first=not start)
+            pieces.append(_reduce(counts, values, plan.varying))
+            if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
+                pieces = [_merge(pieces, plan.varying)]
+        return pieces
+
+    [piece] = reduced(range(1))  # the first chunk sets the shifts for the others
+    if later := range(chunk, sample.n, chunk):
+        shares = in_shares(reduced, later, plan.threads(len(later)))
+        piece = _merge([piece, *chain.from_iterable(shares)], plan.varying)
+    return Compressed(plan, *piece, shifts)
+
+
+def _sorted_by_cell(plan: Plan, rows: Rows) -> tuple[Ints | None, Ints]:
+    """The order that sorts the rows, if they need one, and how many each cell has."""
+    if not plan.absorbed:
+        return None, np.array([rows.count])
+    cells: Ints = np.zeros(rows.count, dtype=np.uint8 if plan.cells < 256 else np.int16)
+    for variable in plan.absorbed:
+        cells *= plan.sizes[variable]
+        np.add(cells, rows.codes(variable), out=cells, casting="unsafe")
+    order = np.argsort(cells, kind="stable")
+    edges = cells.searchsorted(np.arange(plan.cells + 1, dtype=cells.dtype), "left", order)
+    return order, edges[1:] - edges[:-1]
 
 
 def _fill(
@@ -209,7 +233,7 @@ def _fill(
         out *= np.sqrt(weights if order is None else weights.take(order))
 
 
-def _reduce(counts: Ints, values: Floats, varying: int) -> tuple[Ints, Floats]:
+def _reduce(counts: Ints, values: Floats, varying: int) -> Piece:
     """Replace rows, sorted by cell, with `varying` rows for each cell and one triangle that all cells share."""
     ends = np.cumsum(counts).tolist()
     present = np.flatnonzero(counts)
@@ -225,7 +249,7 @@ def _reduce(counts: Ints, values: Floats, varying: int) -> tuple[Ints, Floats]:
     return np.repeat(present, own), result.T
 
 
-def _merge(pieces: list[tuple[Ints, Floats]], varying: int) -> tuple[Ints, Floats]:
+def _merge(pieces: list[Piece], varying: int) -> Piece:
     cells = np.concatenate([cells for cells, _ in pieces])
     values = np.concatenate([values for _, values in pieces], axis=1)
     return _reduce(np.bincount(cells), values[:, np.argsort(cells, kind="stable")], varying)

@@ -156,7 +156,9 @@ def _present(labels: Labels, codes: Ints) -> Levels:
     size = len(labels.levels)
     counts = np.zeros(size, dtype=np.intp)
     for at in range(0, len(codes), 8 * CHUNK):
-        counts += np.bincount(codes[at : at + 8 * CHUNK], minlength=size)
+        part = codes[at : at + 8 * CHUNK]
+        # bincount widens every code to 64 bits, which takes longer than a few comparisons.
+        counts += [np.count_nonzero(part == k) for k in range(size)] if size <= 8 else np.bincount(part, minlength=size)
     natural = np.flatnonzero(counts)
     if len(natural) > limits.LEVELS:
         raise too_many_levels(labels.name)

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lmwidgets as lmw
+from lmwidgets import parallel
+from lmwidgets.fit import compress
+from lmwidgets.work import Cancelled, Ticket, checkpoint, current_ticket
+
+
+@pytest.fixture(autouse=True)
+def three_threads_and_short_chunks(monkeypatch):
+    monkeypatch.setattr(parallel, "_MOST_THREADS", 3)
+    monkeypatch.setattr(compress.Plan, "chunk", lambda _: 100)
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    numbers = pd.DataFrame(rng.normal(size=(20_050, 2)), columns=["x", "y"])
+    return numbers.assign(g=np.sort(rng.choice(list("abc"), len(numbers))), w=rng.uniform(1, 2, len(numbers)))
+
+
+def test_shares_of_the_rows_add_up_to_the_whole_fit(frame):
+    model = lmw.lm("y ~ x * g", frame, weights="w", cov="HC0")
+    root = np.sqrt(frame["w"].to_numpy())
+    matrix, response = model.design_matrix().to_numpy() * root[:, None], frame["y"].to_numpy() * root
+    inverse = np.linalg.pinv(matrix)
+    estimates = inverse @ response
+    errors = np.linalg.norm(inverse * (response - matrix @ estimates), axis=1)
+    np.testing.assert_allclose(model.coefficients()[["estimate", "std_error"]].T, [estimates, errors], rtol=1e-9)
+
+
+@pytest.mark.parametrize("row", [150, 250, 350])
+def test_a_refusal_comes_out_of_any_share(frame, row):
+    frame.loc[row, "g"] = "alone"
+    with pytest.raises(lmw.ModelError, match=f"row {row} has leverage 1"):
+        lmw.lm("y ~ x + g", frame, cov="HC3").coefficients()
+
+
+def test_every_share_sees_that_the_work_is_abandoned():
+    def is_stopped(_):
+        try:
+            checkpoint()
+        except Cancelled:
+            return True
+        return False
+
+    token = current_ticket.set(Ticket(cancelled=True))
+    try:
+        assert parallel.in_shares(is_stopped, range(9), threads=3) == [True] * 3
+    finally:
+        current_ticket.reset(token)
