@@ -96,6 +96,10 @@ class Painter {
     const radius = mark.radius * this.zoom * roomy;
     const which = color instanceof Uint8Array ? color : undefined;
     const colors = color instanceof Uint8Array ? this.theme.palette : [paintOf(this.theme, color)];
+    // A rim tells selected rows from a group of a similar colour.
+    if (color === "selected") {
+      this.pen.discs({ x, y, radius: radius + 0.7, alpha, colors: [this.theme.roles.ink] }, this.axes.area);
+    }
     if (!mark.hollow) this.pen.discs({ x, y, radius, alpha, colors, which }, this.axes.area);
     else
       for (let at = 0; at < x.length; at++)
