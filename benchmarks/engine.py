@@ -32,6 +32,7 @@ def theirs(formula, data):
 
 def turn(run, times, prepare=None):
     time.sleep(0.3)  # OpenBLAS's threads spin for a while after the other side's last call
+    median_ms(run, 1, prepare)  # memory that lay idle is slow to touch again, which would count against the peer
     return median_ms(run, times, prepare)
 
 
