@@ -19,7 +19,6 @@ from lmwidgets.fit.design import Block, Design, cross, width_of
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
-from lmwidgets.work import checkpoint
 
 Piece = tuple[Ints, Floats]  # the cell of each compressed row, and the dense columns × those rows
 
@@ -171,21 +170,19 @@ def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
 def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
     shifts, chunk = np.zeros(plan.width), plan.chunk()
 
-    def reduced(starts: range) -> list[Piece]:
+    def reduced(starts: range, is_first: bool = False) -> list[Piece]:
         pieces: list[Piece] = []
         buffer = np.empty((plan.width, min(chunk, sample.n)))
-        for start in starts:
-            checkpoint()
-            rows = sample.rows(slice(start, start + chunk))
+        for rows in sample.chunks(chunk, starts):
             order, counts = _sorted_by_cell(plan, rows)
             values = buffer[:, : rows.count]
-            _fill(values, plan, rows, weights(rows), order, shifts, is_first=not start)
+            _fill(values, plan, rows, weights(rows), order, shifts, is_first)
             pieces.append(_reduce(counts, values, plan.varying))
             if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
                 pieces = [_merge(pieces, plan.varying)]
         return pieces
 
-    [piece] = reduced(range(1))  # the first chunk sets the shifts for the others
+    [piece] = reduced(range(1), is_first=True)  # it sets the shifts for the others
     if later := range(chunk, sample.n, chunk):
         shares = in_shares(reduced, later, plan.threads(len(later)))
         piece = _merge([piece, *chain.from_iterable(shares)], plan.varying)

@@ -70,8 +70,9 @@ class Sample:
         """Rows of the table, in the sample or not."""
         return Rows(self, self.table, positions)
 
-    def chunks(self, size: int = CHUNK) -> Iterator[Rows]:
-        for start in range(0, self.n, size):
+    def chunks(self, size: int = CHUNK, starts: range | None = None) -> Iterator[Rows]:
+        """All of the rows, or only the chunks that begin at `starts`."""
+        for start in range(0, self.n, size) if starts is None else starts:
             checkpoint()
             yield self.rows(slice(start, start + size))
 

@@ -32,10 +32,13 @@ class Solution:
     def rank(self) -> int:
         return len(self.kept)
 
+    def magnified(self, errors: Floats | float) -> float:
+        """How large these relative errors in the columns can become when they are multiplied by `inverse`."""
+        return float(((self.norms * errors)[self.kept] @ np.abs(self.inverse)).max(initial=0))
+
     @cached_property
     def condition(self) -> float:
-        """How much multiplying by `inverse` can magnify the rounding errors of the columns."""
-        return float((self.norms[self.kept] @ np.abs(self.inverse)).max(initial=1))
+        return max(self.magnified(1), 1)
 
     @cached_property
     def aliased(self) -> Ints:

@@ -135,6 +135,4 @@ def _bases(small: Aligned, large: Aligned) -> Iterator[tuple[Floats, Floats]]:
 
 def _blur(fit: Fit) -> float:
     """How far the rounding of the columns can turn their span."""
-    solution = fit.solution
-    noise = (solution.norms * np.maximum(solution.precision, 1e-15))[solution.kept]
-    return min(float((noise @ np.abs(solution.inverse)).max(initial=0)), 1e-3)
+    return min(fit.solution.magnified(np.maximum(fit.solution.precision, 1e-15)), 1e-3)
