@@ -10,6 +10,12 @@ Real = float | np.floating[Any]
 
 MISSING = "–"
 
+_ASCII = str.maketrans(
+    {"−": "-", "–": "-", "×": "x", "·": "*", "…": "...", "′": "'", "±": "+/-", "≠": "!=", "≤": "<=", "≥": ">="}
+    | {"²": "^2", "³": "^3", "√": "sqrt ", "Δ": "delta ", "σ": "sigma", "η": "eta", "ω": "omega", "χ": "chi"}
+    | {"β": "beta", "ε": "epsilon", "λ": "lambda"}
+)
+
 
 def number(value: Real, digits: int = 4) -> str:
     """`digits` significant digits, with a true minus sign, and an exponent only for extreme sizes."""
@@ -27,6 +33,32 @@ def short(value: Real, digits: int = 4) -> str:
     """Like `number`, without trailing zeros."""
     text = number(value, digits)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def interval(low: Real, high: Real, digits: int = 4) -> str:
+    """'201.58 to 201.64': with more than `digits` digits, where the ends would otherwise hide the width."""
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    digits = digits_for(low, high, digits)
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def digits_for(low: Real, high: Real, digits: int = 4) -> int:
+    """The significant digits, at least `digits`, with which numbers in an interval show two digits of its width."""
+    width, size = float(high - low), max(abs(float(low)), abs(float(high)))
+    if not 0 < width < math.inf:
+        return digits
+    return min(max(digits, math.floor(math.log10(size)) - math.floor(math.log10(width)) + 2), 15)
+
+
+def degrees(df: Real) -> str:
+    """Degrees of freedom: whole ones as they are, and approximated ones with their fraction."""
+    return f"{df:.0f}" if float(df).is_integer() else fixed(df, 1)
+
+
+def plain_text(text: str) -> str:
+    """`text` with our own typographic signs in ASCII, so that any console's code page can print them."""
+    return text.translate(_ASCII)
 
 
 def fixed(value: Real, decimals: int) -> str:

@@ -6,7 +6,6 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +16,7 @@ from lmwidgets import limits
 from lmwidgets.arrays import Bools, Floats, Index, Ints
 from lmwidgets.data.suspicion import misread_text
 from lmwidgets.errors import ModelError, unknown
+from lmwidgets.memo import memoized_property
 
 EPOCH = pd.Timestamp("1970-01-01")
 _DAY = pd.Timedelta(days=1)
@@ -36,18 +36,18 @@ class Numbers:
     def take(self, index: Index) -> Floats:
         return self.stored[index].astype(np.float64, copy=False)
 
-    @cached_property
+    @memoized_property
     def _is_clean(self) -> bool:
         """One quick pass that clears most columns of both gaps and infinities."""
         return (
             self.stored.dtype.kind != "f" or float(np.einsum("i,i", self.stored, self.stored)) < limits.LARGEST_VALUE**2
         )
 
-    @cached_property
+    @memoized_property
     def missing(self) -> Bools | None:
         return gaps if not self._is_clean and (gaps := np.isnan(self.stored)).any() else None
 
-    @cached_property
+    @memoized_property
     def is_bounded(self) -> bool:
         if self._is_clean:
             return True
@@ -59,13 +59,13 @@ class Numbers:
         dtype = self.stored.dtype
         return float(np.finfo(dtype).eps) if dtype.kind == "f" and dtype.itemsize < 8 else 0.0
 
-    @cached_property
+    @memoized_property
     def is_whole(self) -> bool:
         """Whether all values are whole numbers, and small enough that a fraction would have been kept."""
         parts = (np.abs(self.stored[at : at + 2**15]) for at in range(0, len(self.stored), 2**15))
         return not any(((np.floor(part) < part) | (part * self.precision >= 1)).any() for part in parts)
 
-    @cached_property
+    @memoized_property
     def labels(self) -> Labels:
         """The same column as a factor."""
         codes, values = pd.factorize(self.stored, sort=True)
@@ -101,11 +101,11 @@ class Labels:
     def labels(self) -> Labels:
         return self
 
-    @cached_property
+    @memoized_property
     def missing(self) -> Bools | None:
         return self.codes < 0 if self.codes.min() < 0 else None
 
-    @cached_property
+    @memoized_property
     def code_of(self) -> dict[str, int]:
         return {level: code for code, level in enumerate(self.levels)}
 

@@ -7,7 +7,6 @@ from bisect import insort
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
 from typing import Any, TypeVar
 
 from lmwidgets.data.usability import Usability, usability
@@ -17,6 +16,7 @@ from lmwidgets.explorer.layout import Layout
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.studio import Studio
 from lmwidgets.fit.fit import Fit
+from lmwidgets.memo import memoized_property
 from lmwidgets.plots.scene import Cloud
 from lmwidgets.work import Cancelled
 
@@ -147,7 +147,7 @@ class Context:
     def now(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self.later(key, compute, now=True)  # type: ignore[return-value]
 
-    @cached_property
+    @memoized_property
     def offered(self) -> Sequence[str]:
         """The columns that this widget may show."""
         if self.layout.predictors is None:
@@ -162,10 +162,10 @@ class Context:
         names = dict.fromkeys([*self.offered[:judged], *self.spec.formula.columns])
         return [name for name in names if not (found := usability(self.table, name)).reason and test(found)]
 
-    @cached_property
+    @memoized_property
     def numbers(self) -> list[str]:
         return self.columns(lambda found: not found.is_factor)
 
-    @cached_property
+    @memoized_property
     def labels(self) -> list[str]:
         return self.columns(lambda found: found.is_factor)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -15,6 +14,7 @@ from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.column import Numbers
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.sample import Levels, Rows, Sample
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.coding import Coding, make_coding
 from lmwidgets.spec.spec import FactorSettings, Spec
 from lmwidgets.spec.terms import Term, Variable, term_label
@@ -44,20 +44,20 @@ class Factor:
     def name(self) -> str:
         return self.variable.name
 
-    @cached_property
+    @memoized_property
     def coding(self) -> Coding:
         return make_coding(self.name, self.levels, self.settings.coding, self.settings.reference)
 
-    @cached_property
+    @memoized_property
     def counts(self) -> Ints:
         return np.bincount(self.level_of[:-1], self.source.counts).astype(np.intp)
 
-    @cached_property
+    @memoized_property
     def first_member(self) -> Ints:
         """For each level, the first of the source's levels that belongs to it."""
         return np.unique(self.level_of[:-1], return_index=True)[1]
 
-    @cached_property
+    @memoized_property
     def colors(self) -> Ints:
         return self.source.natural[self.first_member]
 
@@ -181,7 +181,7 @@ class Design:
             blocks.append(Block(term, tuple(parts), slice(start, start + math.prod(part.width for part in parts))))
         return blocks
 
-    @cached_property
+    @memoized_property
     def names(self) -> list[str]:
         names: dict[str, None] = {}
         for block in self.blocks:
@@ -192,11 +192,11 @@ class Design:
                 names[name] = None
         return list(names)
 
-    @cached_property
+    @memoized_property
     def block_of(self) -> list[Block]:
         return [block for block in self.blocks for _ in block.columns]
 
-    @cached_property
+    @memoized_property
     def precision(self) -> Floats:
         """For each column, the rounding error of its storage, if it is used as stored and that is coarse."""
         precision = np.zeros(self.width)

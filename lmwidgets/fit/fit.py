@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +22,7 @@ from lmwidgets.fit.orthonormal import Orthonormal
 from lmwidgets.fit.robust import effects_root
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
 from lmwidgets.fit.solve import solve
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.formula import parse_terms
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import term_text
@@ -88,7 +88,7 @@ class Fit:
     def has_rows_of(self, other: Fit) -> bool:
         return self.table is other.table and self.inclusion.rows == other.inclusion.rows
 
-    @cached_property
+    @memoized_property
     def estimates(self) -> Floats:
         """The coefficients, NaN where aliased."""
         estimates = self.beta.copy()
@@ -96,7 +96,7 @@ class Fit:
             estimates[self.solution.aliased] = np.nan
         return estimates
 
-    @cached_property
+    @memoized_property
     def inverse(self) -> Floats:
         """R⁻¹ with a row for every column: X @ inverse is orthonormal under the weights."""
         if self.rank == self.design.width:
@@ -105,7 +105,7 @@ class Fit:
         inverse[self.solution.kept] = self.solution.inverse
         return inverse
 
-    @cached_property
+    @memoized_property
     def root(self) -> Floats:
         """The covariance of the coefficients is root @ root.T."""
         return self.sigma * self.inverse if self.effects_root is None else self.inverse @ self.effects_root
@@ -115,15 +115,15 @@ class Fit:
         known = np.where(self.solution.can_estimate(combinations), 1.0, np.nan)
         return combinations @ self.beta * known, row_norms(combinations @ self.root) * known
 
-    @cached_property
+    @memoized_property
     def _fitted(self) -> Linear:
         return Linear(self.design, self.beta)
 
-    @cached_property
+    @memoized_property
     def orthonormal(self) -> Orthonormal:
         return Orthonormal(self.design, self.inverse, self.solution.condition)
 
-    @cached_property
+    @memoized_property
     def _squared_norms(self) -> SquaredNorms:
         return SquaredNorms(self.design, self.inverse, self.n)
 

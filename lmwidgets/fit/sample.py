@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import identifies_rows
 from lmwidgets.errors import ModelError
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.evaluate import Evaluator, Source
 from lmwidgets.spec.expression import LOGICAL, Expr
 from lmwidgets.spec.terms import Variable
@@ -87,7 +87,7 @@ class Sample:
             at += size
         return result
 
-    @cached_property
+    @memoized_property
     def probe(self) -> Index:
         """A fixed random sample of the rows, for rough pictures and for choosing where to draw curves."""
         if self.n <= _PROBE:
@@ -182,7 +182,7 @@ class Rows:
             self._memo[key] = make()
         return self._memo[key]
 
-    @cached_property
+    @memoized_property
     def positions(self) -> Ints:
         return np.arange(*self.index.indices(self._length)) if isinstance(self.index, slice) else self.index
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg.lapack import dtrtrs
 
 from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
+from lmwidgets.memo import memoized_property
 
 # A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
 _DOUBLE_PRECISION = 1e-14
@@ -36,15 +36,15 @@ class Solution:
         """How large these relative errors in the columns can become when they are multiplied by `inverse`."""
         return float(((self.norms * errors)[self.kept] @ np.abs(self.inverse)).max(initial=0))
 
-    @cached_property
+    @memoized_property
     def condition(self) -> float:
         return max(self.magnified(1), 1)
 
-    @cached_property
+    @memoized_property
     def aliased(self) -> Ints:
         return np.delete(np.arange(self.r.shape[1]), self.kept)
 
-    @cached_property
+    @memoized_property
     def coefficients(self) -> Floats:
         """With zeros for aliased columns."""
         result = np.zeros(self.r.shape[1])
@@ -52,7 +52,7 @@ class Solution:
             result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]
         return result
 
-    @cached_property
+    @memoized_property
     def dependencies(self) -> Floats:
         """Each aliased column as a combination of the kept ones."""
         combination = self.inverse @ self.r[:, self.aliased]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import null_space
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import StaleSettingError
+from lmwidgets.memo import memoized_property
 from lmwidgets.wording import linear_sum, listing
 
 Levels = Sequence[str]
@@ -45,7 +45,7 @@ class Coding:
     words: Sequence[str]
     reference: int | None = None
 
-    @cached_property
+    @memoized_property
     def _inverse(self) -> Floats:
         inverse = np.linalg.inv(np.column_stack([np.ones(len(self.matrix)), self.matrix]))
         return np.where(np.abs(inverse) < 1e-12 * np.abs(inverse).max(axis=1, keepdims=True), 0.0, inverse)

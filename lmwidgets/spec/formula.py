@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from lmwidgets import limits
 from lmwidgets.data.suspicion import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, parse_expression
 from lmwidgets.spec.terms import Term, Variable, arrange, plain, variable_of, variables_in, written
 from lmwidgets.spec.tokens import Token, tokenize
@@ -43,16 +44,16 @@ class Formula:
     intercept: bool = True
     spellings: tuple[Spelling, ...] = ()  # kept while they are true, so that the text alone gives the same model
 
-    @cached_property
+    @memoized_property
     def variables(self) -> tuple[Variable, ...]:
         return variables_in(self.terms)
 
-    @cached_property
+    @memoized_property
     def columns(self) -> tuple[str, ...]:
         """The columns in use, the response's first."""
         return tuple(dict.fromkeys(name for v in (self.response, *self.variables) for name in v.columns))
 
-    @cached_property
+    @memoized_property
     def text(self) -> str:
         return f"{self.response.text} ~ {self.right_side}"
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, as_text, column, is_operation, parse_expression
 from lmwidgets.spec.tokens import tokenize
 
@@ -21,17 +22,17 @@ class Variable:
     def __hash__(self) -> int:
         return hash(self.key)
 
-    @cached_property
+    @memoized_property
     def columns(self) -> tuple[str, ...]:
         return self.expr.columns()
 
-    @cached_property
+    @memoized_property
     def column(self) -> str | None:
         """The column's name, if this is just a column or factor(column)."""
         inner = self.expr.args[0] if self.expr.op == "factor" else self.expr
         return inner.value if inner.op == "column" else None
 
-    @cached_property
+    @memoized_property
     def label(self) -> str:
         """The text as written, without the quoting that only formulas need."""
         if self.expr.op == "column":

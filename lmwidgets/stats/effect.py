@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
+from lmwidgets.memo import memoized_property
 from lmwidgets.wording import listing, short
 
 
@@ -104,7 +104,7 @@ class Effect:
         values = np.sort(self.fit.sample.rows(self.fit.sample.probe).numbers(self.x))
         return np.union1d(np.linspace(spread.low, spread.high, 2 * points), values[:: max(1, len(values) // points)])
 
-    @cached_property
+    @memoized_property
     def _fitted(self) -> Linear:
         weights = {f.variable: np.full(len(f.levels), 1 / len(f.levels)) for f in self.averaged}
         return Linear(self.fit.design, self.fit.beta, weights)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.effect import Grouping, describe_value
 from lmwidgets.wording import clip, listing
@@ -93,7 +93,7 @@ class Grid:
     def labels(self) -> tuple[tuple[str, ...], ...]:
         return tuple(tuple(grouping.labels) for grouping in self.groupings)
 
-    @cached_property
+    @memoized_property
     def settings(self) -> dict[str, Any]:
         """The value or level of every predictor that is not averaged."""
         cells = np.indices(self.shape).reshape(len(self.shape), self.size)

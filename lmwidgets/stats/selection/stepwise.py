@@ -10,6 +10,7 @@ from numbers import Real
 
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term
 from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
@@ -35,15 +36,10 @@ class Step:
     bic: float
     tested: Callable[[], list[Move]] = field(compare=False, repr=False)
 
-    _known: list[tuple[Move, ...]] = field(default_factory=list, compare=False, repr=False, kw_only=True)
-
-    @property
+    @memoized_property
     def candidates(self) -> tuple[Move, ...]:
         """The moves that were open from here, best first. Robust tests read the rows, so they wait until now."""
-        # cached_property would hold a lock for the whole class on Python 3.11, and this work can be paused.
-        if not self._known:
-            self._known.append(tuple(self.tested()))
-        return self._known[0]
+        return tuple(self.tested())
 
 
 def stepwise(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from lmwidgets.spec.spec import Search
 from lmwidgets.spec.terms import Term, term_label, term_text
 from lmwidgets.stats.fit_stats import CRITERIA
+from lmwidgets.stats.noted import NotedFrame, noted
 from lmwidgets.stats.selection.compare import Comparison
 from lmwidgets.stats.selection.moves import Move
 from lmwidgets.stats.selection.partition import Partition
@@ -21,32 +21,9 @@ from lmwidgets.stats.selection.subsets import RANKINGS, Subsets, TermWeights
 from lmwidgets.wording import count, listing
 
 
-class NotedFrame(pd.DataFrame):
-    """A DataFrame that shows its notes beneath it. What is derived from it is a plain DataFrame."""
-
-    @property
-    def notes(self) -> list[str]:
-        return list(self.attrs.get("notes", ()))
-
-    def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *self.notes])
-
-    def _repr_html_(self) -> str | None:
-        if (table := super()._repr_html_()) is None:
-            return None
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
-
-
 class ComparisonFrame(NotedFrame):
     _metadata = ["coefficients"]  # noqa: RUF012
     coefficients: pd.DataFrame
-
-
-def _noted(columns: dict[str, Any], index: Any, notes: Iterable[str], **attrs: Any) -> NotedFrame:
-    table = NotedFrame(columns, index=index)
-    table.attrs = {"notes": tuple(notes), **attrs}
-    return table
 
 
 def _fields(items: Sequence[Any], names: str) -> dict[str, Any]:
@@ -68,7 +45,7 @@ def moves_table(moves: Sequence[Move], index: Sequence[str] | None = None, crite
     notes = [f"Compared on {count(move.rows, 'row')}." for move in moves[:1]]
     notes += [f"{term_label(move.term)} is not tested. {move.reason}" for move in moves if move.reason]
     columns |= _fields(moves, "f p_value") | {"n": [move.rows for move in moves]}
-    return _noted(columns, list(index or _texts(move.term for move in moves)), notes)
+    return noted(pd.DataFrame(columns, list(index or _texts(move.term for move in moves))), notes)
 
 
 def path_table(search: Search) -> pd.DataFrame:
@@ -83,7 +60,7 @@ def path_table(search: Search) -> pd.DataFrame:
     else:
         columns |= _fields(moves, "df f p_value") | _fields(steps, "df_resid rss adj_r2 aic aicc bic")
     columns["terms"] = [_texts(step.spec.formula.terms) for step in steps]
-    return _noted(columns, pd.RangeIndex(len(steps), name="step"), notes)
+    return noted(pd.DataFrame(columns, pd.RangeIndex(len(steps), name="step")), notes)
 
 
 def candidates_table(step: Step | ScreeningStep, search: Search) -> pd.DataFrame:
@@ -105,7 +82,7 @@ def subsets_table(found: Subsets, by_size: bool = False) -> pd.DataFrame:
         columns |= _fields(models, "weight")
         notes.append("The weights are shares among the models listed.")
     index = pd.Index([len(model.terms) for model in models], name="size") if by_size else None
-    return _noted(columns, index, notes, criterion=found.criterion)
+    return noted(pd.DataFrame(columns, index), notes, criterion=found.criterion)
 
 
 def weights_table(found: TermWeights) -> pd.DataFrame:
@@ -115,14 +92,14 @@ def weights_table(found: TermWeights) -> pd.DataFrame:
     if found.missing:
         notes.append(f"The other models may hold up to {np.ceil(1000 * found.missing) / 10:g}% of the whole weight.")
     columns = {"weight": found.weights, "models": found.summed, "missing": found.missing}
-    return _noted(columns, list(_texts(found.terms)), notes)
+    return noted(pd.DataFrame(columns, list(_texts(found.terms))), notes)
 
 
 def partition_table(found: Partition) -> pd.DataFrame:
     index = [*(" & ".join(found.names[at] for at in region) for region in found.regions), "Residuals"]
     tests = [*found.tests, *[None] * (len(index) - len(found.tests))]
     columns = {"adj_r2": [*found.regions.values(), found.residual]} | _fields(tests, "df f p_value p_permutation")
-    return _noted(columns, index, found.notes)
+    return noted(pd.DataFrame(columns, index), found.notes)
 
 
 def comparison_table(found: Comparison) -> ComparisonFrame:

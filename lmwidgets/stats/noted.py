@@ -1,0 +1,39 @@
+"""Tables that show what a reader must know about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from lmwidgets.wording import plain_text
+
+
+class NotedFrame(pd.DataFrame):
+    """A DataFrame that shows ``attrs["notes"]`` beneath it. So do its rounded, sorted and sliced forms."""
+
+    @property
+    def _constructor(self) -> type[NotedFrame]:
+        return NotedFrame
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.attrs.get("notes", ()))
+
+    def __repr__(self) -> str:
+        return plain_text("\n".join([super().__repr__(), *self.notes]))
+
+    def _repr_html_(self) -> str | None:
+        if (table := super()._repr_html_()) is None:
+            return None
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        # Without these classes, a label such as $a_b$ would be typeset.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+
+
+def noted(table: pd.DataFrame, notes: Iterable[str] = (), **attrs: Any) -> NotedFrame:
+    result = NotedFrame(table, copy=False)
+    result.attrs = {"notes": list(notes), **attrs}
+    return result
