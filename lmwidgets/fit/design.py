@@ -46,7 +46,17 @@ class Factor:
 
     @memoized_property
     def coding(self) -> Coding:
-        return make_coding(self.name, self.levels, self.settings.coding, self.settings.reference)
+        return make_coding(self, self.settings.coding, self.settings.reference)
+
+    @memoized_property
+    def numbers(self) -> Floats | None:
+        """The number that each level stands for; None unless each has one of its own, which a merged level has not."""
+        if len(self.levels) < len(self.source.labels):
+            return None
+        numbers = None if self.source.numbers is None else self.source.numbers[self.first_member]
+        if numbers is None or not np.isfinite(numbers).all() or len(np.unique(numbers)) < len(self.levels):
+            return None
+        return np.asarray(numbers, dtype=float)
 
     @memoized_property
     def counts(self) -> Ints:

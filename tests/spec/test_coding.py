@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import lmwidgets as lmw
+from lmwidgets.spec.coding import CODINGS, level_in_words
 
 MEANS = np.array([1.0, 4.0, 2.0, 9.0])
 A, B, C, D = MEANS
@@ -65,3 +68,45 @@ def test_planned_comparisons_need_not_be_orthogonal_or_complete():
 def test_impossible_codings_are_refused(coding, named):
     with pytest.raises(lmw.ModelError, match=named):
         estimates(coding)
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [("Adelie", "Adelie"), ("a + b", "(a + b)"), ("5-9", "(5-9)"), ("(-1, 0]", "(-1, 0]"), ("(a)/(b)", "((a)/(b))")],
+)
+def test_a_label_never_reads_as_arithmetic(label, words):
+    assert level_in_words(label) == words
+
+
+@pytest.mark.parametrize("coding", ["treatment", "simple", "sum", "helmert", "helmert_forward", "difference"])
+def test_a_merged_level_is_bracketed(coding):
+    model = lmw.lm("y ~ g", FRAME, contrasts={"g": coding}, merge={"g": {"a + b": ["a", "b"]}})
+    words = " ".join(model.coefficients()["meaning"][1:])
+    assert words.count("(a + b)") == words.count("a + b") > 0
+
+
+@pytest.mark.parametrize("name", ["simple", "sum", "helmert", "helmert_forward", "difference"])
+def test_the_numpy_source_gives_the_matrix(name):
+    coding = CODINGS[name].apply(SimpleNamespace(name="g", levels=list("abcde")), None)
+    np.testing.assert_allclose(eval(coding.numpy_matrix, {"np": np}), coding.matrix, atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    "doses",
+    [[1, 2, 8], pd.to_datetime(["2024-02-29", "2024-03-01", "2024-03-07"])],
+    ids=["numbers", "dates"],
+)
+def test_poly_values_spaces_the_levels_by_their_numbers(doses):
+    frame = pd.DataFrame({"dose": np.repeat(doses, 2), "y": [2, 4, 5, 7, 23, 25]})
+    model = lmw.lm("y ~ factor(dose)", frame, contrasts={"dose": "poly_values"})
+    from_r = [[-0.4980582, 0.6469966], [-0.3112864, -0.7548294], [0.8093446, 0.1078328]]
+    np.testing.assert_allclose(model.coding("dose"), from_r, atol=1e-7)
+    assert model.coefficients()["estimate"].iloc[2] == pytest.approx(0, abs=1e-12)
+
+
+def test_poly_values_needs_a_number_for_each_level():
+    with pytest.raises(lmw.ModelError, match="needs a number"):
+        estimates("poly_values")
+    doses = FRAME.assign(g=FRAME["g"].map(dict(zip("abcd", [1, 2, 4, 8], strict=True))))
+    with pytest.raises(lmw.ModelError, match="merged"):
+        lmw.lm("y ~ factor(g)", doses, contrasts={"g": "poly_values"}, merge={"g": {"3": [2, 4]}})
