@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from lmwidgets.data.labels import CONTROL
+
 _MEASUREMENT = re.compile(
     r"[<>≤≥~(']?\s*[-+−–]?\s*[$€£¥]?\s*[-+−–]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:[eE][-+]?\d+)?\s*(?:[%$€£¥)*-]|°?[^\W\d]{1,4})?"
 )
@@ -14,7 +16,6 @@ _DATE = re.compile(
 )
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)", re.IGNORECASE)
 _PLOT_CODE = re.compile(r"\d+[A-Za-z]")
-_CONTROL = re.compile(r"control|ctrl|placebo|vehicle|sham|untreated|baseline|ambient", re.IGNORECASE)
 _STANDS_FOR_MISSING = re.compile(r"n[./]?[ad]\.?|nan|null|missing|[-–—.?*]+|#.*[!?]|#n/a", re.IGNORECASE)
 UNNAMED = re.compile(r"Unnamed: \d+|")
 
@@ -55,7 +56,7 @@ def misread_text(
     # In a small frame, a few doses such as 10mg are groups as long as they repeat.
     with_units = len(levels) > _FEW or (many and len(cells) > 0.75 * rows)
     numbers = [label for label in cells if (_MEASUREMENT if with_units else _PLAIN_NUMBER).fullmatch(label)]
-    if not numbers or len(numbers) < 0.7 * len(cells) or (not many and any(map(_CONTROL.fullmatch, cells))):
+    if not numbers or len(numbers) < 0.7 * len(cells) or (not many and any(map(CONTROL.fullmatch, cells))):
         return None
     commas = [label for label in numbers if "," in label]
     odd = [label for label in cells if not _CLEAN_NUMBER.fullmatch(label)]
