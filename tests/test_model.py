@@ -23,7 +23,9 @@ intercepts = st.sampled_from(["1", "0"])
 weights = st.sampled_from([None, "w"])
 codings = st.fixed_dictionaries(
     {
-        "contrasts": st.fixed_dictionaries(dict.fromkeys("abc", st.sampled_from(list(CODINGS)))),
+        "contrasts": st.fixed_dictionaries(
+            dict.fromkeys("abc", st.sampled_from(sorted(CODINGS.keys() - {"poly_values"})))
+        ),
         "reference": st.fixed_dictionaries({"a": st.sampled_from("pqr"), "b": st.sampled_from("stuv")}),
         "levels": st.fixed_dictionaries({"b": st.permutations("stuv")}),
     }

@@ -9,14 +9,13 @@ from lmwidgets.arrays import Floats
 from lmwidgets.export.document import Document, Heading, Paragraph, TextTable
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.robust import cluster_codes
 from lmwidgets.spec.expression import as_text
 from lmwidgets.stats.anova import anova_columns
 from lmwidgets.stats.coefficients import coefficient_estimates
-from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.stats.fit_stats import fit_stats, overall_test
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.meaning import meanings
-from lmwidgets.wording import MISSING, count, fixed, listing, number, p_clause, p_value, percent
+from lmwidgets.wording import MISSING, count, degrees, fixed, interval, listing, number, p_clause, p_value, percent
 
 # With more than this many, the text leaves terms and coefficients to the tables.
 _IN_WORDS = 8
@@ -121,20 +120,24 @@ def _inference(fit: Fit, level: float) -> Iterator[str]:
     spec = fit.spec
     if not fit.rss:
         return
-    if spec.cluster:
-        clusters = count(int(cluster_codes(fit).max()) + 1, "cluster")
-        yield f"Standard errors were cluster-robust ({spec.cov}), with {clusters} defined by {spec.cluster}."
+    df = f"{count(fit.df_resid, 'residual degree')} of freedom"
+    tests = "Wald F tests with the same covariance" if fit.is_robust else "F tests"
+    if fit.sandwich and spec.cluster:
+        clusters = fit.sandwich.clusters
+        yield f"Standard errors were cluster-robust ({spec.cov}), with {clusters:,} clusters defined by {spec.cluster}."
+        df = f"{count(clusters - 1, 'degree')} of freedom, one fewer than the clusters"
+        if spec.cov == "CR2":
+            df, tests = "Satterthwaite's degrees of freedom", f"{tests} and the HTZ approximation"
     elif fit.is_robust:
         yield f"Standard errors were heteroskedasticity-consistent ({spec.cov})."
     else:
         variance = "variance inversely proportional to the weights" if spec.weights else "constant variance"
         yield f"Standard errors assume independent errors with {variance}."
     yield (
-        f"Coefficients have two-sided t tests and {percent(level)} confidence intervals on "
-        f"{count(fit.df_resid, 'residual degree')} of freedom, with no adjustment for multiple comparisons."
+        f"Coefficients have two-sided t tests and {percent(level)} confidence intervals on {df}, with no adjustment "
+        "for multiple comparisons."
     )
     if fit.design.terms:
-        tests = "Wald F tests with the same covariance" if fit.is_robust else "F tests"
         yield f"Each term was tested after all others that do not contain it (Type II {tests})."
 
 
@@ -144,8 +147,8 @@ def _search(fit: Fit) -> Iterator[str]:
         yield "The inference does not allow for that, so the p-values are optimistic and the intervals too narrow."
 
 
-def _f_clause(f: float, df: int, df_resid: int, p: float) -> str:
-    return f"F({df}, {df_resid}) = {_statistic(f)}, {p_clause(p)}"
+def _f_clause(f: float, df: int, df_resid: float, p: float) -> str:
+    return f"F({df}, {degrees(df_resid)}) = {_statistic(f)}, {p_clause(p)}"
 
 
 def _statistic(value: float) -> str:
@@ -163,7 +166,10 @@ def _overall(fit: Fit) -> Iterator[str]:
             weighted = "weighted " * bool(fit.spec.weights)
             whole = "variance of" if fit.formula.intercept else "sum of squares about zero of"
             r2 = f"{'R²' if fit.formula.intercept else 'uncentred R²'} = {fixed(stats['r2'], 3)}"
-            test = f"; {_f_clause(stats['f'], df, fit.df_resid, stats['p_value'])}" if stats["f"] >= 0 else ""
+            whole_test = overall_test(fit)
+            test = (
+                "" if whole_test.reason else f"; {_f_clause(whole_test.f, df, whole_test.df_resid, whole_test.p_value)}"
+            )
             yield (
                 f"The model accounted for {fixed(100 * stats['r2'], 1)}% of the {weighted}{whole} {fit.response.label} "
                 f"({r2}, adjusted R² = {fixed(stats['adj_r2'], 3)}{test})."
@@ -181,11 +187,14 @@ def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
     if not tests or not fit.rss:
         return
     clauses, untested = [], []
-    for block, df, f, p in zip(fit.design.terms, tests["df"], tests["f"], tests["p_value"], strict=False):
+    for at, block in enumerate(fit.design.terms):
+        df, f, p = (tests[name][at] for name in ("df", "f", "p_value"))
         if math.isnan(f):
             untested.append(block.label)
         else:
-            clauses.append(f"{_f_clause(f, int(df), fit.df_resid, p)} for {block.label}")
+            clauses.append(
+                f"{_f_clause(f, int(df), tests['df_resid'][at] if fit.has_own_df else fit.df_resid, p)} for {block.label}"
+            )
     if len(clauses) > _IN_WORDS:
         yield f"Table 2 gives the tests of the {len(clauses):,} terms."
     elif clauses:
@@ -202,13 +211,13 @@ def _estimates(fit: Fit, columns: dict[str, Floats], level: float) -> Iterator[s
         return
     words = meanings(fit)
     for at in shown:
-        interval = f" ({percent(level)} CI {_interval(columns, at)})" if fit.rss else ""
-        yield f"The estimate for {fit.design.names[at]} ({words[at]}) was {number(columns['estimate'][at])}{interval}."
+        limits = f" ({percent(level)} CI {_interval(columns, at)})" if columns["std_error"][at] > 0 else ""
+        yield f"The estimate for {fit.design.names[at]} ({words[at]}) was {number(columns['estimate'][at])}{limits}."
 
 
 def _interval(columns: dict[str, Floats], at: int) -> str:
     low, high = columns["conf_low"][at], columns["conf_high"][at]
-    return f"{number(low)} to {number(high)}" if low < high else MISSING
+    return interval(low, high) if low < high else MISSING
 
 
 def _coefficient_table(fit: Fit, columns: dict[str, Floats], level: float) -> TextTable:

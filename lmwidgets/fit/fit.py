@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, row_norms
+from lmwidgets.arrays import Bools, Floats, row_norms, triangle
 from lmwidgets.data.column import Labels
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, unknown
@@ -19,15 +19,19 @@ from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.orthonormal import Orthonormal
-from lmwidgets.fit.robust import effects_root
+from lmwidgets.fit.robust import sandwich
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
+from lmwidgets.fit.satterthwaite import Satterthwaite
 from lmwidgets.fit.solve import solve
+from lmwidgets.fit.wald import JointTest, independent_hypotheses
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.formula import parse_terms
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import term_text
 
 T = TypeVar("T")
+
+_NO_VARIATION = 1e-9  # a robust error this far below the classical one is rounding error
 
 
 class Fit:
@@ -57,8 +61,10 @@ class Fit:
         self.beta = self.solution.coefficients
         self.is_robust = spec.cov != "classical"
         self._memo: dict[Hashable, Any] = {}
-        # The covariance of Q'y is effects_root @ effects_root.T.
-        self.effects_root = effects_root(self) if self.is_robust and self.rss else None
+        self.sandwich = sandwich(self) if self.is_robust and self.rss else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fit, (self.table, self.spec)
 
     def _check_response(self) -> None:
         expr = self.response.expr
@@ -108,12 +114,98 @@ class Fit:
     @memoized_property
     def root(self) -> Floats:
         """The covariance of the coefficients is root @ root.T."""
-        return self.sigma * self.inverse if self.effects_root is None else self.inverse @ self.effects_root
+        return self.inverse @ self.sandwich.root if self.sandwich else self.sigma * self.inverse
 
     def combine(self, combinations: Floats) -> tuple[Floats, Floats]:
         """The estimate and standard error of each row's combination of coefficients; NaN if it cannot be estimated."""
         known = np.where(self.solution.can_estimate(combinations), 1.0, np.nan)
-        return combinations @ self.beta * known, row_norms(combinations @ self.root) * known
+        return combinations @ self.beta * known, self.std_error(combinations) * known
+
+    def std_error(self, combinations: Floats) -> Floats:
+        """With aliased coefficients taken as zero. NaN where `has_error` is false."""
+        errors = row_norms(combinations @ self.root)
+        return np.where(self.has_error(combinations), errors, np.nan) if self.sandwich else errors
+
+    def has_error(self, combinations: Floats) -> Bools:
+        """Whether the residuals can show how much each combination varies. If not, `why_no_error` says why."""
+        if not self.sandwich:
+            return np.ones(len(combinations), dtype=bool)
+        return self._is_informed(combinations @ self.inverse)
+
+    def _is_informed(self, directions: Floats) -> Bools:
+        assert self.sandwich
+        sizes, tolerance = row_norms(directions), min(100 * self.leverage_tolerance, 1e-3)
+        is_free = row_norms(directions @ self.sandwich.pinned) <= tolerance * sizes
+        return is_free & (row_norms(directions @ self.sandwich.root) >= _NO_VARIATION * self.sigma * sizes)
+
+    @property
+    def why_no_error(self) -> str:
+        """A sentence for an estimate that has no standard error or no test."""
+        if not self.df_resid:
+            return "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
+        if not self.sandwich:
+            return "The fit is perfect, to rounding error, so there are no tests."
+        unit = f"cluster of {self.spec.cluster}" if self.spec.cluster else "row"
+        if self.sandwich.pinned.size:
+            return (
+                f"What rests on a single {unit}, or on rows that are fitted exactly, has no robust error or test: "
+                "the residuals cannot show how much it would vary."
+            )
+        return f"What does not vary from one {unit} to the next has no robust error or test."
+
+    @property
+    def has_own_df(self) -> bool:
+        """Whether tests have other degrees of freedom than the residual ones, so that tables must show them."""
+        return bool(self.sandwich and self.sandwich.clusters)
+
+    def df(self, combinations: Floats) -> float | Floats:
+        """The degrees of freedom of each combination's t test; one number if they are the same for all."""
+        if not self.sandwich:
+            return self.df_resid
+        if not isinstance(self.sandwich.df, Satterthwaite):
+            return self.sandwich.df
+        directions, result = combinations @ self.inverse, np.full(len(combinations), np.nan)
+        is_tested = self._is_informed(directions) & directions.any(axis=1)
+        if is_tested.any():
+            result[is_tested] = self.sandwich.df.df(directions[is_tested])
+        return result
+
+    def joint_test(self, combinations: Floats, values: Floats | None = None) -> JointTest:
+        """Of the hypothesis that each row's combination of coefficients equals its value, which by default is zero."""
+        combinations, values = independent_hypotheses(
+            combinations, np.zeros(len(combinations)) if values is None else values
+        )
+        if not self.solution.can_estimate(combinations).all():
+            return JointTest(len(values), reason="The data cannot determine it, because of an aliased column.")
+        directions, upper = np.linalg.qr((combinations @ self.inverse).T)
+        return self.wald(directions, np.linalg.solve(upper.T, combinations @ self.beta - values))
+
+    def wald(self, directions: Floats, effects: Floats | None = None) -> JointTest:
+        """The test that `effects`, by default Q'y along some orthonormal `directions`, have mean zero."""
+        effects = self.solution.effects @ directions if effects is None else effects
+        df = len(effects)
+        if not df:
+            return JointTest(0, reason="There is nothing to test: it adds no column that can be estimated.")
+        if not self.rss:
+            return JointTest(df, reason=self.why_no_error)
+        if not self.sandwich:
+            return JointTest(df, float(effects @ effects / df / self.sigma**2), self.df_resid)
+        if not self._is_informed(directions.T).all():
+            return JointTest(df, reason=self.why_no_error)
+        too_few = f"{self.sandwich.clusters:,} clusters are too few to test {df:,} coefficients together."
+        root = triangle(self.sandwich.root.T @ directions)
+        if len(root) < df or np.abs(root.diagonal()).min() < _NO_VARIATION * self.sigma:
+            return JointTest(df, reason=too_few if self.sandwich.clusters else self.why_no_error)
+        standard = np.linalg.solve(root.T, effects)
+        f, approximation = float(standard @ standard / df), self.sandwich.df
+        if not isinstance(approximation, Satterthwaite):
+            return JointTest(df, f, approximation)
+        if not approximation.can_afford(df):
+            return JointTest(df, reason=f"A CR2 test of {df:,} coefficients is above the limit. HC1 errors give one.")
+        # Hotelling's T², with the degrees of freedom that match the covariance's own variation.
+        wishart_df = approximation.joint_df(directions)
+        df_resid = wishart_df - df + 1
+        return JointTest(df, f * df_resid / wishart_df, df_resid) if df_resid > 0 else JointTest(df, reason=too_few)
 
     @memoized_property
     def _fitted(self) -> Linear:
@@ -141,13 +233,17 @@ class Fit:
     def residuals(self, rows: Rows) -> Floats:
         return rows.once((self, "residuals"), lambda: self.observed(rows) - self.fitted(rows))
 
+    @property
+    def leverage_tolerance(self) -> float:
+        """How near to 1 a leverage must be to count as 1. Rounding grows with the design's condition."""
+        return min(max(1e-9, 2e-15 * self.solution.condition), 1e-3)
+
     def leverage(self, rows: Rows) -> Floats:
         def compute() -> Floats:
             leverage = self._squared_norms(rows)
             if rows.weights is not None:
                 leverage *= rows.weights
-            rounding = min(max(1e-9, 2e-15 * self.solution.condition), 1e-3)
-            return np.where(np.abs(leverage - 1) < rounding, 1.0, leverage)
+            return np.where(np.abs(leverage - 1) < self.leverage_tolerance, 1.0, leverage)
 
         return rows.once((self, "leverage"), compute)
 

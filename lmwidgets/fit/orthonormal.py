@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from lmwidgets.arrays import Floats
+import numpy as np
+
+from lmwidgets.arrays import Floats, triangle
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import CHUNK, Rows
@@ -33,3 +35,12 @@ class Orthonormal:
     def rotated(self, sums: Any) -> Floats:
         """Takes combinations of unrotated rows to the same combinations of Q's."""
         return sums if self._rotation is None else sums @ self._rotation
+
+    def compressed(self, rows: Rows) -> Floats:
+        """A few rows with the cross-products that these rows of Q have under their weights."""
+        scale = 1.0 if rows.weights is None else np.sqrt(rows.weights)[:, None]
+        if self._rotation is None:
+            return triangle(self.unrotated(rows) * scale)
+        values = self.unrotated(rows)
+        touched = np.unique(values.indices)
+        return triangle(values[:, touched].toarray() * scale) @ self._rotation[touched]

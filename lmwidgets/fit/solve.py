@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import null_space
 from scipy.linalg.lapack import dtrtrs
 
 from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
@@ -74,6 +75,23 @@ class Solution:
             1e-13 * (np.abs(kept) / self.norms[self.kept]).max(axis=1, initial=0)[:, None] * self.norms[self.aliased]
         )
         return np.all(np.abs(dropped - kept @ self.dependencies) <= self._slack * size + floor, axis=1)
+
+    def added_by(self, columns: Ints | list[int]) -> Floats:
+        """An orthonormal basis, in Q's coordinates, of what these columns add to all of the others.
+
+        A kept column's row of R⁻¹ is orthogonal to every other kept column. Aliased columns that stay may make up for
+        some of what goes, so only combinations of those rows that are orthogonal to them too count.
+        """
+        goes = np.zeros(self.r.shape[1], dtype=bool)
+        goes[columns] = True
+        rows = self.inverse[goes[self.kept]]
+        if len(rows) and self.rank < len(goes):
+            norms = self.norms[self.kept][goes[self.kept], None]
+            shares = self.dependencies[goes[self.kept]][:, ~goes[self.aliased]] * norms
+            if shares.any():
+                shares = shares[:, shares.any(axis=0)]
+                rows = null_space((shares / np.abs(shares).max(axis=0)).T, rcond=self._slack).T @ (rows * norms)
+        return rows.T / np.linalg.norm(rows) if len(rows) == 1 else np.linalg.qr(rows.T)[0]
 
     def select(self, columns: Ints | list[int]) -> Solution:
         """The fit on some of the columns, in the given order."""

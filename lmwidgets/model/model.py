@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from lmwidgets.data.table import Table
@@ -18,7 +17,7 @@ from lmwidgets.model.selecting import Selecting
 from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.terms import term_text
 from lmwidgets.stats import coding, coefficients, partial
-from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.stats.fit_stats import fit_stats_table
 from lmwidgets.stats.notes import notes
 from lmwidgets.stats.summary import Summary, summary
 
@@ -117,8 +116,7 @@ class Model(Judging, Groups, Selecting, Exporting):
 
     def fit_stats(self) -> pd.Series:
         """n, residual df, σ, R², adjusted R², the overall F test, the log-likelihood, AIC, AICc and BIC."""
-        stats = fit_stats(self._fit)
-        return pd.Series(np.array(list(stats.values())), coefficients.headings(*stats), copy=False)
+        return fit_stats_table(self._fit)
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients, fit statistics and notes, to print or to show in a notebook."""

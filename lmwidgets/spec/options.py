@@ -16,7 +16,7 @@ from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.spec.coding import CODINGS, CodingChoice, CustomMatrix, Planned
 from lmwidgets.spec.expression import parse_expression
 from lmwidgets.spec.formula import parse_formula
-from lmwidgets.spec.spec import COVARIANCES, Spec
+from lmwidgets.spec.spec import CLUSTERED_COVARIANCES, COVARIANCES, Spec
 
 
 class Options(TypedDict, total=False):
@@ -163,17 +163,24 @@ def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[s
             changes[option] = None if options[option] is None else table.require(options[option])
     if "cov" in options or "cluster" in options:
         cluster = changes.get("cluster", spec.cluster)
-        cov = options.get("cov")
-        if cov is not None:
-            cov = one_of("cov", str(cov).upper() if str(cov).upper() in COVARIANCES else cov, COVARIANCES)
-        if cov is None and cluster and "cluster" not in options:
-            changes["cluster"] = cluster = None
-        changes["cov"] = cov or ("HC1" if cluster else "classical")
-        if cluster and changes["cov"] not in ("HC0", "HC1"):
-            if "cluster" in options:
-                raise ModelError(f"Errors clustered by '{cluster}' are of type HC0 or HC1, not {cov}.")
-            changes["cluster"] = None
+        keeps_kind = cluster and spec.cluster and "cov" not in options
+        changes["cov"] = _covariance(spec.cov if keeps_kind else options.get("cov"), cluster)
     return changes
+
+
+def _covariance(given: object, cluster: str | None) -> str:
+    if given is None:
+        return "CR2" if cluster else "classical"
+    known = dict.fromkeys([*COVARIANCES, *CLUSTERED_COVARIANCES])
+    cov = one_of("cov", str(given).upper() if str(given).upper() in known else given, known)
+    if cluster and cov not in CLUSTERED_COVARIANCES:
+        raise ModelError(
+            f"Errors clustered by '{cluster}' are of type CR2, HC0 or HC1, not {cov}. "
+            f"For {cov} errors, remove the clustering with cluster=None."
+        )
+    if not cluster and cov not in COVARIANCES:
+        raise ModelError(f"{cov} errors are for clustered rows. Name the clusters' column with cluster=.")
+    return cov
 
 
 def _mask(table: Table, subset: Any) -> RowSet:

@@ -13,6 +13,7 @@ from lmwidgets.spec.formula import Formula
 from lmwidgets.spec.terms import Term, arrange
 
 COVARIANCES = ("classical", "HC0", "HC1", "HC2", "HC3")
+CLUSTERED_COVARIANCES = ("CR2", "HC0", "HC1")
 
 
 @dataclass(frozen=True)

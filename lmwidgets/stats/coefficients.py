@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
@@ -15,25 +12,27 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.fit_stats import total_sum_of_squares
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.meaning import meanings
-
-_TEXT = pd.Index([""]).dtype
-
-
-def text_index(names: Sequence[str]) -> pd.Index:
-    return pd.Index(names, _TEXT)
-
-
-def headings(*names: str) -> pd.Index:
-    """A view, because a user may rename a table's axis."""
-    return _shared_index(names).view()
-
-
-_shared_index = lru_cache(text_index)
+from lmwidgets.stats.noted import noted, untested
+from lmwidgets.wording import listing
 
 
 def coefficient_estimates(fit: Fit) -> Estimates:
-    errors = np.where(np.isnan(fit.estimates), np.nan, row_norms(fit.root))
-    return Estimates(fit.estimates, errors, fit.df_resid)
+    def compute() -> Estimates:
+        if not fit.is_robust:
+            return Estimates(
+                fit.estimates, np.where(np.isnan(fit.estimates), np.nan, row_norms(fit.root)), fit.df_resid
+            )
+        each = np.eye(fit.design.width)
+        errors = np.where(np.isnan(fit.estimates), np.nan, fit.std_error(each))
+        return Estimates(fit.estimates, errors, fit.df(each), fit.has_own_df)
+
+    return fit.once(coefficient_estimates, compute)
+
+
+def lacking_errors(fit: Fit) -> list[str]:
+    """A note on the coefficients that have an estimate but no test, if there are any."""
+    lacks = np.isnan(coefficient_estimates(fit).t) & ~np.isnan(fit.estimates)
+    return untested((fit.design.names[column], fit.why_no_error) for column in np.flatnonzero(lacks))
 
 
 def effect_sizes(fit: Fit) -> dict[str, Floats]:
@@ -53,16 +52,18 @@ def effect_sizes(fit: Fit) -> dict[str, Floats]:
 
 def coefficient_table(fit: Fit, level: float = 0.95, with_sizes: bool = False) -> pd.DataFrame:
     columns = coefficient_estimates(fit).columns(level) | (effect_sizes(fit) if with_sizes else {})
-    # Inferring the type of three lists of text would take pandas longer than the fit.
-    arrays = [*columns.values(), pd.array(meanings(fit), _TEXT)]
-    table = pd.DataFrame(dict(enumerate(arrays)), text_index(fit.design.names))
-    table.columns = headings(*columns, "meaning")
-    return table
+    table = pd.DataFrame(columns | {"meaning": meanings(fit)}, fit.design.names)
+    return noted(table, lacking_errors(fit))
 
 
 def covariance(fit: Fit) -> pd.DataFrame:
-    root = np.where(np.isnan(fit.estimates)[:, None], np.nan, fit.root)
-    return pd.DataFrame(root @ root.T, index=fit.design.names, columns=fit.design.names)
+    errors = coefficient_estimates(fit).std_error
+    root = np.where(np.isnan(errors)[:, None], np.nan, fit.root)
+    table = pd.DataFrame(root @ root.T, index=fit.design.names, columns=fit.design.names)
+    aliased = [fit.design.names[column] for column in fit.solution.aliased]
+    return noted(
+        table, [*([f"Aliased, and so not estimated: {listing(aliased)}."] if aliased else []), *lacking_errors(fit)]
+    )
 
 
 def row_index(fit: Fit) -> pd.Index:

@@ -6,11 +6,13 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets.arrays import divide
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Sample
-from lmwidgets.stats.inference import f_tail, wald
+from lmwidgets.fit.wald import JointTest
+from lmwidgets.stats.noted import NotedSeries, untested
 
 CRITERIA = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 
@@ -54,7 +56,6 @@ def fit_stats(fit: Fit) -> dict[str, float]:
 def _fit_stats(fit: Fit) -> dict[str, float]:
     intercept, total = fit.formula.intercept, total_sum_of_squares(fit)
     explained = fit.solution.effects[intercept:]
-    f = wald(fit, np.eye(fit.rank)[:, intercept:])
     rss = fit.rss if fit.df_resid else math.nan  # with no row to spare, σ and so the likelihood are unknown
     log_lik = float(log_likelihood(fit.sample, rss))
     return {
@@ -63,11 +64,30 @@ def _fit_stats(fit: Fit) -> dict[str, float]:
         "sigma": fit.sigma,
         "r2": float(explained @ explained) / total if total else math.nan,
         "adj_r2": float(adjusted_r2(fit.rss, total, fit.n, fit.rank, intercept)) if len(explained) else 0.0,
-        "f": f,
-        "p_value": float(f_tail(f, len(explained), fit.df_resid)),
         "log_lik": log_lik,
         **{name: float(_penalised(name, log_lik, fit.n, fit.rank + 1)) for name in CRITERIA},
     }
+
+
+def overall_test(fit: Fit) -> JointTest:
+    """That every coefficient but the intercept is zero."""
+    if not fit.formula.terms:
+        return JointTest(0, reason="The model has no predictor.")
+    return fit.once(overall_test, lambda: fit.wald(np.eye(fit.rank)[:, fit.formula.intercept :]))
+
+
+def fit_stats_table(fit: Fit) -> pd.Series:
+    stats, test = fit_stats(fit), overall_test(fit)
+    values = {name: stats[name] for name in ("n", "df_resid", "sigma", "r2", "adj_r2")} | {"f": test.f}
+    if fit.has_own_df:
+        values["f_df_resid"] = test.df_resid
+    values |= {"p_value": test.p_value} | {name: stats[name] for name in ("log_lik", *CRITERIA)}
+    table = NotedSeries(np.array(list(values.values())), list(values), copy=False)
+    notes = untested([("the whole model", test.reason)])
+    if fit.df_resid and math.isnan(stats["aicc"]):
+        notes.append("AICc needs at least three more rows than coefficients.")
+    table.attrs["notes"] = notes
+    return table
 
 
 def why_not_comparable(first: Fit, second: Fit) -> str | None:

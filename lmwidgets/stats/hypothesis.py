@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import special
 
 from lmwidgets import limits
-from lmwidgets.arrays import Floats, row_norms, triangle
+from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.inference import ALTERNATIVES, check_level, f_tail
+from lmwidgets.stats.inference import ALTERNATIVES, Estimates, check_level
 from lmwidgets.wording import clip, count, linear_sum, short
 
 RELATIONS = {"two-sided": "≠", "less": "<", "greater": ">"}
@@ -35,7 +35,7 @@ class TTest:
     value: float  # what the hypothesis says that it is
     std_error: float
     t: float
-    df_resid: int
+    df_resid: float
     p_value: float
     conf_low: float
     conf_high: float
@@ -46,7 +46,7 @@ class FTest:
     hypothesis: str
     f: float
     df: int
-    df_resid: int
+    df_resid: float
     p_value: float
 
 
@@ -76,32 +76,15 @@ def linear_test(
             raise ModelError(
                 "A joint F test has no direction. Test one hypothesis at a time, or leave out alternative=."
             )
-        f, df = _joint(fit, weights, values)
-        return FTest(text, f, df, fit.df_resid, float(f_tail(f, df, fit.df_resid)))
-    estimate, std_error = (float(each[0]) for each in fit.combine(weights))
-    null = float(values[0])
-    t, p_value, low, high = t_test(estimate - null, std_error, fit.df_resid, alternative, level)
+        test = fit.joint_test(weights, values)
+        return FTest(text, test.f, test.df, test.df_resid, test.p_value)
+    estimates, null = Estimates.of(fit, weights), float(values[0])
+    estimate, std_error, df = (
+        float(np.ravel(each)[0]) for each in (estimates.estimate, estimates.std_error, estimates.df)
+    )
+    t, p_value, low, high = t_test(estimate - null, std_error, df, alternative, level)
     claim = f"{sides[0]} {RELATIONS[alternative]} {short(null, 8)}"
-    return TTest(text, claim, estimate, null, std_error, t, fit.df_resid, p_value, low + null, high + null)
-
-
-def _joint(fit: Fit, weights: Floats, values: Floats) -> tuple[float, int]:
-    scaled = weights / np.maximum(np.abs(weights).max(axis=0), 1e-300)
-    lengths = row_norms(scaled)
-    upper, order = linalg.qr(scaled.T / lengths, mode="r", pivoting=True)
-    df = int((np.abs(upper.diagonal()) > 1e-10).sum())
-    kept, repeated, targets = order[:df], order[df:], values / lengths
-    implied = linalg.solve_triangular(upper[:df, :df], upper[:df, df:]).T @ targets[kept]
-    if (np.abs(implied - targets[repeated]) > 1e-8 * np.abs(targets).max()).any():
-        raise ModelError("These hypotheses contradict each other. Leave out one that the others already decide.")
-    estimate, std_error = fit.combine(weights[kept])
-    if not (std_error > 0).all():
-        return math.nan, df
-    root = triangle((weights[kept] @ fit.root).T / std_error)
-    if len(root) < df or (fit.is_robust and np.abs(root.diagonal()).min() < 1e-9):
-        return math.nan, df  # fewer clusters than hypotheses
-    standard = linalg.solve_triangular(root, (estimate - values[kept]) / std_error, trans="T")
-    return float(standard @ standard / df), df
+    return TTest(text, claim, estimate, null, std_error, t, df, p_value, low + null, high + null)
 
 
 def read_hypothesis(fit: Fit, hypothesis: Any, value: Any = 0) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from lmwidgets.arrays import Floats, divide, triangle
+from lmwidgets.arrays import Floats, divide
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 
@@ -24,8 +24,10 @@ def check_level(level: Any) -> float:
     return float(level)
 
 
-def t_critical(df: float, level: float) -> float:
-    return float(-special.stdtrit(df, (1 - check_level(level)) / 2)) if df else math.nan
+def t_critical(df: Any, level: float) -> Any:
+    """For one number of degrees of freedom, or for an array of them."""
+    critical = -special.stdtrit(df, (1 - check_level(level)) / 2)
+    return critical if np.ndim(df) else float(critical) if df else math.nan
 
 
 def f_tail(f: Any, df: Any, df_resid: Any) -> Any:
@@ -36,11 +38,12 @@ def f_tail(f: Any, df: Any, df_resid: Any) -> Any:
 class Estimates:
     estimate: Floats
     std_error: Floats
-    df: int
+    df: Any  # one number, or one for each estimate
+    has_own_df: bool = False  # so that a table has a column for it
 
     @staticmethod
     def of(fit: Fit, combinations: Floats) -> Estimates:
-        return Estimates(*fit.combine(combinations), fit.df_resid)
+        return Estimates(*fit.combine(combinations), fit.df(combinations), fit.has_own_df)
 
     @property
     def t(self) -> Floats:
@@ -56,36 +59,17 @@ class Estimates:
 
     def columns(self, level: float, tests: bool = True) -> dict[str, Any]:
         low, high = self.interval(level)
-        test = {"t": self.t, "p_value": self.p_value} if tests else {}
-        return {"estimate": self.estimate, "std_error": self.std_error, **test, "conf_low": low, "conf_high": high}
+        columns = {"estimate": self.estimate, "std_error": self.std_error}
+        if self.has_own_df:
+            columns["df"] = np.where(np.isnan(self.std_error), np.nan, self.df)
+        if tests:
+            columns |= {"t": self.t, "p_value": self.p_value}
+        return columns | {"conf_low": low, "conf_high": high}
 
     def table(self, index: Any, level: float, tests: bool = True) -> pd.DataFrame:
         return pd.DataFrame(self.columns(level, tests), index=index)
 
 
-def wald(fit: Fit, directions: Floats, given: int = 0) -> float:
-    """F for the hypothesis that Q'y has mean zero along orthonormal `directions`, after the first `given` of them."""
-    effects = fit.solution.effects @ directions
-    df = len(effects) - given
-    if not df or not fit.rss:
-        return math.nan
-    if fit.effects_root is None:
-        return float(effects[given:] @ effects[given:] / df / fit.sigma**2)
-    root = triangle(fit.effects_root.T @ directions)
-    diagonal = np.abs(root.diagonal())
-    if len(root) < len(effects) or diagonal.min() < 1e-9 * np.abs(fit.effects_root).max():
-        return math.nan  # fewer clusters than hypotheses, or a direction with no residual
-    standard = np.linalg.solve(root.T, effects)[given:]
-    return float(standard @ standard / df)
-
-
 def joint_test(fit: Fit, combinations: Floats) -> tuple[float, int, float]:
-    """F, its degrees of freedom and p for the hypothesis that the combinations that can be estimated are all zero."""
-    rows = combinations[fit.solution.can_estimate(combinations)] @ fit.inverse
-    rows = rows[rows.any(axis=1)]
-    if not len(rows):
-        return math.nan, 0, math.nan
-    basis, sizes, _ = np.linalg.svd(rows.T / np.linalg.norm(rows, axis=1), full_matrices=False)
-    basis = basis[:, sizes > 1e-9 * sizes[0]]
-    f = wald(fit, basis)
-    return f, basis.shape[1], float(f_tail(f, basis.shape[1], fit.df_resid))
+    test = fit.joint_test(combinations[fit.solution.can_estimate(combinations)])
+    return test.f, test.df, test.p_value

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from lmwidgets.wording import plain_text
+from lmwidgets.wording import listing, plain_text
 
 
 class NotedFrame(pd.DataFrame):
@@ -33,7 +33,23 @@ class NotedFrame(pd.DataFrame):
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
 
 
+class NotedSeries(pd.Series):
+    """A Series that shows ``attrs["notes"]`` beneath it."""
+
+    def __repr__(self) -> str:
+        return plain_text("\n".join([super().__repr__(), *self.attrs.get("notes", ())]))
+
+
 def noted(table: pd.DataFrame, notes: Iterable[str] = (), **attrs: Any) -> NotedFrame:
     result = NotedFrame(table, copy=False)
     result.attrs = {"notes": list(notes), **attrs}
     return result
+
+
+def untested(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """From the name of each row of a table and why it has no test, if it has none: one note for each reason."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons:
+        if reason:
+            names.setdefault(reason, []).append(name)
+    return [f"No test of {listing(own, last='or')}. {reason}" for reason, own in names.items()]

@@ -11,14 +11,14 @@ import numpy as np
 from lmwidgets.arrays import row_norms
 from lmwidgets.data.suspicion import stands_for_missing
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.robust import cluster_codes
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import plain
+from lmwidgets.stats.coefficients import lacking_errors
 from lmwidgets.wording import clip, count, listing
 
 _NEARLY_DEPENDENT = 1e5  # a variance inflation factor
 _NAMED = 6
-_FEW_CLUSTERS = 20
+_FEW_CLUSTERS = 50  # the usual rule of thumb (Cameron and Miller, 2015)
 
 
 def notes(fit: Fit) -> list[str]:
@@ -100,12 +100,19 @@ def _inference(fit: Fit) -> Iterator[str]:
             "With no intercept, R² is measured from zero, not from the mean, so it is not comparable with the usual "
             "one."
         )
-    if fit.spec.cluster:
-        clusters = fit.once("clusters", lambda: int(cluster_codes(fit).max()) + 1)
-        caution = " With so few, they are too small and the p-values cannot be trusted." * (clusters < _FEW_CLUSTERS)
-        yield f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov}, {clusters:,} clusters).{caution}"
-    elif fit.is_robust:
+    if fit.sandwich and fit.spec.cluster:
+        clusters = fit.sandwich.clusters
+        df = "Satterthwaite's" if fit.spec.cov == "CR2" else f"{clusters - 1:,}"
+        yield (
+            f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov}, {clusters:,} clusters), and tests "
+            f"have {df} degrees of freedom."
+        )
+        if fit.spec.cov != "CR2" and clusters < _FEW_CLUSTERS:
+            yield f"With so few clusters, {fit.spec.cov} errors are too small. CR2 errors correct that."
+    elif fit.sandwich:
         yield f"Standard errors are heteroskedasticity-robust ({fit.spec.cov})."
+    if fit.sandwich:
+        yield from lacking_errors(fit)
     if (search := fit.spec.search) and search.method == "VIF screening":
         yield (
             f"Terms were dropped by VIF screening ({search.criterion}). Those that remain take over their effects, "

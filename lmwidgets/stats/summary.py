@@ -10,9 +10,9 @@ import pandas as pd
 from lmwidgets import wording
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_table
-from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.stats.fit_stats import fit_stats, overall_test
 from lmwidgets.stats.notes import notes
-from lmwidgets.wording import fixed, number
+from lmwidgets.wording import fixed, number, plain_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,7 +24,7 @@ class Summary:
     def __repr__(self) -> str:
         numbers = self.table.drop(columns="Meaning").to_string().split("\n")
         rows = [f"{row}  {meaning}" for row, meaning in zip(numbers, ["Meaning", *self.table["Meaning"]], strict=False)]
-        return "\n".join([self.title, "", *rows, "", *self.lines])
+        return plain_text("\n".join([self.title, "", *rows, "", *self.lines]))
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in self.lines)
@@ -41,9 +41,10 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
         {
             "Estimate": table["estimate"].map(number),
             "Std. error": table["std_error"].map(number),
+            **({"df": table["df"].map(wording.degrees)} if fit.has_own_df else {}),
             "t": table["t"].map(lambda t: fixed(t, 2)),
             "p": table["p_value"].map(wording.p_value),
-            f"{wording.percent(level)} interval": [f"{number(low)} to {number(high)}" for low, high in limits],
+            f"{wording.percent(level)} interval": [wording.interval(low, high) for low, high in limits],
             "Meaning": table["meaning"],
         }
     )
@@ -51,8 +52,7 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
         f"n = {fit.n:,}, σ = {number(fit.sigma)} on {fit.df_resid:,} df, R² = {fixed(stats['r2'], 3)}, "
         f"adjusted R² = {fixed(stats['adj_r2'], 3)}, AIC = {fixed(stats['aic'], 1)}"
     )
-    if stats["f"] >= 0:
-        df = fit.rank - fit.formula.intercept
-        line += f"; F({df}, {fit.df_resid}) = {number(stats['f'])}, {wording.p_clause(stats['p_value'])}"
+    if not (test := overall_test(fit)).reason:
+        line += f"; F({test.df}, {wording.degrees(test.df_resid)}) = {number(test.f)}, {wording.p_clause(test.p_value)}"
     weights = f", weighted by {fit.spec.weights}" if fit.spec.weights else ""
     return Summary(fit.formula.text + weights, shown, [line, *notes(fit)])

@@ -51,7 +51,7 @@ def test_checks_with_many_levels_match_their_definitions(frame, right, weights):
 
 @pytest.mark.parametrize("right", WIDE[:3])
 def test_clustered_errors_with_many_levels_match_statsmodels(frame, right):
-    model = lmw.lm(f"y ~ {right}", frame, weights="w", cluster="site")
+    model = lmw.lm(f"y ~ {right}", frame, weights="w", cluster="site", cov="HC1")
     assert is_sparse(model)
     theirs = sm.WLS(frame["y"], model.design_matrix(), frame["w"])
     expected = theirs.fit(cov_type="cluster", cov_kwds={"groups": frame["site"].cat.codes}).bse

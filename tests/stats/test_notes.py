@@ -13,7 +13,8 @@ import lmwidgets as lmw
         ("mass ~ year + I(year^2)", {}, "I(year^2) is nearly a combination"),
         ("mass ~ I(mass / 7)", {}, "The fit is perfect"),
         ("mass ~ year", {"reference": {"year": 2008}}, "factor(year)"),
-        ("mass ~ flipper", {"cluster": "year"}, "clustered by year (HC1, 3 clusters). With so few"),
+        ("mass ~ flipper", {"cluster": "year"}, "clustered by year (CR2, 3 clusters)"),
+        ("mass ~ flipper", {"cluster": "year", "cov": "HC1"}, "With so few clusters"),
     ],
 )
 def test_notes(penguins, formula, options, note):

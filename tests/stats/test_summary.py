@@ -3,7 +3,7 @@ import lmwidgets as lmw
 
 def test_the_text_has_the_formula_meanings_statistics_and_notes(penguins):
     text = repr(lmw.lm("mass ~ flipper + species", penguins).summary(0.9))
-    for part in ("mass ~ flipper + species", "90% interval", "Gentoo − Adelie, at equal flipper", "n = 342", "2 rows"):
+    for part in ("mass ~ flipper + species", "90% interval", "Gentoo - Adelie, at equal flipper", "n = 342", "2 rows"):
         assert part in text
 
 

@@ -12,7 +12,6 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable, columns_in, plain
-from lmwidgets.stats.inference import f_tail, wald
 
 
 @dataclass(frozen=True)
@@ -30,10 +29,11 @@ class SlopeModels:
 class EqualSlopes:
     f: float
     df: int
-    df_resid: int
+    df_resid: float
     p_value: float
     n: int
     models: SlopeModels
+    reason: str = ""  # why there is no test
 
 
 def slope_models(fit: Fit, covariate: str, factor: str) -> SlopeModels:
@@ -91,8 +91,5 @@ def equal_slopes(fit: Fit, covariate: str, factor: str) -> EqualSlopes:
     is_tested = np.zeros(full.design.width, dtype=bool)
     for block in full.design.terms:
         is_tested[block.span] = {models.covariate, models.factor} <= set(columns_in([block.term]))
-    order = np.argsort(is_tested, kind="stable")
-    kept = order[full.solution.select(order).kept]
-    directions = np.linalg.qr(full.solution.r[:, kept])[0][:, is_tested[kept]]
-    f, df = wald(full, directions), directions.shape[1]
-    return EqualSlopes(f, df, full.df_resid, float(f_tail(f, df, full.df_resid)), full.n, models)
+    test = full.wald(full.solution.added_by(np.flatnonzero(is_tested)))
+    return EqualSlopes(test.f, test.df, test.df_resid, test.p_value, full.n, models, test.reason)

@@ -13,8 +13,9 @@ from scipy import special
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.fit_stats import CRITERIA, fit_stats
-from lmwidgets.stats.inference import f_tail, wald
+from lmwidgets.stats.inference import f_tail
 from lmwidgets.stats.selection.nesting import Aligned, align, beyond, is_within, why_apart
 from lmwidgets.wording import count, listing
 
@@ -30,6 +31,7 @@ class NestedTest:
     lr: float = math.nan
     lr_p_value: float = math.nan
     reason: str = ""  # why there is no test
+    f_df_resid: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     for at, fit in enumerate(fits.values()):
         own = [position[name] for name in fit.design.names]
         estimates[own, at] = fit.estimates
-        errors[own, at] = np.where(np.isnan(fit.estimates), np.nan, np.linalg.norm(fit.root, axis=1))
+        errors[own, at] = coefficient_estimates(fit).std_error
     notes = tuple(_notes(fits, shared, tests, unranked))
     columns = _columns(shared, is_ranked=not unranked)
     return Comparison(
@@ -96,15 +98,17 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
     if not large.rss:
         return NestedTest(df, sum_sq, reason="the larger one fits perfectly")
     if large.is_robust:
-        f = wald(large, beyond(models[inner], models[outer]))
-        return NestedTest(df, sum_sq, f, float(f_tail(f, df, large.df_resid)))
+        test = large.wald(beyond(models[inner], models[outer]))
+        reason = test.reason[:1].lower() + test.reason[1:].removesuffix(".")
+        return NestedTest(df, sum_sq, test.f, test.p_value, reason=reason, f_df_resid=test.df_resid)
     # As in R, the variance is the largest model's, but only a model that contains this pair can supply it.
     by_size = sorted(range(len(models)), key=lambda each: -models[each].fit.rank)
     largest = next(
         models[each].fit for each in by_size if each == outer or (models[each].fit.rss and within(outer, each))
     )
     f, lr = sum_sq / df / largest.sigma**2, large.n * math.log1p(sum_sq / large.rss)
-    return NestedTest(df, sum_sq, f, float(f_tail(f, df, largest.df_resid)), lr, float(special.chdtrc(df, lr)))
+    p_value, lr_p_value = float(f_tail(f, df, largest.df_resid)), float(special.chdtrc(df, lr))
+    return NestedTest(df, sum_sq, f, p_value, lr, lr_p_value, f_df_resid=largest.df_resid)
 
 
 def _notes(

@@ -14,7 +14,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.solve import Solution
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term
-from lmwidgets.stats.inference import f_tail, wald
+from lmwidgets.stats.inference import f_tail
 from lmwidgets.stats.selection.space import Space, classical, members, with_terms_added
 from lmwidgets.work import checkpoint
 
@@ -38,6 +38,8 @@ class Move:
     f: float = math.nan
     p_value: float = math.nan
     reason: str = ""  # why the changed model cannot be fitted
+    df_resid: float = math.nan  # of the F test, where it is not the larger model's residual one
+    why_no_test: str = ""
 
 
 def drop1(fit: Fit) -> list[Move]:
@@ -82,10 +84,15 @@ def score(space: Space, current: int, changes: Sequence[tuple[int, int]], criter
             for name in ("aic", criterion)
         ]
     numbers = np.array([sum_sq, rss, *deltas, f, f_tail(f, df, df_resid)]).T.tolist()
-    return [
+    moves = [
         Move(space.terms[at], not mask & current, space.terms_in(mask), n, int(size), *values)
         for (at, mask), size, values in zip(changes, df, numbers, strict=True)
     ]
+    return [replace(move, why_no_test=_why_no_test(move)) if math.isnan(move.f) else move for move in moves]
+
+
+def _why_no_test(move: Move) -> str:
+    return "The larger model fits exactly." if move.df else "It is aliased with other terms, so it changes nothing."
 
 
 def retest(space: Space, current: int, moves: Sequence[Move], like: Spec) -> list[Move]:
@@ -105,8 +112,9 @@ def retest(space: Space, current: int, moves: Sequence[Move], like: Spec) -> lis
         except ModelError as error:
             tested.append(replace(move, f=math.nan, p_value=math.nan, reason=str(error)))
             continue
-        f = wald(larger.fit, larger.beyond(larger.mask(space.terms_in(current & other)))) if move.df else math.nan
-        tested.append(replace(move, f=f, p_value=float(f_tail(f, move.df, larger.fit.df_resid))))
+        test = larger.fit.wald(larger.beyond(larger.mask(space.terms_in(current & other))))
+        df_resid = test.df_resid if larger.fit.has_own_df else math.nan
+        tested.append(replace(move, f=test.f, p_value=test.p_value, df_resid=df_resid, why_no_test=test.reason))
     return tested
 
 
@@ -136,14 +144,11 @@ class _Neighbourhood:
             return 0.0, here.rss, here.rank
         return abs(other.rss - here.rss), other.rss, other.rank
 
-    def _without(self, columns: list[int]) -> tuple[float, float, int] | None:
+    def _without(self, columns: list[int]) -> tuple[float, float, int]:
         here = self.solution
-        if here.rank < len(self.columns):
-            return None
-        rows = here.inverse[[self.position[column] for column in columns]]
-        effects = here.effects @ (rows.T / np.linalg.norm(rows) if len(rows) == 1 else np.linalg.qr(rows.T)[0])
+        effects = here.effects @ here.added_by([self.position[column] for column in columns])
         lost = float(effects @ effects)
-        return lost, here.rss + lost, here.rank - len(columns)
+        return lost, here.rss + lost, here.rank - len(effects)
 
     def _with(self, columns: list[int]) -> tuple[float, float, int] | None:
         left, noise = self._outside = self._outside or self._project()

@@ -13,7 +13,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.terms import Term, term_label
 from lmwidgets.stats.fit_stats import adjusted_r2, total_sum_of_squares
-from lmwidgets.stats.inference import f_tail, wald
+from lmwidgets.stats.noted import untested
 from lmwidgets.stats.selection.permutation import HANDS, permutation_tests, permutes_hands
 from lmwidgets.stats.selection.space import Space, on_rows_of, with_terms_added
 from lmwidgets.wording import count, listing
@@ -27,6 +27,7 @@ class UniqueTest:
     f: float
     p_value: float
     p_permutation: float
+    df_resid: float  # of the F test, where it is not the residual one
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,16 @@ def partition(fit: Fit, groups: Mapping[str, Sequence[Term]], permutations: int 
     directions = [space.beyond(union(others([at]))) for at in positions]
     permutations = 0 if full.is_robust or not full.rss else int(permutations)
     permuted = permutation_tests(full, directions, permutations, seed) if permutations else [math.nan] * len(groups)
-    tests = []
-    for basis, p_permutation in zip(directions, permuted, strict=True):
-        f, df = wald(full, basis), basis.shape[1]
-        tests.append(UniqueTest(df, f, float(f_tail(f, df, full.df_resid)), p_permutation))
+    joint = [full.wald(basis) for basis in directions]
+    tests = [
+        UniqueTest(test.df, test.f, test.p_value, p_permutation, test.df_resid if full.has_own_df else math.nan)
+        for test, p_permutation in zip(joint, permuted, strict=True)
+    ]
     totals, residual = tuple(explained[at,] for at in positions), 1 - explained[tuple(positions)]
-    notes = tuple(_notes(fit, space, permutations, seed))
+    notes = (
+        *_notes(fit, space, permutations, seed),
+        *untested(zip(groups, (test.reason for test in joint), strict=True)),
+    )
     return Partition(tuple(groups), regions, totals, residual, tuple(tests), full.df_resid, full.n, permutations, notes)
 
 
@@ -98,7 +103,7 @@ def _check(groups: Mapping[str, Sequence[Term]], permutations: object, seed: obj
 
 
 def _notes(fit: Fit, space: Space, permutations: int, seed: int) -> Iterator[str]:
-    yield f"Shares of adjusted R² on {count(space.fit.n, 'row')}."
+    yield f"Shares of adjusted R² on {count(space.fit.n, 'row')}. Only a group's unique share can be tested."
     if unused := [term_label(term) for term in fit.formula.terms if not space.mask([term])]:
         yield f"In no group, and so left out: {listing(unused)}."
     if not fit.formula.intercept:

@@ -155,9 +155,8 @@ class Space:
 
     def beyond(self, mask: int) -> Floats:
         """An orthonormal basis, in Q's coordinates, of what the fit has and the sub-model lacks."""
-        fit = self.fit
-        if fit.rank == len(self.precision):
-            return np.linalg.qr(fit.inverse[self.columns(self.everything & ~mask, intercept=False)].T)[0]
+        if not self.is_recoded:
+            return self.fit.solution.added_by(self.columns(self.everything & ~mask, intercept=False))
         kept = np.array(self.columns(mask), dtype=np.intp)[self.solution(mask).kept]
         return np.linalg.qr(self.matrix[:-1, kept], mode="complete")[0][:, len(kept) :]
 

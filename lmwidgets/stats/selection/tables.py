@@ -11,7 +11,7 @@ import pandas as pd
 from lmwidgets.spec.spec import Search
 from lmwidgets.spec.terms import Term, term_label, term_text
 from lmwidgets.stats.fit_stats import CRITERIA
-from lmwidgets.stats.noted import NotedFrame, noted
+from lmwidgets.stats.noted import NotedFrame, noted, untested
 from lmwidgets.stats.selection.compare import Comparison
 from lmwidgets.stats.selection.moves import Move
 from lmwidgets.stats.selection.partition import Partition
@@ -30,6 +30,12 @@ def _fields(items: Sequence[Any], names: str) -> dict[str, Any]:
     return {name: np.array([getattr(item, name, np.nan) for item in items]) for name in names.split()}
 
 
+def _own_df(tests: Sequence[Any]) -> dict[str, Any]:
+    """The denominators' degrees of freedom, if the tests have their own."""
+    values = _fields(tests, "df_resid")["df_resid"]
+    return {} if np.isnan(values).all() else {"f_df_resid": values}
+
+
 def _texts(terms: Iterable[Term]) -> tuple[str, ...]:
     return tuple(map(term_text, terms))
 
@@ -43,8 +49,8 @@ def moves_table(moves: Sequence[Move], index: Sequence[str] | None = None, crite
     if criterion in ("AICc", "BIC"):
         columns[f"delta_{criterion.lower()}"] = [move.delta for move in moves]
     notes = [f"Compared on {count(move.rows, 'row')}." for move in moves[:1]]
-    notes += [f"{term_label(move.term)} is not tested. {move.reason}" for move in moves if move.reason]
-    columns |= _fields(moves, "f p_value") | {"n": [move.rows for move in moves]}
+    notes += untested((term_label(move.term), move.reason or move.why_no_test) for move in moves)
+    columns |= _own_df(moves) | _fields(moves, "f p_value") | {"n": [move.rows for move in moves]}
     return noted(pd.DataFrame(columns, list(index or _texts(move.term for move in moves))), notes)
 
 
@@ -58,7 +64,8 @@ def path_table(search: Search) -> pd.DataFrame:
         if locked := [term_label(row.term) for row in steps[-1].candidates if row.locked]:
             notes.append(f"Kept whatever their inflation: {listing(locked)}.")
     else:
-        columns |= _fields(moves, "df f p_value") | _fields(steps, "df_resid rss adj_r2 aic aicc bic")
+        columns |= _fields(moves, "df") | _own_df(moves) | _fields(moves, "f p_value")
+        columns |= _fields(steps, "df_resid rss adj_r2 aic aicc bic")
     columns["terms"] = [_texts(step.spec.formula.terms) for step in steps]
     return noted(pd.DataFrame(columns, pd.RangeIndex(len(steps), name="step")), notes)
 
@@ -98,15 +105,16 @@ def weights_table(found: TermWeights) -> pd.DataFrame:
 def partition_table(found: Partition) -> pd.DataFrame:
     index = [*(" & ".join(found.names[at] for at in region) for region in found.regions), "Residuals"]
     tests = [*found.tests, *[None] * (len(index) - len(found.tests))]
-    columns = {"adj_r2": [*found.regions.values(), found.residual]} | _fields(tests, "df f p_value p_permutation")
+    columns = {"adj_r2": [*found.regions.values(), found.residual]} | _fields(tests, "df")
+    columns |= _own_df(tests) | _fields(tests, "f p_value p_permutation")
     return noted(pd.DataFrame(columns, index), found.notes)
 
 
 def comparison_table(found: Comparison) -> ComparisonFrame:
     columns = {"formula": [fit.formula.text for fit in found.fits]} | found.columns
-    table = ComparisonFrame(
-        columns | _fields(found.tests, "df sum_sq f p_value lr lr_p_value"), index=list(found.names)
-    )
+    own_df = " f_df_resid" if any(fit.has_own_df for fit in found.fits) else ""
+    columns |= _fields(found.tests, f"df sum_sq{own_df} f p_value lr lr_p_value")
+    table = ComparisonFrame(columns, index=list(found.names))
     table.attrs = {"notes": found.notes}
     table.coefficients = pd.DataFrame(
         np.stack([found.estimates, found.std_errors], axis=2).reshape(len(found.coefficients), -1),
