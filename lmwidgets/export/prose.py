@@ -192,9 +192,8 @@ def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
         if math.isnan(f):
             untested.append(block.label)
         else:
-            clauses.append(
-                f"{_f_clause(f, int(df), tests['df_resid'][at] if fit.has_own_df else fit.df_resid, p)} for {block.label}"
-            )
+            df_resid = tests["df_resid"][at] if fit.has_own_df else fit.df_resid
+            clauses.append(f"{_f_clause(f, int(df), df_resid, p)} for {block.label}")
     if len(clauses) > _IN_WORDS:
         yield f"Table 2 gives the tests of the {len(clauses):,} terms."
     elif clauses:

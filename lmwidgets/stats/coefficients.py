@@ -57,13 +57,11 @@ def coefficient_table(fit: Fit, level: float = 0.95, with_sizes: bool = False) -
 
 
 def covariance(fit: Fit) -> pd.DataFrame:
-    errors = coefficient_estimates(fit).std_error
-    root = np.where(np.isnan(errors)[:, None], np.nan, fit.root)
-    table = pd.DataFrame(root @ root.T, index=fit.design.names, columns=fit.design.names)
+    known = np.where(np.isnan(coefficient_estimates(fit).std_error), np.nan, 1.0)
+    table = pd.DataFrame(fit.root @ fit.root.T * np.outer(known, known), fit.design.names, fit.design.names)
     aliased = [fit.design.names[column] for column in fit.solution.aliased]
-    return noted(
-        table, [*([f"Aliased, and so not estimated: {listing(aliased)}."] if aliased else []), *lacking_errors(fit)]
-    )
+    notes = [f"Aliased, and so not estimated: {listing(aliased)}."] if aliased else []
+    return noted(table, notes + lacking_errors(fit))
 
 
 def row_index(fit: Fit) -> pd.Index:

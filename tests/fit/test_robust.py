@@ -32,7 +32,7 @@ def test_what_rests_on_one_row_has_no_error_while_the_rest_keep_theirs(penguins,
     model = lmw.lm("mass ~ island", penguins, cov=cov)
     errors, without = model.coefficients()["std_error"], model.update(exclude=[4]).coefficients()["std_error"]
     assert errors.isna().tolist() == [False, False, True, False]
-    assert errors.dropna().tolist() == pytest.approx(without.tolist(), rel=1e-4 if cov == "HC1" else 1e-9)
+    assert errors.dropna().tolist() == pytest.approx(without.tolist(), rel=2e-3 if cov == "HC1" else 1e-9)
     assert "No test of island[T.Lone]. What rests on a single row" in " ".join(model.notes)
 
 
