@@ -12,6 +12,7 @@ import numpy as np
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.column import Numbers
+from lmwidgets.data.labels import numbers_in
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.sample import Levels, Rows, Sample
 from lmwidgets.memo import memoized_property
@@ -53,7 +54,7 @@ class Factor:
         """The number that each level stands for; None unless each has one of its own, which a merged level has not."""
         if len(self.levels) < len(self.source.labels):
             return None
-        numbers = None if self.source.numbers is None else self.source.numbers[self.first_member]
+        numbers = numbers_in(self.levels) if self.source.numbers is None else self.source.numbers[self.first_member]
         if numbers is None or not np.isfinite(numbers).all() or len(np.unique(numbers)) < len(self.levels):
             return None
         return np.asarray(numbers, dtype=float)

@@ -18,8 +18,8 @@ from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.spec.terms import Variable
+from lmwidgets.stats.claims import readings
 from lmwidgets.stats.effect import describe_value
-from lmwidgets.stats.meaning import conditions
 from lmwidgets.wording import listing
 
 _POINTS = 25
@@ -60,7 +60,7 @@ class Geometry:
 def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | None = None) -> Geometry | None:
     """On a plot against the numeric predictor `x`, or with flat lines. None if no such picture would be true."""
     predictors, block = Predictors.of(fit), fit.design.block_of[column]
-    where, settings = conditions(fit)[block], dict(held or {})
+    where, settings = readings(fit)[block], dict(held or {})
     if np.isnan(fit.estimates[column]):
         return None
     for variable in where.zeroed:

@@ -93,8 +93,8 @@ def test_the_numpy_source_gives_the_matrix(name):
 
 @pytest.mark.parametrize(
     "doses",
-    [[1, 2, 8], pd.to_datetime(["2024-02-29", "2024-03-01", "2024-03-07"])],
-    ids=["numbers", "dates"],
+    [[1, 2, 8], ["1 mg", "2 mg", "8 mg"], pd.to_datetime(["2024-02-29", "2024-03-01", "2024-03-07"])],
+    ids=["numbers", "labels", "dates"],
 )
 def test_poly_values_spaces_the_levels_by_their_numbers(doses):
     frame = pd.DataFrame({"dose": np.repeat(doses, 2), "y": [2, 4, 5, 7, 23, 25]})

@@ -7,9 +7,9 @@ import numpy as np
 from lmwidgets.arrays import Floats
 from lmwidgets.plots.scene import Color, Dots, Line, Mark, Rule, Text
 from lmwidgets.plots.scenes.ancova import Ancova
+from lmwidgets.stats.claims import readings
 from lmwidgets.stats.effect import describe_value
 from lmwidgets.stats.geometry import Geometry, Side, geometry
-from lmwidgets.stats.meaning import conditions
 from lmwidgets.wording import clip, listing, number, short
 
 
@@ -56,7 +56,7 @@ def _own_panel(plot: Ancova, column: int, asking: int) -> int:
     for part, at in zip(block.parts, block.positions(column), strict=True):
         if part.factor is factor and factor:
             return at if part.every_level else int(factor.coding.comparisons[at].argmax())
-    if factor and factor in conditions(plot.fit)[block].at_baseline:
+    if factor and factor in readings(plot.fit)[block].at_baseline:
         return int(factor.coding.baseline.round(9).argmax())
     return asking
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from lmwidgets.spec.coding.base import Codable, Coding, are_independent, level_in_words, sums_to_zero
+from lmwidgets.spec.coding.base import Codable, Coding, are_independent, level_in_words, sums_to_zero, weights_in_words
 from lmwidgets.spec.coding.custom import CustomMatrix, Planned
 from lmwidgets.spec.coding.named import CODINGS, NamedCoding, degree_word
 
@@ -21,6 +21,7 @@ __all__ = [
     "level_in_words",
     "make_coding",
     "sums_to_zero",
+    "weights_in_words",
 ]
 
 CodingChoice = str | CustomMatrix | Planned

@@ -43,6 +43,7 @@ class Coding:
     matrix: Floats  # levels × coefficients
     suffixes: Sequence[str]  # of the coefficients' names
     words: Sequence[str]  # what each coefficient estimates
+    known_weights: Floats | None = None  # `weights_on_means(matrix)`, if that needs no inversion
     reference: int | None = None  # the position of the level that has no coefficient
     usual_reference: int | None = None  # where R and patsy expect that level
     r_matrix: str | None = None  # None: write the numbers out
@@ -51,7 +52,7 @@ class Coding:
 
     @memoized_property
     def _weights(self) -> Floats:
-        return weights_on_means(self.matrix)
+        return weights_on_means(self.matrix) if self.known_weights is None else self.known_weights
 
     @property
     def comparisons(self) -> Floats:
@@ -80,6 +81,7 @@ def level_in_words(label: str) -> str:
 
 def weights_in_words(weights: Floats, levels: Sequence[str]) -> str:
     """'c − 0.5·a − 0.5·b': the levels that are added come first."""
+    weights = np.where(np.abs(weights) < 1e-12 * np.abs(weights).max(), 0.0, weights)
     order = np.argsort(weights < 0, kind="stable")
     return linear_sum(weights[order], [level_in_words(levels[at]) or "''" for at in order], 3)
 

@@ -99,10 +99,13 @@ def named(
 
 @named("treatment", "Treatment", default_reference="first")
 def _treatment(request: Request) -> Coding:
-    reference = request.levels[request.reference]
+    reference, matrix = request.levels[request.reference], _indicators(request)
+    weights = np.vstack([np.zeros(len(matrix)), matrix.T])
+    weights[0, request.reference], weights[1:, request.reference] = 1, -1
     return request.coding(
         description=f"treatment contrasts, which compare each level with the reference level {reference}",
-        matrix=_indicators(request),
+        matrix=matrix,
+        known_weights=weights,
         suffixes=[f"[T.{level}]" for level in request.others],
         words=[_minus(level, reference) for level in request.others],
         r_matrix=f"contr.treatment({len(request.levels)})",
