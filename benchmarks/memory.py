@@ -39,7 +39,7 @@ def draw_everything(explorer, action):
     """Act as the browser would, until the frame is complete."""
     channel = explorer._channel
     channel.receive({"kind": "act", "upTo": 0, "actions": [action]})
-    while channel.frame.jobs:
+    while channel.screen.jobs:
         channel.receive({"kind": "poll"})
         time.sleep(0.05)
 

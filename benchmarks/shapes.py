@@ -63,7 +63,7 @@ def tab_times(explorer, tab):
     channel, start = explorer._channel, time.perf_counter()
     channel.receive({"kind": "act", "upTo": 0, "actions": [["set", "tab", tab]]})
     first = time.perf_counter()
-    while channel.frame.jobs:
+    while channel.screen.jobs:
         channel.receive({"kind": "poll", "serial": channel._serial})
         time.sleep(0.005)
     return first - start, time.perf_counter() - start

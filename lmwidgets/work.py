@@ -1,30 +1,39 @@
 """Lets long computations report progress, give way and be abandoned, without knowing who is waiting for them."""
 
+import time
 from contextvars import ContextVar
 from dataclasses import dataclass
 from threading import Event
 
 
 class Cancelled(Exception):
-    """Nobody wants this result any more."""
+    """Nobody wants this result any more, or its time is up."""
 
 
 @dataclass
-class Ticket:
+class CancellationToken:
+    """What a running job shares with whoever runs it."""
+
     cancelled: bool = False
     progress: float | None = None
-    may_run: Event | None = None
+    may_run: Event | None = None  # the job waits while this is clear
+    deadline: float | None = None  # on the clock of time.monotonic
 
 
-current_ticket: ContextVar[Ticket | None] = ContextVar("ticket", default=None)
+current_token: ContextVar[CancellationToken | None] = ContextVar("cancellation token", default=None)
 
 
 def checkpoint(progress: float | None = None) -> None:
-    """Call between steps of a long loop. `progress` is the share done, if it is known."""
-    if ticket := current_ticket.get():
-        if ticket.may_run and not ticket.may_run.is_set():
-            ticket.may_run.wait()
-        if ticket.cancelled:
-            raise Cancelled
-        if progress is not None:
-            ticket.progress = progress
+    """Call between steps of a long loop. `progress` is the share done, if it is known.
+
+    Background work waits here while a click is handled, so never call it while holding a lock.
+    """
+    token = current_token.get()
+    if token is None:
+        return
+    if token.may_run and not token.may_run.is_set():
+        token.may_run.wait()
+    if token.cancelled or (token.deadline is not None and time.monotonic() > token.deadline):
+        raise Cancelled
+    if progress is not None:
+        token.progress = progress

@@ -1,31 +1,40 @@
 """The conversation with the browser, apart from how its messages travel.
 
-The browser sends "act" (clicks), "peek" (the pointer rests on a control), "poll" (a frame is incomplete), "row" (the
-pointer is on a point) and "hello". Frames go back through `publish`, and everything else through `reply`.
+The browser sends "act" (clicks), "peek" (the pointer rests on a control), "poll" (a screen is incomplete), "row" (the
+pointer is on a point) and "hello". Screens go back through `publish`, and everything else through `reply`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lmwidgets.explorer.actions import perform
-from lmwidgets.explorer.context import Context, Job, explain
-from lmwidgets.explorer.frame import Frame, render
+from lmwidgets.explorer.context import Context, explain
+from lmwidgets.explorer.executor import Executor, Job
 from lmwidgets.explorer.layout import Layout
+from lmwidgets.explorer.screen import Screen, render
 from lmwidgets.explorer.session import Session
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.views.footer import row_cells, shown_columns
 from lmwidgets.explorer.wire import dumps
-from lmwidgets.explorer.worker import Worker
 from lmwidgets.plots.clouds import MOST_DOTS, locate
 from lmwidgets.work import Cancelled
 
 _MOST_PEEKS = 8
 _MOST_CLIENTS = 8
+
+
+@dataclass(frozen=True)
+class _Prefetched:
+    """What a click would give."""
+
+    state: State
+    screen: Screen
 
 
 class Channel:
@@ -40,30 +49,30 @@ class Channel:
         self.error = ""
         self._version, self._serial, self._is_closed = 0, 0, False
         self._acknowledged: dict[str, int] = {}
-        self._ahead, self._behind = Worker(), Worker(when_done=self._refresh)
-        self._fetched: dict[str, tuple[State, Frame]] = {}
-        self._ready: tuple[State, Frame] | None = None
+        self._prefetching, self._deferred = Executor(), Executor(when_done=self._refresh)
+        self._fetched: dict[str, _Prefetched] = {}
+        self._ready: _Prefetched | None = None
         self._clicked: tuple[int, str] | None = None
         self._shown: State | None = None
         self.show()
 
     def _context(self, state: State, with_clouds: bool = False) -> Context:
-        return Context(state, self.layout, self.session.studio, self.frame.clouds if with_clouds else None)
+        return Context(state, self.layout, self.session.cache, self.screen.clouds if with_clouds else None)
 
     def show(self) -> None:
         """Publish the session's state."""
         state, ready, self._ready = self.session.state, self._ready, None
         if state is not self._shown:
             self._version, self._shown, self._fetched = self._version + 1, state, {}
-            self._ahead.keep_only([])
-        self.frame: Frame = ready[1] if ready and ready[0] is state else render(self._context(state))
-        self._behind.keep_only(self.frame.jobs)
+            self._prefetching.keep_only([])
+        self.screen: Screen = ready.screen if ready and ready.state is state else render(self._context(state))
+        self._deferred.keep_only(self.screen.jobs)
         self._serial += 1
         self.publish(self._message())
 
     def _message(self) -> bytes:
         envelope = {"version": self._version, "serial": self._serial, "acknowledged": self._acknowledged}
-        return self.frame.message(**envelope, error=self.error)
+        return self.screen.message(**envelope, error=self.error)
 
     def receive(self, message: Any) -> None:
         kind = message.get("kind") if isinstance(message, dict) else None
@@ -79,17 +88,17 @@ class Channel:
             self._reply({"kind": "hello"}, [])
 
     def _act(self, client: str, up_to: int, actions: list[Any]) -> None:
-        with self.session.lock, self._behind.paused():
+        with self.session.lock, self._deferred.paused():
             state, self.error = self.session.state, ""
             try:
                 # If this very click is being fetched ahead, finishing that is the quickest way.
                 key = _key(actions[0]) if actions else ""
                 self._clicked = (self._version, key)
-                self._ahead.keep_only([Job(self._clicked)])
-                self._ahead.wait()
+                self._prefetching.keep_only([Job(self._clicked)])
+                self._prefetching.wait()
                 if key in self._fetched:
                     self._ready = self._fetched[key]
-                    state, actions = self._ready[0], actions[1:]
+                    state, actions = self._ready.state, actions[1:]
                 for action in actions:
                     try:
                         state = perform(self._context(state, with_clouds=True), action)
@@ -109,14 +118,15 @@ class Channel:
             jobs = [
                 Job((version, key), partial(self._fetch, context, version, key, keys[key], fetched)) for key in keys
             ]
-            self._ahead.assign(jobs)
+            self._prefetching.assign(jobs)
+        self._prefetching.step()
 
     def _fetch(self, context: Context, version: object, key: str, action: Any, fetched: dict[str, Any]) -> None:
         if key not in fetched:
             try:
-                with self._behind.paused():
+                with self._deferred.paused():
                     state = perform(context, action)
-                    result = state, render(self._context(state))
+                    result = _Prefetched(state, render(self._context(state)))
             except Cancelled:
                 raise
             except Exception:
@@ -125,36 +135,37 @@ class Channel:
                 fetched.clear()
             fetched[key] = result
         if (ready := fetched.get(key)) and self._clicked != (version, key):
-            self._reply({"kind": "peek", "version": version, "action": action}, [ready[1].message()])
+            self._reply({"kind": "peek", "version": version, "action": action}, [ready.screen.message()])
 
     def _missing(self) -> list[Job]:
-        return [job for job in self.frame.jobs if not job.is_done()]
+        return [job for job in self.screen.jobs if not job.is_done()]
 
     def _refresh(self) -> None:
         with self.session.lock:
-            if not self._is_closed and len(self._missing()) < len(self.frame.jobs):
+            if not self._is_closed and len(self._missing()) < len(self.screen.jobs):
                 self.show()
 
     def _poll(self, serial: object) -> None:
         """Background work starts only now, once the browser has painted and no longer needs the processor."""
         with self.session.lock:
-            missing = self._missing()
-            self._behind.assign(missing)
-            if len(missing) < len(self.frame.jobs):
+            self._deferred.assign(self._missing())
+        self._deferred.step()
+        with self.session.lock:
+            if len(self._missing()) < len(self.screen.jobs):
                 self.show()
             elif serial != self._serial:  # some hosts drop what a background thread sends
                 self._reply({"kind": "frame"}, [self._message()])
             else:
-                self._reply({"kind": "progress", "share": self._behind.progress}, [])
+                self._reply({"kind": "progress", "share": self._deferred.progress}, [])
 
     def _describe_row(self, position: int) -> None:
-        context, frame = self._context(self.session.state), self.frame
+        context, screen = self._context(self.session.state), self.screen
         if not 0 <= position < context.table.length:
             return
         names, places = shown_columns(context), {}
         # Where every row is a dot the browser finds the others itself; in a density it cannot.
         if context.fit.n > MOST_DOTS:
-            for key, cloud in frame.clouds.items():
+            for key, cloud in screen.clouds.items():
                 points = locate(cloud, cloud.fit.sample.rows_at(np.array([position])))
                 if len(points.x):
                     places[key] = [float(points.x[0]), float(points.y[0])]
@@ -164,8 +175,8 @@ class Channel:
 
     def close(self) -> None:
         self._is_closed = True
-        self._ahead.close()
-        self._behind.close()
+        self._prefetching.close()
+        self._deferred.close()
 
 
 def _key(action: Any) -> str:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 from bisect import insort
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 from lmwidgets.data.usability import Usability, usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
+from lmwidgets.explorer.cache import ABSENT, FitCache, Results
+from lmwidgets.explorer.cost import NEGLIGIBLE, UNBOUNDED, is_quick
+from lmwidgets.explorer.executor import Job, Priority, log
 from lmwidgets.explorer.layout import Layout
-from lmwidgets.explorer.state import State
-from lmwidgets.explorer.studio import Studio
+from lmwidgets.explorer.settings import SettingValue, declared
+from lmwidgets.explorer.state import ModelKey, State
 from lmwidgets.fit.fit import Fit
 from lmwidgets.memo import memoized_property
 from lmwidgets.plots.scene import Cloud
@@ -22,27 +22,8 @@ from lmwidgets.work import Cancelled
 
 T = TypeVar("T")
 
-LEVELS = {"0.8": "80%", "0.9": "90%", "0.95": "95%", "0.99": "99%", "0.999": "99.9%"}
-# Up to this many values of the model matrix, one pass over the rows is not worth a second paint.
-_QUICK = 600_000
 # Lists of columns stop typing new ones after this many values, so that a wide frame costs little.
 _MOST_JUDGED = 20_000_000
-
-log = logging.getLogger("lmwidgets")
-
-
-class Turn(IntEnum):
-    FIRST = 0
-    USUAL = 1
-    LAST = 2
-
-
-@dataclass(frozen=True)
-class Job:
-    key: Hashable
-    run: Callable[[], None] = field(default=lambda: None, compare=False)
-    is_done: Callable[[], object] = field(default=lambda: False, compare=False)
-    turn: Turn = field(default=Turn.USUAL, compare=False)
 
 
 def explain(error: Exception) -> str:
@@ -55,41 +36,66 @@ def explain(error: Exception) -> str:
 
 
 class Context:
-    def __init__(self, state: State, layout: Layout, studio: Studio, clouds: Mapping[str, Cloud] | None = None) -> None:
-        self.state, self.layout, self.studio = state, layout, studio
-        self.fit, self.spec, self.table = state.fit, state.fit.spec, state.fit.table
+    """A state with its fit. Views add to `clouds` and `jobs`, which belong to one rendering, and to nothing else."""
+
+    def __init__(
+        self, state: State, layout: Layout, cache: FitCache, clouds: Mapping[str, Cloud] | None = None
+    ) -> None:
+        self.state, self.layout, self.cache = state, layout, cache
+        entry = cache.entry(state.model)
+        self.fit, self.spec, self.table = entry.fit, entry.fit.spec, entry.fit.table
+        self._results = entry.results
         self.clouds = dict(clouds or {})  # by the id of their figure
         self.jobs: list[Job] = []
+
+    @memoized_property
+    def previous(self) -> Fit | None:
+        return self.cache.fit(self.state.previous) if self.state.previous else None
+
+    def showing(self, model: ModelKey, **changes: Any) -> State:
+        """The state with `model` on screen. One that cannot be fitted raises its error here."""
+        return self.state.showing(self.cache.visit(model), **changes)
 
     def offers(self, control: str) -> bool:
         return control in self.layout.controls
 
-    # Settings come from the browser, so each is checked when it is read.
+    # The choices and defaults that are passed to these are those that depend on the model. settings.py has the others.
 
-    def choice(self, key: str, options: Iterable[str], default: str) -> str:
-        value = self.state.settings.get(key)
-        return value if isinstance(value, str) and value in options else default
+    def setting(self, key: str) -> SettingValue | None:
+        return self.state.settings.get(key, declared(key).default)
+
+    def choice(self, key: str, options: Collection[str] | None = None, default: str | None = None) -> str:
+        """A value that was chosen for an earlier model, and is not among `options` now, gives way to the default."""
+        value = self.setting(key)
+        if isinstance(value, str) and (options is None or value in options):
+            return value
+        return str(declared(key).default if default is None else default)
 
     def flag(self, key: str, default: bool = False) -> bool:
-        return bool(self.state.settings.get(key, default))
+        value = self.setting(key)
+        return default if value is None else bool(value)
 
-    def words(self, key: str, default: str = "") -> str:
-        return str(self.state.settings.get(key, default))
+    def words(self, key: str) -> str:
+        return str(self.setting(key))
 
     @property
     def level(self) -> float:
-        return float(self.choice("level", LEVELS, "0.95"))
+        return float(self.choice("level"))
+
+    def menu(self, key: str, label: str, shown: str = "") -> ui.Node:
+        """The menu of a setting whose choices are declared."""
+        return _menu(key, label, declared(key).choices or (), self.choice(key), shown)
 
     def pick(
-        self, key: str, label: str, options: Mapping[str, str] | Sequence[str], default: str, shown: str = ""
+        self, key: str, label: str, options: Collection[str] | None = None, default: str | None = None, shown: str = ""
     ) -> tuple[str, ui.Node | None]:
         """A view's own setting, and the menu that changes it."""
+        if options is None:
+            options = declared(key).choices or ()
         value = self.choice(key, options, default)
         if len(options) < 2 or not self.offers("options"):
             return value, None
-        return value, ui.select(
-            label, options.items() if isinstance(options, Mapping) else options, value, ["set", key], shown
-        )
+        return value, _menu(key, label, options, value, shown)
 
     def tick(self, key: str, label: str, default: bool = False) -> tuple[bool, ui.Node | None]:
         value = self.flag(key, default)
@@ -99,8 +105,8 @@ class Context:
         """One page of a long list, and the buttons that turn it."""
         if len(items) <= size:
             return items, None
-        last, wanted = (len(items) - 1) // size, self.state.settings.get(f"page {key}")
-        page = min(max(wanted, 0), last) if isinstance(wanted, int) else 0
+        last = (len(items) - 1) // size
+        page = min(max(cast(int, self.setting(f"page {key}")), 0), last)
         shown = items[page * size : (page + 1) * size]
         return shown, ui.box(
             "pager",
@@ -109,43 +115,39 @@ class Context:
             ui.button("›", ["set", f"page {key}", page + 1], f"Next {key}", off="" if page < last else "last page"),
         )
 
-    @property
-    def is_small(self) -> bool:
-        return self.fit.n * self.fit.design.width <= _QUICK
-
     def later(
         self,
         key: Hashable,
         compute: Callable[[], T],
-        now: bool = False,
-        fit: Fit | None = None,
-        turn: Turn = Turn.USUAL,
+        cost: float = UNBOUNDED,
+        priority: Priority = Priority.NORMAL,
+        store: Results | None = None,
     ) -> T | None:
-        """A result that is kept with the fit. Unless it is wanted `now`, it is None until the background has it."""
-        fit, studio = fit or self.fit, self.studio
+        """A result that is kept with the fit, or in `store`. Unless it is quick, it is None until a job has made it."""
+        results = store or self._results
 
         def run() -> None:
             try:
-                result: Any = compute()
+                results.put(key, compute())
             except Cancelled:
                 raise
             except Exception as error:
-                result = ModelError(explain(error))
-            studio.remember(fit, key, result)
+                results.put(key, ModelError(explain(error)))
 
-        found = studio.recall(fit, key)
-        if found is None and (now or self.layout.is_saved):
+        result = results.get(key)
+        if result is ABSENT and (is_quick(cost) or self.layout.is_saved):
             run()
-            found = studio.recall(fit, key)
-        if found is None:
-            insort(self.jobs, Job((fit, key), run, lambda: studio.recall(fit, key), turn), key=lambda job: job.turn)
+            result = results.get(key)
+        if result is ABSENT:
+            job = Job((results, key), run, lambda: results.get(key) is not ABSENT, priority)
+            insort(self.jobs, job, key=lambda job: job.priority)
             return None
-        if isinstance(found[0], ModelError):
-            raise ModelError(str(found[0]))
-        return found[0]
+        if isinstance(result, ModelError):
+            raise ModelError(str(result))
+        return cast(T, result)
 
     def now(self, key: Hashable, compute: Callable[[], T]) -> T:
-        return self.later(key, compute, now=True)  # type: ignore[return-value]
+        return cast(T, self.later(key, compute, NEGLIGIBLE))
 
     @memoized_property
     def offered(self) -> Sequence[str]:
@@ -160,12 +162,16 @@ class Context:
         """The offered columns that can serve and pass a test. In a huge frame: the first ones and the model's."""
         judged = max(30, min(_MOST_JUDGED // self.table.length, 300))
         names = dict.fromkeys([*self.offered[:judged], *self.spec.formula.columns])
-        return [name for name in names if not (found := usability(self.table, name)).reason and test(found)]
+        return [name for name in names if not (verdict := usability(self.table, name)).reason and test(verdict)]
 
     @memoized_property
     def numbers(self) -> list[str]:
-        return self.columns(lambda found: not found.is_factor)
+        return self.columns(lambda verdict: not verdict.is_factor)
 
     @memoized_property
     def labels(self) -> list[str]:
-        return self.columns(lambda found: found.is_factor)
+        return self.columns(lambda verdict: verdict.is_factor)
+
+
+def _menu(key: str, label: str, options: Collection[str], value: str, shown: str) -> ui.Node:
+    return ui.select(label, options.items() if isinstance(options, Mapping) else options, value, ["set", key], shown)

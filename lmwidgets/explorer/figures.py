@@ -6,17 +6,15 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from lmwidgets.arrays import Ints
-from lmwidgets.explorer import ui
-from lmwidgets.explorer.context import Context, Turn
+from lmwidgets.explorer import cost, ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.executor import Priority
 from lmwidgets.explorer.wire import Blob, pack_highlights, pack_panel
-from lmwidgets.fit.sample import CHUNK
 from lmwidgets.plots.clouds import MOST_DOTS, highlights
 from lmwidgets.plots.resolve import resolve, thinned
 from lmwidgets.plots.scene import PALETTE_SIZE, Panel, Scene
 
 PANELS_ON_A_PAGE = 12
-
-
 _MOST_KEYS = 60
 
 
@@ -35,8 +33,9 @@ def figures(
     def draw(rough: bool) -> Drawn:
         return _draw(str(key[0]), make(rough), size, rough)
 
-    try_rough = has_rows and not context.is_small and context.fit.n > MOST_DOTS
-    drawn = context.later(tuple(key), lambda: draw(False), now=not try_rough, turn=Turn.FIRST)
+    is_density = has_rows and context.fit.n > MOST_DOTS
+    exact_cost = cost.of_reading_rows(context.fit) if is_density else cost.NEGLIGIBLE
+    drawn = context.later(tuple(key), lambda: draw(False), exact_cost, Priority.HIGH)
     drawn = drawn or context.now((*key, "rough"), lambda: draw(True))
     nodes, is_rough = drawn.node["figures"], drawn.is_rough
     context.clouds |= {node["id"]: panel.cloud for node, panel in zip(nodes, drawn.panels, strict=True) if panel.cloud}
@@ -47,19 +46,16 @@ def figures(
                 pack_highlights(panel, highlights(panel, positions)) if panel.cloud else None for panel in drawn.panels
             ]
 
-        is_many = selection.count > CHUNK
-        marks = (
-            context.later((*key, is_rough, selection), lambda: mark(selection.positions()), turn=Turn.FIRST)
-            if is_many
-            else None
-        )
+        marks: list[Blob | None] | None
+        if cost.is_quick(cost.of_highlighting(selection.count)):
+            marks = mark(selection.positions())
+        else:
+            marks_key = (*key, is_rough, selection)
+            marks = context.later(marks_key, lambda: mark(selection.positions()), priority=Priority.HIGH)
         if marks is None:
-            marks, is_rough = (
-                mark(thinned(selection.positions()) if is_many else selection.positions()),
-                is_rough or is_many,
-            )
+            marks, is_rough = mark(thinned(selection.positions())), True
         nodes = [node | {"highlights": own} for node, own in zip(nodes, marks, strict=True)]
-    return drawn.node | {"figures": nodes, "status": f"A sample of the {context.fit.n:,} rows." * is_rough}
+    return drawn.node | {"figures": nodes, "status": f"A sample of the {context.fit.n:,} rows." if is_rough else ""}
 
 
 def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], size: str = "large") -> ui.Node:
@@ -86,13 +82,14 @@ def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
             }
         )
     more = len(scene.legend) - _MOST_KEYS
+    repeats_colours = len(scene.legend) > PALETTE_SIZE
     node = {
         "type": "figures",
         "size": size,
         "columns": scene.columns,
         "figures": nodes,
         "legend": [{"text": label, "color": color} for label, color in scene.legend[:_MOST_KEYS]],
-        "legendTitle": scene.legend_title + f" ({more:,} more not listed)" * (more > 0),
-        "caption": scene.caption + " Colours repeat after ten levels." * (len(scene.legend) > PALETTE_SIZE),
+        "legendTitle": f"{scene.legend_title} ({more:,} more not listed)" if more > 0 else scene.legend_title,
+        "caption": f"{scene.caption} Colours repeat after ten levels." if repeats_colours else scene.caption,
     }
     return Drawn(node, [replace(panel, marks=[], underlay=[]) for panel in scene.panels], rough)

@@ -31,6 +31,7 @@ class Layout:
     predictors: tuple[str, ...] | None = None
     presentation: bool = False
     is_saved: bool = False  # drawn for a page with no kernel
+    hides_labels: bool = False  # its rows are numbered from 0 instead
 
 
 def make_layout(

@@ -1,4 +1,4 @@
-"""A page with no kernel: the same front end, over frames that were computed ahead."""
+"""A page with no kernel: the same front end, over screens that were computed ahead."""
 
 from __future__ import annotations
 
@@ -19,10 +19,9 @@ import numpy as np
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.frame import Frame, render
-from lmwidgets.explorer.layout import Layout
+from lmwidgets.explorer.page_contents import PageContents
+from lmwidgets.explorer.screen import Screen, render
 from lmwidgets.explorer.state import State
-from lmwidgets.explorer.studio import Studio
 from lmwidgets.explorer.wire import dumps, join
 from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.clouds import MOST_DOTS
@@ -55,39 +54,35 @@ _PAGE = """<!doctype html>
 </head>
 <body>
 <main id="explorer" aria-label="{title}"></main>
-<script id="frames" type="application/octet-stream">{frames}</script>
+<script id="frames" type="application/octet-stream">{screens}</script>
 <script>{script}</script>
 </body>
 </html>
 """
 
 
-def write_page(path: Path, state: State, layout: Layout, max_mb: float, max_states: int) -> Path:
+def write_page(path: Path, contents: PageContents, max_mb: float, max_states: int) -> str:
+    """Write the page, and say what it holds."""
     static = files("lmwidgets.explorer") / "static"
     parts = {
-        "title": escape(state.fit.formula.text),
+        "title": escape(contents.state.model.formula_text),
         "css": (static / "widget.css").read_text(encoding="utf-8"),
         "script": (static / "page.js").read_text(encoding="utf-8"),
     }
-    room = (max_mb * 1e6 - len(_PAGE.format(frames="", **parts).encode())) * 3 / 4
-    # Searches and kept models need a kernel, so their tab would be a dead end.
-    tabs = {tab: cards for tab, cards in layout.tabs.items() if tab != "Select"}
-    layout = replace(layout, tabs=tabs, controls=layout.controls - {"rows", "errors"}, is_saved=True)
-    if layout.predictors is None and "predictors" not in layout.controls:
-        layout = replace(layout, predictors=state.fit.formula.columns)
-    archive = _Archive(layout, room)
-    archive.explore(state, max_states)
+    room = (max_mb * 1e6 - len(_PAGE.format(screens="", **parts).encode())) * 3 / 4  # base64 spends 4 bytes on 3
+    archive = _Archive(contents, room)
+    archive.explore(contents.state, max_states)
     if not archive.states:
-        raise ModelError(f"Even the first frame does not fit in {max_mb:g} MB. Raise max_mb, or show fewer views.")
-    path.write_text(_PAGE.format(frames=base64.b64encode(archive.finish()).decode(), **parts), encoding="utf-8")
-    return path
+        raise ModelError(f"Even the first screen does not fit in {max_mb:g} MB. Raise max_mb, or show fewer views.")
+    path.write_text(_PAGE.format(screens=base64.b64encode(archive.finish()).decode(), **parts), encoding="utf-8")
+    return f"Saved {len(archive.states):,} states to {path} ({path.stat().st_size / 1e6:.1f} MB). {contents.summary}"
 
 
 class _Archive:
     """A compressed stream of records, each whole in itself, so that it can stop at any of them."""
 
-    def __init__(self, layout: Layout, room: float) -> None:
-        self.layout, self.room, self.studio = layout, room, Studio(room=150)
+    def __init__(self, contents: PageContents, room: float) -> None:
+        self.layout, self.cache, self.room = contents.layout, contents.cache, room
         self.states: dict[Hashable, int] = {}
         self._stream, self._written = zlib.compressobj(6), bytearray()
         self._parts: dict[str, int] = {}
@@ -95,7 +90,7 @@ class _Archive:
         self._labelled: set[Hashable] = set()
 
     def explore(self, start: State, most: int) -> None:
-        """Visit states nearest first. A link to a state also holds its frame with the ghost of where it came from."""
+        """Visit states nearest first. A link to a state also holds its screen with the ghost of where it came from."""
         order = count()
         queue: list[tuple[float, int, int, Any, State]] = [(0.0, next(order), -1, None, _without_history(start))]
         while queue:
@@ -108,31 +103,31 @@ class _Archive:
                 state = perform(self._context(state), action) if action else state
             except ModelError:
                 continue
-            plain, key = _without_history(state), _identity(state)
+            plain, key = _without_history(state), _identity(state, self.cache.fit(state.model))
             record: dict[str, Any] = {}
-            frames = []
+            screens = []
             if is_new := key not in self.states:
                 if is_full:
                     continue
-                frames.append(render(self._context(plain)))
-                if frames[0].clouds:
-                    record["labels"] = self._new_labels(plain.fit)
-                record["state"] = self._share(json.loads(frames[0].text), record)
+                screens.append(render(self._context(plain)))
+                if screens[0].clouds and not self.layout.hides_labels:
+                    record["labels"] = self._new_labels(self.cache.fit(plain.model))
+                record["state"] = self._share(json.loads(screens[0].text), record)
             target = self.states.get(key, len(self.states))
             if action:
                 record["link"] = [source, dumps(action), target, None]
                 if state.previous:
-                    frames.append(render(self._context(state)))
-                    record["link"][3] = self._share(json.loads(frames[-1].text), record)
-            if not self._write(record, frames):
+                    screens.append(render(self._context(state)))
+                    record["link"][3] = self._share(json.loads(screens[-1].text), record)
+            if not self._write(record, screens):
                 return
             if is_new:
                 self.states[key] = target
-                for step, click in _clicks(frames[0].root):
+                for step, click in _clicks(screens[0].root):
                     heapq.heappush(queue, (distance + step, next(order), target, click, plain))
 
     def _context(self, state: State) -> Context:
-        return Context(state, self.layout, self.studio)
+        return Context(state, self.layout, self.cache)
 
     def _new_labels(self, fit: Fit) -> dict[int, str]:
         """For pointing at dots: the labels of rows that are drawn. A density's rows go by position."""
@@ -157,8 +152,8 @@ class _Archive:
             record.setdefault("parts", []).append(value)
         return {"$": self._parts[text]}
 
-    def _write(self, record: dict[str, Any], frames: list[Frame] | None = None) -> bool:
-        blobs = {d: blob.data for frame in frames or () for d, blob in frame.blobs.items() if d not in self._blobs}
+    def _write(self, record: dict[str, Any], screens: list[Screen] | None = None) -> bool:
+        blobs = {d: blob.data for screen in screens or () for d, blob in screen.blobs.items() if d not in self._blobs}
         self._blobs |= blobs.keys()
         data = join(dumps(record | {"blobs": [(digest, len(data)) for digest, data in blobs.items()]}), blobs.values())
         if len(self._written) + len(data) + 100 > self.room:
@@ -173,11 +168,10 @@ class _Archive:
 
 
 def _without_history(state: State) -> State:
-    return replace(state, previous=None, past=(), future=(), trail=(), kept={}, request=None, notice="")
+    return replace(state, previous=None, past=(), future=(), trail=(), kept={}, search=None, notice="")
 
 
-def _identity(state: State) -> Hashable:
-    fit = state.fit
+def _identity(state: State, fit: Fit) -> Hashable:
     factors = [(f.name, f.levels, f.settings.coding, f.coding.reference) for f in fit.design.factors.values()]
     in_use = {name for name, *_ in factors}
     waiting = tuple(item for item in fit.spec.factors if item[0] not in in_use)

@@ -1,101 +1,179 @@
-"""Everything that decides what is on screen, as one value."""
+"""Everything that decides what is on screen, as one value.
+
+It is plain data: frozen records, tuples, dicts, text and numbers. It names models and holds no fit; `FitCache` does.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lmwidgets.data.rowset import RowSet
-from lmwidgets.data.table import Table
-from lmwidgets.fit.fit import Fit
+from lmwidgets.explorer.settings import SettingValue, checked
+from lmwidgets.spec.coding import Planned
 from lmwidgets.spec.spec import Spec
-from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.spec.terms import Term, Variable
 
 _HISTORY = 200
-_SETTINGS = 300
+_MOST_SETTINGS = 5_000  # enough to lock and to group every term of the largest model
 _EARLIER_TABLES = 4
 
-Setting = str | bool | int | float
+
+@dataclass(frozen=True)
+class ModelKey:
+    """A model, without its fit. It also holds what equal Specs may differ in."""
+
+    table: int  # which of the session's tables
+    spec: Spec
+    formula_text: str
+    path: tuple[str, ...]  # the formulas through which a search arrived here
+
+    @staticmethod
+    def of(table: int, spec: Spec) -> ModelKey:
+        steps = spec.search.steps if spec.search else ()
+        return ModelKey(table, spec, spec.formula.text, tuple(step.spec.formula.text for step in steps))
+
+    def __hash__(self) -> int:
+        return hash((self.table, self.formula_text))  # a Spec's hash would walk every term on each click
 
 
 @dataclass(frozen=True)
 class Visit:
-    """A model that was on screen. It is small, and is fitted again on return."""
+    """A model that was on screen, with what the trail says of it."""
 
-    table: Table
-    spec: Spec
+    model: ModelKey
     n: int = field(compare=False)
-    aic: float = field(compare=False)
-    basis: int = field(compare=False)  # equal for models whose AICs can be compared
+    aic: float | None = field(compare=False)
+    rows_digest: str = field(compare=False)
 
-    @staticmethod
-    def of(fit: Fit) -> Visit:
-        return Visit(fit.table, fit.spec, fit.n, fit_stats(fit)["aic"], hash((fit.table, fit.response, fit.sample.key)))
+    def has_likelihood_like(self, other: Visit) -> bool:
+        """Whether the two AICs can be compared."""
+        mine, theirs = self.model.spec, other.model.spec
+        has_same_rows = self.model.table == other.model.table and self.rows_digest == other.rows_digest
+        return has_same_rows and mine.formula.response == theirs.formula.response and mine.weights == theirs.weights
 
 
 @dataclass(frozen=True)
-class Request:
+class TypedContrast:
+    """A planned contrast as it is being typed."""
+
+    name: str
+    weights: Mapping[str, str]  # by level
+
+
+Drafts = Mapping[str, tuple[TypedContrast, ...]]  # by factor
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What Undo and Redo bring back."""
+
+    model: ModelKey
+    drafts: Drafts
+
+
+@dataclass(frozen=True)
+class SearchRequest:
     """A search that the user asked for. It stays with the model that it started from."""
 
     kind: str
-    fit: Fit
-    options: tuple[tuple[str, Hashable], ...]
-    results: list[Any] = field(default_factory=list, compare=False)  # kept here, so that no cache can lose it
+    start: ModelKey
+    options: tuple[tuple[str, str], ...]  # the settings of this kind of search, as they were
+    scope: tuple[Term, ...] | None
+    locked: tuple[Term, ...]
+    groups: tuple[tuple[str, tuple[Term, ...]], ...]  # of a partition
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class State:
-    fit: Fit
-    previous: Fit | None = None
-    past: tuple[Visit, ...] = ()
-    future: tuple[Visit, ...] = ()
+    model: ModelKey
+    previous: ModelKey | None = None
+    past: tuple[Snapshot, ...] = ()
+    future: tuple[Snapshot, ...] = ()
     trail: tuple[Visit, ...] = ()
-    kept: Mapping[str, Fit] = field(default_factory=dict)
+    kept: Mapping[str, ModelKey] = field(default_factory=dict)
+    drafts: Drafts = field(default_factory=dict)
     forms: Mapping[str, tuple[Variable, ...]] = field(default_factory=dict)  # of predictors that are off, latest first
     order: tuple[str, ...] = ()  # where predictors go in the formula when they are turned on
-    settings: Mapping[str, Setting] = field(default_factory=dict)
+    settings: Mapping[str, SettingValue] = field(default_factory=dict)
     selection: RowSet = field(default_factory=RowSet)
-    request: Request | None = None
+    search: SearchRequest | None = None
     notice: str = ""
 
     @staticmethod
-    def starting(fit: Fit) -> State:
-        return State(fit, trail=(Visit.of(fit),), order=tuple(predictors_of(fit.spec)))
+    def starting(visit: Visit) -> State:
+        return State(visit.model, trail=(visit,), order=tuple(predictors_of(visit.model.spec)))
 
-    def showing(self, fit: Fit, **changes: Any) -> State:
-        """The state after the model changes to `fit`, as one step that can be undone."""
-        if fit.table is not self.fit.table:
-            # Each table holds data and a cache, so only the last few stay within reach of undo.
-            past = (*self.past, Visit.of(self.fit))[-_HISTORY:]
-            tables = list(dict.fromkeys(visit.table for visit in reversed(past)))[:_EARLIER_TABLES]
-            past = tuple(visit for visit in past if visit.table in tables)
-            return replace(State.starting(fit), past=past, kept=self.kept, settings=self.settings, **changes)
-        if is_same_model(fit, self.fit):
+    @property
+    def spec(self) -> Spec:
+        return self.model.spec
+
+    @property
+    def first_spec(self) -> Spec:
+        """The earliest on the trail. Defaults that follow it hold still while the user clicks."""
+        return self.trail[0].model.spec if self.trail else self.spec
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.model, self.drafts)
+
+    @property
+    def models_in_use(self) -> list[ModelKey]:
+        models = [self.model, self.previous, self.search.start if self.search else None, *self.kept.values()]
+        return [model for model in models if model]
+
+    @property
+    def tables(self) -> set[int]:
+        """Those that can be reached from here."""
+        history = [snapshot.model for snapshot in (*self.past, *self.future)]
+        return {model.table for model in [*self.models_in_use, *history]}
+
+    def showing(self, visit: Visit, **changes: Any) -> State:
+        """The state after the model changes, as one step that can be undone."""
+        model = visit.model
+        if model == self.model:
             return replace(self, **changes)
-        before, after, visit = predictors_of(self.fit.spec), predictors_of(fit.spec), Visit.of(fit)
+        left_behind = Snapshot(self.model, _drafts_in_step(self.drafts, self.spec, model.spec))
+        past = (*self.past, left_behind)[-_HISTORY:]
+        if model.table != self.model.table:
+            # Each table holds data and a cache, so only the last few stay within reach of undo.
+            tables = list(dict.fromkeys(snapshot.model.table for snapshot in reversed(past)))[:_EARLIER_TABLES]
+            past = tuple(snapshot for snapshot in past if snapshot.model.table in tables)
+            return replace(State.starting(visit), past=past, kept=self.kept, settings=self.settings, **changes)
+        before, after = predictors_of(self.spec), predictors_of(model.spec)
         forms = {name: variables for name, variables in before.items() if name not in after}
         forms |= {name: variables for name, variables in self.forms.items() if name not in after and name not in forms}
-        step = {
-            "fit": fit,
-            "previous": self.fit,
-            "past": (*self.past, Visit.of(self.fit))[-_HISTORY:],
-            "future": (),
-            "trail": self.trail if visit in self.trail else (*self.trail, visit)[-_HISTORY:],
-            "forms": forms,
-            "order": _merged_order(self.order, list(after)),
-            "notice": "",
-        }
-        return replace(self, **(step | changes))  # type: ignore[arg-type]
+        moved = replace(
+            self,
+            model=model,
+            previous=self.model,
+            past=past,
+            future=(),
+            trail=self.trail if visit in self.trail else (*self.trail, visit)[-_HISTORY:],
+            drafts=_drafts_in_step(self.drafts, model.spec, self.spec),
+            forms=forms,
+            order=_merged_order(self.order, list(after)),
+            notice="",
+        )
+        return replace(moved, **changes)
 
-    def with_setting(self, key: str, value: Setting) -> State:
+    def with_setting(self, key: str, value: SettingValue) -> State:
         others = [item for item in self.settings.items() if item[0] != key]
-        return replace(self, settings=dict([*others[-_SETTINGS:], (key, value)]))
+        return replace(self, settings=dict([*others[-_MOST_SETTINGS:], (key, checked(key, value))]))
 
 
-def is_same_model(first: Fit, second: Fit) -> bool:
-    return (first.table, first.spec, first.formula.text) == (second.table, second.spec, second.formula.text)
+def _drafts_in_step(drafts: Drafts, spec: Spec, other: Spec) -> Drafts:
+    """The drafts that go with `spec`, on a step to or from `other`.
+
+    Where the step changes planned contrasts there is no draft, so that the editor shows those of the model.
+    """
+
+    def is_superseded(factor: str) -> bool:
+        coding = spec.settings(factor).coding
+        return isinstance(coding, Planned) and coding != other.settings(factor).coding
+
+    return {factor: draft for factor, draft in drafts.items() if not is_superseded(factor)}
 
 
 def predictor_name(variable: Variable) -> str:
@@ -104,10 +182,11 @@ def predictor_name(variable: Variable) -> str:
 
 def predictors_of(spec: Spec) -> dict[str, tuple[Variable, ...]]:
     """What has a checkbox: a column with all that is made of it alone, or an expression in several columns."""
-    found: dict[str, tuple[Variable, ...]] = {}
+    predictors: dict[str, tuple[Variable, ...]] = {}
     for variable in spec.formula.variables:
-        found[predictor_name(variable)] = (*found.get(predictor_name(variable), ()), variable)
-    return found
+        name = predictor_name(variable)
+        predictors[name] = (*predictors.get(name, ()), variable)
+    return predictors
 
 
 def _merged_order(known: tuple[str, ...], current: list[str]) -> tuple[str, ...]:

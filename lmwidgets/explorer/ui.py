@@ -30,8 +30,8 @@ def note(words: str | None, style: str = "note") -> Node | None:
 
 
 def notes(lines: Iterable[str], style: str = "note") -> Node | None:
-    found = [note(line, style) for line in lines]
-    return box("notes", *found) if found else None
+    paragraphs = [note(line, style) for line in lines]
+    return box("notes", *paragraphs) if paragraphs else None
 
 
 def awaited(words: str | None, style: str = "", hint: str = "") -> Node:
@@ -72,7 +72,7 @@ def button(words: str, action: Action, label: str = "", style: str = "", off: st
 def textbox(label: str, value: str, action: Action, placeholder: str = "", style: str = "", live: bool = False) -> Node:
     """Applied on Enter; or, if `live`, as it is typed."""
     fields = {"label": label, "value": value, "action": action, "placeholder": placeholder, "style": style}
-    return {"type": "textbox", "live": live, **fields}
+    return {"type": "textbox", "text": "", "live": live, **fields}
 
 
 def disclosure(title: str, is_open: bool, action: Action, *children: Children) -> Node:

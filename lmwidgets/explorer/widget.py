@@ -22,8 +22,9 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer.channel import Channel
 from lmwidgets.explorer.layout import Layout, make_layout
 from lmwidgets.explorer.page import write_page
+from lmwidgets.explorer.page_contents import page_contents
 from lmwidgets.explorer.session import Session
-from lmwidgets.explorer.state import is_same_model
+from lmwidgets.explorer.state import ModelKey
 from lmwidgets.explorer.views import TABS
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.foreign import fit_of
@@ -86,16 +87,16 @@ def explore(
         session.state = replace(
             session.state, notice="The response is a first guess. Choose yours, then tick some predictors."
         )
-    return Explorer(session, make_layout(TABS, session.state.fit, views, controls, predictors, presentation))
+    return Explorer(session, make_layout(TABS, session.fit, views, controls, predictors, presentation))
 
 
 def _first_response(table: Table) -> str:
     """A column named like a response, or else the first one that looks like a measurement."""
     named = [name for name in table.names if name.lower() in ("y", "response", "outcome", "target")]
     judged = {name: usability(table, name) for name in [*named, *table.names[:100]]}
-    usable = [name for name, found in judged.items() if not found.is_factor and not found.reason]
+    usable = [name for name, verdict in judged.items() if not verdict.is_factor and not verdict.reason]
     if not usable:
-        misread = (found.detail for found in judged.values() if found.reason == "misread as text")
+        misread = (verdict.detail for verdict in judged.values() if verdict.reason == "misread as text")
         hint = misread_header(table.names) or next(misread, "")
         raise ModelError(f"No column can be the response, which must hold numbers that vary. {hint}".strip())
     measured = (name for name in usable if name in named or not 0 < judged[name].levels <= 10)
@@ -139,34 +140,65 @@ class Explorer(anywidget.AnyWidget):
 
     @property
     def _fit(self) -> Fit:
-        return self._open_channel().session.state.fit
+        return self._open_channel().session.fit
 
     @property
     def models(self) -> Mapping[str, Model]:
         """The kept models, by name."""
-        return MappingProxyType({name: Model(fit) for name, fit in self._open_channel().session.state.kept.items()})
+        session = self._open_channel().session
+        return MappingProxyType({name: Model(session.cache.fit(model)) for name, model in session.state.kept.items()})
 
     def keep(self, name: str, model: Model | None = None) -> None:
-        """Keep a model under a name, for comparison: the one on screen, unless another is given."""
+        """Keep a model under a name, for comparison: the one on screen, unless another is given.
+
+        Parameters
+        ----------
+        name : str
+            Its key in `models`. A model that has this name already is replaced.
+        model : Model, optional
+            The one on screen by default.
+        """
         session = self._open_channel().session
         with session.lock:
-            kept = {**session.state.kept, str(name): self._fit if model is None else fit_of(model)}
-            session.move_to(replace(session.state, kept=kept))
+            key = session.state.model if model is None else session.cache.adopt(self._on_own_table(fit_of(model)))
+            session.move_to(replace(session.state, kept={**session.state.kept, str(name): key}))
 
     @property
     def selected_rows(self) -> pd.DataFrame:
         """The selected rows, with all of their columns."""
-        state = self._open_channel().session.state
-        return state.fit.table.frame(list(state.fit.table.names), state.selection.positions())
+        table, selection = self._fit.table, self._open_channel().session.state.selection
+        return table.frame(list(table.names), selection.positions())
 
-    def to_html(self, path: str | os.PathLike[str], *, max_mb: float = 20, max_states: int = 600) -> Path:
-        """Write one file that works offline and with no kernel.
+    def to_html(
+        self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 600
+    ) -> Path:
+        """Write one file that works offline and with no kernel, and print what went into it.
 
-        It holds the states nearest to this one, up to `max_mb` megabytes or `max_states` states. Controls that lead
-        further are disabled.
+        The page holds the columns of the models that were visited and those in `predictors=`, and no others. Its
+        plots show their values row by row. It has the states nearest to this one; controls that lead further are
+        disabled.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        labels : bool
+            Whether the page may hold the rows' labels. By default its rows are numbered from 0.
+        max_mb : float
+            The largest size of the file, in megabytes.
+        max_states : int
+            The most states that it holds.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
         """
         channel = self._open_channel()
-        return write_page(Path(path), channel.session.state, channel.layout, max_mb, max_states)
+        with channel.session.lock:
+            contents = page_contents(channel.session.state, self._fit, channel.layout, labels)
+        print(write_page(Path(path), contents, max_mb, max_states))
+        return Path(path)
 
     def close(self) -> None:
         """Remove the widget, and let go of the data unless another explorer shares it."""
@@ -176,8 +208,7 @@ class Explorer(anywidget.AnyWidget):
             channel.close()
             del channel.session.listeners[channel.show]
             if not channel.session.listeners:
-                channel.session.studio.clear()
-                channel.session.state.fit.table.forget()
+                channel.session.cache.clear()
             self._trait_values.update(model=None, selection=None, _frame=b"")
 
     def __repr__(self) -> str:
@@ -190,8 +221,8 @@ class Explorer(anywidget.AnyWidget):
             bundle[0].update({"text/plain": repr(self), "text/html": self.model._repr_html_()})
         return bundle
 
-    def _publish(self, frame: bytes) -> None:
-        self._frame = frame
+    def _publish(self, screen: bytes) -> None:
+        self._frame = screen
 
     def _receive(self, _: object, message: Any, _buffers: object) -> None:
         if self._channel:
@@ -199,31 +230,36 @@ class Explorer(anywidget.AnyWidget):
 
     def _mirror(self) -> None:
         """Bring the Python traits up to date."""
-        state = self._open_channel().session.state
-        if self.model is None or self.model._fit is not state.fit:
-            self.model = Model(state.fit)
+        state, fit = self._open_channel().session.state, self._fit
+        if self.model is None or self.model._fit is not fit:
+            self.model = Model(fit)
         if self._open_channel().session.state is state and self._selected != state.selection:
             self._selected, self._is_following = state.selection, True
-            self.selection = state.fit.table.index[state.selection.positions()]
+            self.selection = fit.table.index[state.selection.positions()]
+
+    def _on_own_table(self, fit: Fit) -> Fit:
+        """A model that was made afresh from the same frame continues the history, and the comparisons, of this one."""
+        current = self._fit
+        if fit.table is not current.table and fit.table.has_data_of(current.table):
+            return current.refit(fit.spec)
+        return fit
 
     @traitlets.validate("model")
     def _take_model(self, proposal: Any) -> Model:
-        given, current = proposal["value"], self._fit
-        fit = fit_of(given)
-        # A model that was made afresh from the same frame continues the history, and the comparisons, of this one.
-        if fit.table is not current.table and fit.table.has_data_of(current.table):
-            fit = current.refit(fit.spec)
-        if fit is not current and is_same_model(fit, current):
+        given, current, shown = proposal["value"], self._fit, self._open_channel().session.state.model
+        fit = self._on_own_table(fit_of(given))
+        if fit is not current and fit.table is current.table and ModelKey.of(shown.table, fit.spec) == shown:
             return self.model
         return given if isinstance(given, Model) and given._fit is fit else Model(fit)
 
     @traitlets.observe("model")
     def _show_model(self, change: Any) -> None:
-        channel = self._open_channel()
-        with channel.session.lock:
-            if change["new"]._fit is not self._fit:
+        channel, fit = self._open_channel(), change["new"]._fit
+        session = channel.session
+        with session.lock:
+            if fit is not self._fit:
                 channel.error = ""
-                channel.session.move_to(channel.session.state.showing(channel.session.studio.adopt(change["new"]._fit)))
+                session.move_to(session.state.showing(session.cache.visit(session.cache.adopt(fit))))
 
     @traitlets.validate("selection")
     def _take_selection(self, proposal: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Drives an explorer as the browser does, and reads its frames."""
+"""Drives an explorer as the browser does, and reads its screens."""
 
 import json
 import struct
@@ -26,7 +26,7 @@ class Driver:
         explorer._channel._reply = lambda message, buffers: self.replies.append((message, buffers))
 
     @property
-    def frame(self):
+    def screen(self):
         return read(self.explorer._frame)
 
     @property
@@ -34,8 +34,12 @@ class Driver:
         return self.explorer._channel.session.state
 
     @property
+    def fit(self):
+        return self.explorer._fit
+
+    @property
     def error(self):
-        return self.frame["error"]
+        return self.screen["error"]
 
     @property
     def formula(self):
@@ -50,9 +54,9 @@ class Driver:
 
     def settle(self):
         deadline = time.monotonic() + 60
-        while self.frame["pending"]:
-            assert time.monotonic() < deadline, "the frame never became complete"
-            self.send(kind="poll", serial=self.frame["serial"])
+        while self.screen["pending"]:
+            assert time.monotonic() < deadline, "the screen never became complete"
+            self.send(kind="poll", serial=self.screen["serial"])
             time.sleep(0.002)
         return self
 
@@ -60,7 +64,7 @@ class Driver:
         return self.act("set", "tab", name).settle()
 
     def find(self, **wanted):
-        return list(nodes(self.frame["root"], **wanted))
+        return list(nodes(self.screen["root"], **wanted))
 
     def one(self, **wanted):
         [node] = self.find(**wanted)
@@ -80,8 +84,8 @@ class Driver:
         return [[cell if isinstance(cell, str) else cell.get("text") for cell in row["cells"]] for row in rows]
 
     def text(self):
-        root = self.frame["root"]
+        root = self.screen["root"]
         return " ".join([root["notice"], *(str(node["text"]) for node in nodes(root) if "text" in node)])
 
     def actions(self):
-        return list(actions_in(self.frame["root"]))
+        return list(actions_in(self.screen["root"]))

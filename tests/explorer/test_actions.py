@@ -40,7 +40,7 @@ def test_a_batch_goes_on_after_a_bad_action(drive):
         kind="act", client="a", upTo=3, actions=[["predictor", "sex", True], ["nonsense"], ["predictor", "year", True]]
     )
     assert explorer.formula == "mass ~ flipper + species + sex + year"
-    assert explorer.frame["acknowledged"] == {"a": 3}
+    assert explorer.screen["acknowledged"] == {"a": 3}
     assert "nonsense" in explorer.error
 
 
@@ -178,7 +178,8 @@ def test_weights_and_errors(drive, penguins):
     )
     expected = lmw.lm(explorer.formula, penguins, weights="bill_depth", cluster="island")
     assert explorer.explorer.model.coefficients().equals(expected.coefficients())
-    assert explorer.click("Standard errors", "HC3").one(label="Cluster errors by")["value"] == ""
+    assert "island" in explorer.act("cov", "HC3").error
+    assert explorer.click("Standard errors", "HC0").one(label="Cluster errors by")["value"] == "island"
 
 
 def test_the_lines_switch_keeps_the_covariates_form(drive):
@@ -263,7 +264,7 @@ def test_a_search_changes_nothing_until_a_model_is_loaded(drive):
 def test_a_search_can_be_cancelled(drive):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 35))).add_prefix("c")
     explorer = drive("c0 ~ .", frame).tab("Select").click("Kind of search", "subsets").click("Run the search")
-    explorer.send(kind="poll", serial=explorer.frame["serial"])
+    explorer.send(kind="poll", serial=explorer.screen["serial"])
     explorer.act(*explorer.one(type="working", text="Searching…")["cancel"]).settle()
     assert "Searching…" not in explorer.text()
     assert not explorer.find(label="Best models")
@@ -289,7 +290,7 @@ def test_only_the_showing_tab_is_computed(drive, monkeypatch):
 @pytest.mark.parametrize("rows", [2, 30])
 def test_a_perfect_fit_says_so_in_every_tab(drive, rows):
     explorer = drive("y ~ x", pd.DataFrame({"x": np.arange(rows), "y": 3.0 * np.arange(rows) + 1}))
-    for tab in explorer.frame["root"]["tabs"]:
+    for tab in explorer.screen["root"]["tabs"]:
         assert ("fit is exact" if rows == 2 else "fit is perfect") in explorer.tab(tab).text()
         assert not explorer.find(type="working")
 

@@ -37,6 +37,40 @@ def test_the_page_holds_nothing_of_other_widgets_or_other_rows(drive, penguins, 
     frame = penguins.set_axis(penguins["island"] + " bird " + penguins.index.astype(str))
     whole = drive(data=frame, subset="year < 2008 and bill_length < 46").click("bill_depth").click("Undo")
     small = drive(whole.explorer, views=["ancova", "pairs"], controls=["options"], predictors=["island"])
-    stored = archive(small.explorer.to_html(tmp_path / "page.html", max_states=20))
+    stored = archive(small.explorer.to_html(tmp_path / "page.html", max_states=20, labels=True))
     assert b"Torgersen bird 0" in stored
     assert not re.search(rb"bill_depth|bird 100", stored)
+
+
+@pytest.fixture
+def patients(penguins):
+    ward = ["Secret A", "Secret A", "Secret B", "Secret B"] * 86
+    frame = penguins.assign(salary=penguins["year"].mask(penguins.index % 50 == 7), ward=ward)
+    return frame.rename(index="Patient {}".format)
+
+
+def test_by_default_the_page_holds_the_visited_columns_and_no_labels(drive, patients, tmp_path, capsys):
+    options = {"exclude": ["Patient 5"], "complete": ["salary"], "reference": {"ward": "Secret B"}}
+    driver = drive(data=patients, **options).click("sex").click("Undo").act("set", "pairs by", "ward")
+    path = driver.explorer.to_html(tmp_path / "page.html", max_states=60)
+    assert path == tmp_path / "page.html"
+    stored = archive(path)
+    assert all(part in stored for part in (b"female", b"Design matrix", b"lmw.explore"))
+    assert driver.table("Coefficients")[1][1].encode() in stored
+    assert not re.search(rb"Patient|salary|\bward\b|Secret|island|bill_depth", stored)
+    assert "columns species, flipper, mass, sex, and no row labels" in capsys.readouterr().out
+
+
+def test_the_page_does_not_name_the_columns_that_a_search_rejected(drive, patients, tmp_path):
+    searched = lmw.lm("mass ~ flipper + species + ward + salary", patients).step(
+        criterion="p", p_enter=1e-5, p_remove=1e-4
+    )
+    assert searched.formula == "mass ~ flipper + species"
+    explorer = drive(searched).explorer
+    assert not re.search(rb"salary|\bward\b", archive(explorer.to_html(tmp_path / "page.html", max_states=30)))
+
+
+def test_labels_go_in_on_request(drive, patients, tmp_path, capsys):
+    stored = archive(drive(data=patients).explorer.to_html(tmp_path / "page.html", labels=True, max_states=3))
+    assert b"Patient 17" in stored and b"salary" not in stored
+    assert "and the row labels" in capsys.readouterr().out

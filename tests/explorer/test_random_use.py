@@ -13,9 +13,9 @@ import lmwidgets as lmw
 from lmwidgets.data.table import Table
 from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.actions.registry import ACTIONS
+from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State
-from lmwidgets.explorer.studio import Studio
 from lmwidgets.explorer.views.coefficients import coefficients
 from lmwidgets.fit.fit import Fit
 from lmwidgets.wording import number
@@ -57,7 +57,7 @@ def awkward(rows, seed):
 def random_action(driver, rng):
     roll = rng.random()
     if roll < 0.12:
-        return ["set", "tab", rng.choice(driver.frame["root"]["tabs"])]
+        return ["set", "tab", rng.choice(driver.screen["root"]["tabs"])]
     if roll < 0.24:
         return [*rng.choice(driver.find(type="textbox"))["action"], rng.choice(TYPED)]
     if roll < 0.30:
@@ -73,7 +73,7 @@ def random_action(driver, rng):
             rng.random() < 0.3,
         ]
     if roll < 0.37:
-        return ["pick", rng.randrange(driver.state.fit.table.length), True]
+        return ["pick", rng.randrange(driver.fit.table.length), True]
     if roll < 0.42 and (dragged := [node for node in driver.find() if "drag" in node]):
         return [*rng.choice(dragged)["drag"]["action"], rng.uniform(-5, 30)]
     # Choosing the kind first keeps long menus from crowding out the buttons.
@@ -83,7 +83,7 @@ def random_action(driver, rng):
 
 
 def check_against_a_fresh_fit(driver, frame):
-    fit = driver.state.fit
+    fit = driver.fit
     fresh = Fit(Table(frame), fit.spec)
     np.testing.assert_allclose(
         fit.solution.r @ fit.beta @ (fit.solution.r @ fit.beta), np.sum(fresh.solution.effects**2), rtol=1e-4
@@ -91,8 +91,10 @@ def check_against_a_fresh_fit(driver, frame):
     assert fit.design.names == fresh.design.names
     assert (fit.n, fit.rank) == (fresh.n, fresh.rank)
     assert driver.one(label="Formula")["value"] == fresh.formula.text
-    if driver.frame["root"]["tab"] == "Model" and fresh.rss:
-        context = Context(State(fresh, settings=driver.state.settings), driver.explorer._channel.layout, Studio())
+    if driver.screen["root"]["tab"] == "Model" and fresh.rss:
+        cache = FitCache()
+        state = State(cache.adopt(fresh), settings=driver.state.settings)
+        context = Context(state, driver.explorer._channel.layout, cache)
         expected = [row["cells"] for row in coefficients(context)["children"][0]["rows"]]
         for shown, cells in zip(driver.table("Coefficients"), expected, strict=True):
             assert shown[0] == cells[0]["text"]
@@ -112,15 +114,15 @@ def wander(driver, frame, rng, steps):
     for _ in range(steps):
         before, action = driver.state, random_action(driver, rng)
         driver.act(*action).settle()
-        assert "fault in lmwidgets" not in json.dumps(driver.frame), (action, driver.formula)
+        assert "fault in lmwidgets" not in json.dumps(driver.screen), (action, driver.formula)
         if driver.error:
             assert driver.state is before
         check_against_a_fresh_fit(driver, frame)
-        if driver.state.fit.spec != before.fit.spec and action[0] not in ("undo", "redo") and rng.random() < 0.2:
-            after = driver.state.fit
-            assert driver.act("undo").state.fit.spec == before.fit.spec
-            assert driver.formula == before.fit.formula.text
-            assert driver.act("redo").settle().state.fit.spec == after.spec
+        if driver.fit.spec != before.spec and action[0] not in ("undo", "redo") and rng.random() < 0.2:
+            after = driver.fit
+            assert driver.act("undo").fit.spec == before.spec
+            assert driver.formula == before.model.formula_text
+            assert driver.act("redo").settle().fit.spec == after.spec
 
 
 @pytest.mark.parametrize(("rows", "seed", "steps"), [(9, 1, 120), (24, 2, 120), (80, 3, 160), (40_000, 4, 25)])
@@ -177,8 +179,8 @@ KEYS += ["at x", "at g", "draft g", "values z", "page predictors", "page coeffic
 def test_any_settings_still_give_a_frame(shared, tab, values):
     for key, value in [*values.items(), ("tab", tab)]:
         shared.act("set", key, value)
-    assert shared.frame["root"]["cards"]
-    assert "fault in lmwidgets" not in json.dumps(shared.frame)
+    assert shared.screen["root"]["cards"]
+    assert "fault in lmwidgets" not in json.dumps(shared.screen)
 
 
 @given(

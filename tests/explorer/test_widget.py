@@ -80,7 +80,7 @@ def test_kept_models(drive):
 def test_small_widgets_share_one_state(drive):
     whole = drive()
     small = drive(whole.explorer, views=["ancova"], controls=["reference"])
-    root = small.frame["root"]
+    root = small.screen["root"]
     assert [card["title"] for card in root["cards"]] == ["ANCOVA"]
     assert not root["tabs"] and not root["header"] and not small.find(type="checkbox")
     small.click("Reference level of species", "Gentoo")
@@ -91,8 +91,8 @@ def test_small_widgets_share_one_state(drive):
 def test_only_offered_columns_can_be_reached(drive):
     driver = drive(predictors=["sex"])
     assert {"sex", "flipper"} <= {node["label"] for node in driver.find(type="checkbox")}
-    for tab in driver.frame["root"]["tabs"]:
-        assert "island" not in str(driver.tab(tab).frame)
+    for tab in driver.screen["root"]["tabs"]:
+        assert "island" not in str(driver.tab(tab).screen)
     assert "island" in driver.act("formula", "mass ~ island").error
     assert driver.formula == "mass ~ flipper + species"
 
@@ -100,19 +100,19 @@ def test_only_offered_columns_can_be_reached(drive):
 def test_fetching_ahead_changes_nothing_and_equals_the_click(drive):
     driver, action = drive(), ["predictor", "year", True]
     before = driver.state
-    driver.send(kind="peek", version=driver.frame["version"], actions=[action, ["formula", "y ~"]])
-    driver.explorer._channel._ahead.wait()
+    driver.send(kind="peek", version=driver.screen["version"], actions=[action, ["formula", "y ~"]])
+    driver.explorer._channel._prefetching.wait()
     [(reply, [frame])] = driver.replies
     assert driver.state is before and not driver.error
     assert reply["action"] == action
-    assert read(frame)["root"] == drive().act(*action).frame["root"] == driver.act(*action).frame["root"]
+    assert read(frame)["root"] == drive().act(*action).screen["root"] == driver.act(*action).screen["root"]
 
 
 def test_a_stale_peek_is_ignored(drive):
     driver = drive()
-    version = driver.frame["version"]
+    version = driver.screen["version"]
     driver.click("sex").send(kind="peek", version=version, actions=[["predictor", "year", True]])
-    driver.explorer._channel._ahead.wait()
+    driver.explorer._channel._prefetching.wait()
     assert not driver.replies
 
 
@@ -143,7 +143,7 @@ def test_without_widgets_the_coefficients_show(drive, penguins):
 
 def test_closing_frees_the_data(drive):
     driver = drive().click("sex").settle().tab("Diagnostics")
-    table = weakref.ref(driver.state.fit.table)
+    table = weakref.ref(driver.fit.table)
     driver.explorer.close()
     for thread in threading.enumerate():
         if thread.name == "lmwidgets":
@@ -165,16 +165,8 @@ def test_an_observer_may_assign_or_raise(drive):
     first = drive()
     second = drive(first.explorer)
     first.explorer.observe(lambda change: setattr(first.explorer, "model", change["new"].update(cov="HC3")), "model")
-    assert first.click("sex").state.fit.spec.cov == "HC3"
+    assert first.click("sex").fit.spec.cov == "HC3"
     first.explorer.observe(lambda _: 1 / 0, "model")
     with pytest.raises(ZeroDivisionError):
         first.click("year")
     assert second.one(label="Formula")["value"] == second.formula == "mass ~ flipper + species + sex + year"
-
-
-def test_a_click_works_when_no_thread_can_start(drive, monkeypatch):
-    driver, action = drive(), ["predictor", "sex", True]
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(threading.Thread, "start", lambda _: 1 / 0)
-        driver.send(kind="peek", version=driver.frame["version"], actions=[action])
-    assert driver.act(*action).settle().formula.endswith("sex")

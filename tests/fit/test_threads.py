@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ import pytest
 import lmwidgets as lmw
 from lmwidgets import parallel
 from lmwidgets.fit import compress
-from lmwidgets.work import Cancelled, Ticket, checkpoint, current_ticket
+from lmwidgets.work import CancellationToken, Cancelled, checkpoint, current_token
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +48,16 @@ def test_every_share_sees_that_the_work_is_abandoned():
             return True
         return False
 
-    token = current_ticket.set(Ticket(cancelled=True))
+    outer = current_token.set(CancellationToken(cancelled=True))
     try:
         assert parallel.in_shares(is_stopped, range(9), threads=3) == [True] * 3
     finally:
-        current_ticket.reset(token)
+        current_token.reset(outer)
+
+
+def test_without_threads_one_share_has_everything(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert parallel.in_shares(list, range(5), threads=3) == [[0, 1, 2, 3, 4]]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,17 +13,17 @@ import pandas as pd
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.state import State
+from lmwidgets.explorer.state import State, TypedContrast
 from lmwidgets.fit.design import Factor
 from lmwidgets.spec.coding import CODINGS, Planned
 from lmwidgets.spec.options import make_spec
+from lmwidgets.spec.spec import FactorSettings
 from lmwidgets.stats.coding import coded_factor
 from lmwidgets.wording import clip
 
 ORDERS = {"natural": "natural order", "mean": "mean response", "median": "median response", "count": "count"}
 
-# Planned contrasts as they are being typed: a name, and a text for each level.
-Draft = list[tuple[str, dict[str, str]]]
+Draft = Sequence[TypedContrast]
 
 
 def _with_option(context: Context, option: str, factor: Factor, value: Any) -> State:
@@ -86,19 +87,34 @@ def merge(context: Context, name: str, level: str, other: str) -> State:
 @action
 def split(context: Context, name: str, level: str) -> State:
     factor = coded_factor(context.fit, name)
-    return _with_option(context, "merge", factor, {new: old for new, old in factor.settings.merged if new != level})
+    merged = dict(factor.settings.merged)
+    members = merged.pop(one_of("merged level", level, merged))
+    # Merging forgets the members' places, and which of them was the reference, but the history has both.
+    earlier = (snapshot.model.spec.settings(factor.name) for snapshot in reversed(context.state.past))
+    before = next((settings for settings in earlier if level not in dict(settings.merged)), FactorSettings())
+    ranked = [each for each in dict.fromkeys([*before.order, *factor.source.labels, *members]) if each in members]
+    order = factor.settings.order
+    if order == tuple(dict.fromkeys(level if each in members else each for each in before.order)):
+        order = before.order
+    order = tuple(part for each in order for part in (ranked if each == level else [each]))
+    reference = factor.settings.reference
+    if reference == level:
+        reference = before.reference if before.reference in members else ranked[0]
+    spec = context.spec.with_settings(factor.name, merged=tuple(merged.items()), order=order, reference=reference)
+    return changed(context, spec)
 
 
 def draft_of(context: Context, factor: Factor) -> Draft:
     """What has been typed; at first, the planned contrasts in use, or one empty row."""
-    try:
-        typed = json.loads(context.words(f"draft {factor.name}"))
-        return [(str(name), {str(k): str(v) for k, v in weights.items()}) for name, weights in typed][:50]
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        choice = factor.settings.coding
-    if isinstance(choice, Planned):
-        return [(name, {level: _as_typed(weight) for level, weight in pairs}) for name, pairs in choice.comparisons]
-    return [("contrast 1", {})]
+    if factor.name in context.state.drafts:
+        return context.state.drafts[factor.name]
+    choice = factor.settings.coding
+    if not isinstance(choice, Planned):
+        return [TypedContrast("contrast 1", {})]
+    return [
+        TypedContrast(name, {level: _as_typed(weight) for level, weight in weights})
+        for name, weights in choice.comparisons
+    ]
 
 
 def _as_typed(weight: float) -> str:
@@ -119,23 +135,26 @@ def read_weights(factor: Factor, draft: Draft) -> np.ndarray:
             raise ModelError(f"'{clip(text, 20)}' is not a weight. Type a number, or a fraction such as -1/3.")
         return weight
 
-    weights = [[read(typed.get(level, "")) for level in factor.levels] for _, typed in draft]
+    weights = [[read(contrast.weights.get(level, "")) for level in factor.levels] for contrast in draft]
     return np.array(weights).reshape(len(draft), len(factor.levels))
 
 
 def _with_draft(context: Context, factor: Factor, draft: Draft) -> State:
-    return context.state.with_setting(f"draft {factor.name}", json.dumps(draft))
+    return replace(context.state, drafts={**context.state.drafts, factor.name: tuple(draft)})
 
 
 @action
 def edit_contrast(context: Context, name: str, row: int, level: str, text: str) -> State:
     """An empty `level` edits the contrast's name."""
     factor = coded_factor(context.fit, name)
-    draft = draft_of(context, factor)
+    draft = list(draft_of(context, factor))
     if not 0 <= row < len(draft):
         raise ModelError("That contrast is gone.")
-    title, typed = draft[row]
-    draft[row] = (title, typed | {one_of("level", level, factor.levels): text[:40]}) if level else (text[:60], typed)
+    if level:
+        weights = {**draft[row].weights, one_of("level", level, factor.levels): text[:40]}
+        draft[row] = replace(draft[row], weights=weights)
+    else:
+        draft[row] = replace(draft[row], name=text[:60])
     return _with_draft(context, factor, draft)
 
 
@@ -143,7 +162,8 @@ def edit_contrast(context: Context, name: str, row: int, level: str, text: str) 
 def add_contrast(context: Context, name: str) -> State:
     factor = coded_factor(context.fit, name)
     draft = draft_of(context, factor)
-    return _with_draft(context, factor, [*draft, (f"contrast {len(draft) + 1}", {})][: len(factor.levels) - 1])
+    longer = [*draft, TypedContrast(f"contrast {len(draft) + 1}", {})]
+    return _with_draft(context, factor, longer[: len(factor.levels) - 1])
 
 
 @action
@@ -156,11 +176,12 @@ def remove_contrast(context: Context, name: str, row: int) -> State:
 def apply_contrasts(context: Context, name: str) -> State:
     factor = coded_factor(context.fit, name)
     draft = draft_of(context, factor)
-    titles = [title.strip() for title, _ in draft]
+    titles = [contrast.name.strip() for contrast in draft]
     if not titles or not all(titles) or len(set(titles)) < len(titles):
         raise ModelError("Each contrast needs a name of its own.")
     comparisons = tuple(
         (title, tuple((level, weight) for level, weight in zip(factor.levels, weights, strict=True) if weight))
         for title, weights in zip(titles, read_weights(factor, draft).tolist(), strict=True)
     )
-    return changed(context, context.spec.with_settings(factor.name, coding=Planned(comparisons)))
+    spec = context.spec.with_settings(factor.name, coding=Planned(comparisons))
+    return changed(context, spec, drafts=context.state.drafts)

@@ -1,4 +1,4 @@
-"""Actions on the view's settings, and on models that have been on screen."""
+"""Actions on the views' settings, and on models that have been on screen."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from dataclasses import replace
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.state import Setting, State, Visit
+from lmwidgets.explorer.settings import SettingValue
+from lmwidgets.explorer.state import Snapshot, State
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.wording import clip
 
@@ -15,7 +16,7 @@ _MOST_KEPT = 26
 
 
 @action
-def set_(context: Context, key: str, value: Setting) -> State:
+def set_(context: Context, key: str, value: SettingValue) -> State:
     return context.state.with_setting(key, value)
 
 
@@ -27,37 +28,31 @@ def hold(context: Context, name: str, value: float) -> State:
     return context.state.with_setting(f"at {name}", setting)
 
 
-def _back_to(context: Context, visit: Visit, **changes: object) -> State:
-    return context.state.showing(context.studio.fit(visit.table, visit.spec), **changes)
-
-
-def _travel(context: Context, visit: Visit, past: tuple[Visit, ...], future: tuple[Visit, ...]) -> State:
-    return replace(_back_to(context, visit), past=past, future=future)
+def _restored(context: Context, snapshot: Snapshot, past: tuple[Snapshot, ...], future: tuple[Snapshot, ...]) -> State:
+    return replace(context.showing(snapshot.model), drafts=snapshot.drafts, past=past, future=future)
 
 
 @action
 def undo(context: Context) -> State:
     state = context.state
-    return (
-        _travel(context, state.past[-1], state.past[:-1], (Visit.of(state.fit), *state.future)) if state.past else state
-    )
+    if not state.past:
+        return state
+    return _restored(context, state.past[-1], state.past[:-1], (state.snapshot, *state.future))
 
 
 @action
 def redo(context: Context) -> State:
     state = context.state
-    return (
-        _travel(context, state.future[0], (*state.past, Visit.of(state.fit)), state.future[1:])
-        if state.future
-        else state
-    )
+    if not state.future:
+        return state
+    return _restored(context, state.future[0], (*state.past, state.snapshot), state.future[1:])
 
 
 @action
 def visit(context: Context, position: int) -> State:
     if not 0 <= position < len(context.state.trail):
         raise ModelError("That model is no longer on the trail.")
-    return _back_to(context, context.state.trail[position])
+    return context.showing(context.state.trail[position].model)
 
 
 @action
@@ -66,7 +61,7 @@ def keep(context: Context) -> State:
     if len(kept) >= _MOST_KEPT:
         raise ModelError(f"{_MOST_KEPT} models are kept already. Forget one first.")
     name = next(name for name in (f"Model {number}" for number in range(1, _MOST_KEPT + 2)) if name not in kept)
-    return replace(context.state, kept={**kept, name: context.fit})
+    return replace(context.state, kept={**kept, name: context.state.model})
 
 
 @action
@@ -74,14 +69,14 @@ def rename(context: Context, old: str, new: str) -> State:
     kept, new = context.state.kept, clip(new.strip(), 60)
     if one_of("kept model", old, kept) != new and (not new or new in kept):
         raise ModelError("Each kept model needs a name of its own.")
-    return replace(context.state, kept={new if name == old else name: fit for name, fit in kept.items()})
+    return replace(context.state, kept={new if name == old else name: model for name, model in kept.items()})
 
 
 @action
 def forget(context: Context, name: str) -> State:
-    return replace(context.state, kept={other: fit for other, fit in context.state.kept.items() if other != name})
+    return replace(context.state, kept={other: model for other, model in context.state.kept.items() if other != name})
 
 
 @action
 def recall(context: Context, name: str) -> State:
-    return context.state.showing(context.state.kept[one_of("kept model", name, context.state.kept)])
+    return context.showing(context.state.kept[one_of("kept model", name, context.state.kept)])

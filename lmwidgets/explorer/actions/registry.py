@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from lmwidgets import limits
 from lmwidgets.errors import ModelError, StaleSettingError, one_of
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.state import State
+from lmwidgets.explorer.state import ModelKey, State
 from lmwidgets.spec.spec import FactorSettings, Spec
 
 F = TypeVar("F", bound=Callable[..., State])
@@ -19,7 +19,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "bool": (bool,),
     "int": (int,),
     "float": (int, float),
-    "Setting": (str, bool, int, float),
+    "SettingValue": (str, bool, int, float),
 }
 ACTIONS: dict[str, tuple[Callable[..., State], list[tuple[type, ...]]]] = {}
 
@@ -38,12 +38,12 @@ def perform(context: Context, message: Any) -> State:
     if len(arguments) != len(types) or not all(map(_is_valid, arguments, types)):
         raise ModelError(f"The action '{message[0]}' cannot take these values.")
     state = function(context, *arguments)
-    if context.layout.predictors is not None and state.fit.table is context.table:
-        spec = state.fit.spec
+    if context.layout.predictors is not None and state.model.table == context.state.model.table:
+        spec = state.spec
         used = [*spec.formula.columns, spec.weights, spec.cluster]
         if spec.subset and spec.subset != context.spec.subset:
             used += spec.subset.columns()
-        is_known = any(spec == visit.spec for visit in context.state.trail)
+        is_known = any(spec == visit.model.spec for visit in context.state.trail)
         for name in () if is_known else filter(None, used):
             one_of("offered column", name, context.offered)
     return state
@@ -54,17 +54,21 @@ def _is_valid(value: Any, types: tuple[type, ...]) -> bool:
 
 
 def changed(context: Context, spec: Spec, **changes: Any) -> State:
+    """The state after the user edits the model into `spec`."""
+    return fitted(context, spec.edited_from(context.spec), **changes)
+
+
+def fitted(context: Context, spec: Spec, **changes: Any) -> State:
     """The state with `spec` fitted. A remembered setting that no longer suits its factor gives way, and says so."""
-    spec = spec.edited_from(context.spec)
     try:
-        return context.state.showing(context.studio.fit(context.table, spec), **changes)
+        return context.showing(ModelKey.of(context.state.model.table, spec), **changes)
     except StaleSettingError as stale:
         name, setting = stale.factor, stale.setting
         if getattr(spec.settings(name), setting) != getattr(context.spec.settings(name), setting):
             raise
         what = "reference level" if setting == "reference" else "coding"
         notice = f"The {what} of {name} went back to the default, because its levels changed."
-        return changed(
+        return fitted(
             context,
             spec.with_settings(name, **{setting: getattr(FactorSettings(), setting)}),
             **changes | {"notice": notice},

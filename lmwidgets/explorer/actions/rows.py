@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lmwidgets.data.rowset import RowSet
@@ -78,16 +79,43 @@ def hidden_levels(subset: Expr | None, name: str) -> list[str]:
     return [level for clause in _clauses(subset) for level in _hides(clause, name)]
 
 
+def _is_present(name: str) -> Expr:
+    return Expr("not", (Expr("is.na", (column(name),)),))
+
+
+def hides_missing(subset: Expr | None, name: str) -> bool:
+    return _is_present(name) in _clauses(subset)
+
+
+def _filtered(context: Context, name: str, hidden: Sequence[str], without_missing: bool) -> State:
+    """The state with this filter on a column, in place of the one that it had."""
+    clauses = [each for each in _clauses(context.spec.subset) if not _hides(each, name) and each != _is_present(name)]
+    if hidden:
+        items = [Expr("text", value=level) for level in hidden]
+        clauses.append(Expr("not", (Expr("in", (column(name), *items)),)))
+    if without_missing:
+        clauses.append(_is_present(name))
+    combined = Expr("and", tuple(clauses)) if len(clauses) > 1 else next(iter(clauses), None)
+    return changed(context, replace(context.spec, subset=combined))
+
+
 @action
 def show_level(context: Context, name: str, level: str, shown: bool) -> State:
-    levels = context.table[context.table.require(name)].labels.levels
-    hidden = set(hidden_levels(context.spec.subset, name)) - {one_of("level", level, levels)}
-    items = tuple(Expr("text", value=each) for each in levels if each in hidden or (each == level and not shown))
-    clauses = [clause for clause in _clauses(context.spec.subset) if not _hides(clause, name)]
-    if items:
-        clauses.append(Expr("not", (Expr("in", (column(name), *items)),)))
-    combined = Expr("and", tuple(clauses)) if clauses[1:] else next(iter(clauses), None)
-    return changed(context, replace(context.spec, subset=combined))
+    """Rows with no level might have the hidden one, so they leave with the first level and return with the last."""
+    values = context.table[context.table.require(name)]
+    levels, before = values.labels.levels, set(hidden_levels(context.spec.subset, name))
+    one_of("level", level, levels)
+    after = before - {level} if shown else before | {level}
+    without_missing = hides_missing(context.spec.subset, name)
+    if bool(after) != bool(before):
+        without_missing = bool(after) and values.missing is not None
+    return _filtered(context, name, [each for each in levels if each in after], without_missing)
+
+
+@action
+def show_missing(context: Context, name: str, shown: bool) -> State:
+    hidden = hidden_levels(context.spec.subset, context.table.require(name))
+    return _filtered(context, name, hidden, without_missing=not shown)
 
 
 @action
@@ -97,7 +125,8 @@ def weights(context: Context, name: str) -> State:
 
 @action
 def cov(context: Context, kind: str) -> State:
-    return _with_options(context, cov=kind)
+    """A kind that does not suit the clusters is refused, so that they are never dropped unasked."""
+    return _with_options(context, cov=kind, cluster=context.spec.cluster)
 
 
 @action

@@ -4,42 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from lmwidgets.errors import ModelError, one_of
-from lmwidgets.explorer.actions.registry import action
+from lmwidgets.explorer import needs
+from lmwidgets.explorer.actions.registry import action, fitted
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.state import Request, State
+from lmwidgets.explorer.settings import PARTITION_GROUPS, SEARCH_KINDS
+from lmwidgets.explorer.state import ModelKey, SearchRequest, State
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term, plain, term_text
 from lmwidgets.stats.fit_stats import CRITERIA
 from lmwidgets.stats.selection import subsets
-from lmwidgets.stats.selection.partition import partition
+from lmwidgets.stats.selection.partition import Partition, partition
 from lmwidgets.stats.selection.screening import screen_vif
-from lmwidgets.stats.selection.stepwise import DIRECTIONS, stepwise
+from lmwidgets.stats.selection.stepwise import stepwise
 
-KINDS = {"step": "Stepwise", "subsets": "All subsets", "vif": "VIF screening", "partition": "Partition"}
-GROUPS = ("A", "B", "C", "D")
-_P_LIMITS = ("0.01", "0.05", "0.1", "0.15", "0.2")
-_SCOPES = {"model": "this model's terms", "all": "all usable columns"}
+# The settings of each kind of search, with the words on their menus.
+OPTIONS: dict[str, dict[str, str]] = {
+    "step": {
+        "scope": "among",
+        "direction": "direction",
+        "step criterion": "by",
+        "enter": "enter below",
+        "remove": "remove above",
+    },
+    "subsets": {"scope": "among", "ranking": "by", "best": "show"},
+    "vif": {"limit": "limit"},
+    "partition": {},
+}
+_FOR_LEAST_SQUARES = ("subsets", "partition")
 
-# For each kind of search: an option's name, its label, its choices and its default.
-OPTIONS: dict[str, list[tuple[str, str, Any, str]]] = {
-    "step": [
-        ("scope", "among", _SCOPES, "model"),
-        ("direction", "direction", tuple(DIRECTIONS), "both"),
-        ("step criterion", "by", CRITERIA | {"p": "p-values"}, "aic"),
-        ("enter", "enter below", _P_LIMITS, "0.05"),
-        ("remove", "remove above", _P_LIMITS, "0.1"),
-    ],
-    "subsets": [
-        ("scope", "among", _SCOPES, "model"),
-        ("ranking", "by", subsets.RANKINGS, "aicc"),
-        ("best", "show", ("10", "20", "40"), "10"),
-    ],
-    "vif": [("limit", "limit", ("2", "3", "5", "10", "20"), "10")],
-    "partition": [],
+# The fields of a Spec that a search takes as it finds them and that bear on its results, with their words.
+_CONDITIONS = {
+    "subset": "rows",
+    "mask": "rows",
+    "excluded": "rows",
+    "weights": "weights",
+    "cov": "standard errors",
+    "cluster": "standard errors",
 }
 
 
@@ -50,18 +53,58 @@ class Ranked:
     weights: subsets.TermWeights | None
 
 
-def starting_fit(context: Context, kind: str) -> Fit:
-    """The model on screen; but while that is one of a search's results, the model that the search started from."""
-    request = context.state.request
-    if request and request.kind == kind and request.results:
-        found = request.results[0]
-        if any(context.spec in models_in(found, listing) for listing in ("", "by size")):
-            return request.fit
-    return context.fit
+Outcome = Search | Ranked | Partition | None
+
+
+def kinds_for(fit: Fit) -> dict[str, str]:
+    if needs.least_squares(fit):
+        return SEARCH_KINDS
+    return {kind: words for kind, words in SEARCH_KINDS.items() if kind not in _FOR_LEAST_SQUARES}
+
+
+def starting_spec(context: Context, kind: str) -> Spec:
+    """The model on screen; but while that has the terms of a search's result, the one that the search started from."""
+    request, formula = context.state.search, context.spec.formula
+    if request is None or request.kind != kind or request.start.spec.formula.response != formula.response:
+        return context.spec
+    known = context.cache.search_results(request).get("outcome")
+    if any(spec.formula == formula for listing in ("", "by size") for spec in models_in(known, listing)):
+        return _with_later_changes(context, request, request.start.spec)
+    return context.spec
+
+
+def _with_later_changes(context: Context, request: SearchRequest, spec: Spec) -> Spec:
+    """`spec`, with whatever but the terms the user has changed since the search began."""
+    start, now = request.start.spec, context.spec
+    later = {name: getattr(now, name) for name in _CONDITIONS if getattr(now, name) != getattr(start, name)}
+    spec = replace(spec, **later, formula=replace(spec.formula, response=now.formula.response))
+    for name in dict.fromkeys(name for name, _ in (*start.factors, *now.factors)):
+        spec = spec.with_settings(name, **vars(now.settings(name)))
+    return spec
+
+
+def changes_since(context: Context, request: SearchRequest) -> list[str]:
+    """What has changed that makes a search's results stale. A reference level or a coding does not."""
+    start, now = request.start.spec, context.spec
+    changes = [words for name, words in _CONDITIONS.items() if getattr(now, name) != getattr(start, name)]
+    if now.formula.response != start.formula.response:
+        changes.append("response")
+    if any(now.settings(name).merged != start.settings(name).merged for name, _ in (*start.factors, *now.factors)):
+        changes.append("merged levels")
+    return list(dict.fromkeys(changes))
 
 
 def group_of(context: Context, terms: Sequence[Term], at: int) -> str:
-    return context.choice(f"group {term_text(terms[at])}", ("", *GROUPS), GROUPS[2 * at >= len(terms)])
+    """At first, the terms are split into two halves."""
+    default = PARTITION_GROUPS[0] if at < len(terms) / 2 else PARTITION_GROUPS[1]
+    return context.choice(f"group {term_text(terms[at])}", default=default)
+
+
+def _groups(context: Context, terms: Sequence[Term]) -> tuple[tuple[str, tuple[Term, ...]], ...]:
+    members: dict[str, list[Term]] = {}
+    for at, term in enumerate(terms):
+        members.setdefault(group_of(context, terms, at), []).append(term)
+    return tuple((group, tuple(members[group])) for group in PARTITION_GROUPS if group in members)
 
 
 def _scope(context: Context, spec: Spec) -> tuple[Term, ...]:
@@ -73,63 +116,67 @@ def _scope(context: Context, spec: Spec) -> tuple[Term, ...]:
 
 @action
 def search(context: Context, kind: str) -> State:
-    fit = starting_fit(context, one_of("search", kind, KINDS))
-    terms = fit.formula.terms
-    options: dict[str, Any] = {
-        name: context.choice(name, choices, default) for name, _, choices, default in OPTIONS[kind]
-    }
-    options["scope"] = _scope(context, fit.spec) if options.get("scope") == "all" else None
-    options["keep"] = tuple(term for term in terms if context.flag(f"lock {term_text(term)}"))
-    if kind == "partition":
-        groups = [group_of(context, terms, at) for at in range(len(terms))]
-        members = {
-            group: tuple(term for term, own in zip(terms, groups, strict=True) if own == group) for group in GROUPS
-        }
-        options["groups"] = tuple(item for item in members.items() if item[1])
-    return replace(context.state, request=Request(kind, fit, tuple(options.items())))
+    spec = starting_spec(context, one_of("search", kind, kinds_for(context.fit)))
+    start = ModelKey.of(context.state.model.table, spec)
+    terms = context.cache.fit(start).formula.terms
+    options = {name: context.choice(name) for name in OPTIONS[kind]}
+    request = SearchRequest(
+        kind,
+        start,
+        tuple(options.items()),
+        scope=_scope(context, spec) if options.get("scope") == "all" else None,
+        locked=tuple(term for term in terms if context.flag(f"lock {term_text(term)}")),
+        groups=_groups(context, terms) if kind == "partition" else (),
+    )
+    return replace(context.state, search=request)
 
 
 @action
 def stop_search(context: Context) -> State:
-    return replace(context.state, request=None)
+    return replace(context.state, search=None)
 
 
-def result(context: Context, request: Request) -> Any:
+def outcome_of(context: Context, request: SearchRequest) -> Outcome:
     """None while the search runs."""
-    if not request.results:
-        found = context.later(("search", request.kind, request.options), lambda: _run(request), fit=request.fit)
-        request.results.extend([] if found is None else [found])
-    return next(iter(request.results), None)
+    cache = context.cache
+    return context.later(
+        "outcome", lambda: _run(request, cache.fit(request.start)), store=cache.search_results(request)
+    )
 
 
-def _run(request: Request) -> Any:
-    fit, options = request.fit, dict[str, Any](request.options)
-    scope, keep = options["scope"], options["keep"]
+def _run(request: SearchRequest, fit: Fit) -> Outcome:
+    options, scope, locked = dict(request.options), request.scope, request.locked
     if request.kind == "step":
-        limits = float(options["enter"]), float(options["remove"])
-        return stepwise(fit, options["direction"], scope, options["step criterion"], keep, *limits).search
+        p_enter, p_remove = float(options["enter"]), float(options["remove"])
+        return stepwise(fit, options["direction"], scope, options["step criterion"], locked, p_enter, p_remove).search
     if request.kind == "vif":
-        return screen_vif(fit, float(options["limit"]), keep).search
+        return screen_vif(fit, float(options["limit"]), locked).search
     if request.kind == "partition":
-        return partition(fit, dict(options["groups"]))
-    fit, criterion = fit.refit(fit.spec.with_terms(scope)) if scope else fit, options["ranking"]
-    best = subsets.best_subsets(fit, criterion, int(options["best"]), keep)
-    weights = subsets.term_weights(fit, criterion, keep) if criterion in CRITERIA else None
-    return Ranked(best, subsets.best_by_size(fit, criterion, keep), weights)
+        return partition(fit, dict(request.groups))
+    if scope:
+        fit = fit.refit(fit.spec.with_terms(scope))
+    criterion = options["ranking"]
+    best = subsets.best_subsets(fit, criterion, int(options["best"]), locked)
+    weights = subsets.term_weights(fit, criterion, locked) if criterion in CRITERIA else None
+    return Ranked(best, subsets.best_by_size(fit, criterion, locked), weights)
 
 
-def models_in(found: Any, listing: str) -> list[Spec]:
-    if isinstance(found, Search):
-        return [step.spec for step in found.steps]
-    if isinstance(found, Ranked):
-        return [model.spec for model in (found.by_size if listing == "by size" else found.best).models]
+def models_in(outcome: object, listing: str) -> list[Spec]:
+    if isinstance(outcome, Search):
+        return [step.spec for step in outcome.steps]
+    if isinstance(outcome, Ranked):
+        return [model.spec for model in (outcome.by_size if listing == "by size" else outcome.best).models]
     return []
 
 
 @action
 def load(context: Context, listing: str, position: int) -> State:
-    request = context.state.request
-    specs = models_in(result(context, request), listing) if request and request.fit.table is context.table else []
-    if not 0 <= position < len(specs):
+    """Takes the terms of a result. Exclusions, errors and references that were chosen since then stay."""
+    request = context.state.search
+    specs = models_in(outcome_of(context, request), listing) if request else []
+    if request is None or not 0 <= position < len(specs):
         raise ModelError("That model is no longer among the results. Run the search again.")
-    return context.state.showing(context.studio.fit(context.table, specs[position]))
+    searched = request.start.spec.formula.response
+    if searched.columns != context.fit.response.columns:
+        raise ModelError(f"These are models of {searched.label}. Run the search again for this response.")
+    return fitted(context, _with_later_changes(context, request, specs[position]))

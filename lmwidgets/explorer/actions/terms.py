@@ -98,10 +98,10 @@ def predictor(context: Context, name: str, on: bool) -> State:
 
 
 def _term(context: Context, text: str) -> Term:
-    found = parse_terms(text, context.table, context.spec.formula)
-    if len(found) != 1:
+    terms = parse_terms(text, context.table, context.spec.formula)
+    if len(terms) != 1:
         raise ModelError(f"'{text[:60]}' is not one term.")
-    return found[0]
+    return terms[0]
 
 
 @action
@@ -148,7 +148,7 @@ def slopes(context: Context, x: str, by: str, mode: str) -> State:
     if one_of("kind of lines", mode, SLOPES) == slopes_mode(context.spec, x, by):
         return context.state
     # The covariate comes back in the form that it had, so the three models are derived from one that has it.
-    base = context.fit if x in predictors_of(context.spec) else predictor(context, x, True).fit
+    base = context.fit if x in predictors_of(context.spec) else context.cache.fit(predictor(context, x, True).model)
     models = slope_models(base, x, by)
     target = {"means": models.means_only, "parallel": models.parallel, "separate": models.separate}[mode].formula.terms
     wanted, present = set(map(frozenset, target)), set(map(frozenset, terms))

@@ -1,9 +1,11 @@
 """Functions from a Context to nodes. Only those of the tab that is showing are called."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.needs import Need, a_factor, least_squares, one_factor_alone, residual_variation
 from lmwidgets.explorer.views import (
     ancova,
     anova,
@@ -19,48 +21,69 @@ from lmwidgets.explorer.views import (
     search,
 )
 
-View = Callable[[Context], ui.Node | list[ui.Node | None] | None]
 
-# Each tab's views, by the names that `views=` takes, with the title under which a failure is reported.
-TABS: dict[str, dict[str, tuple[str, View]]] = {
+@dataclass(frozen=True)
+class View:
+    title: str  # under which a failure is reported
+    render: Callable[[Context], ui.Node | list[ui.Node | None] | None]
+    needs: tuple[Need, ...] = ()
+
+
+_RESIDUAL_SQUARES = (least_squares, residual_variation)
+
+# Each tab's views, by the names that `views=` takes.
+TABS: dict[str, dict[str, View]] = {
     "Model": {
-        "coefficients": ("Coefficients", coefficients.coefficients),
-        "ancova": ("ANCOVA", ancova.ancova),
-        "added_variable": ("Added variable", partial.added_variable),
-        "partial_residuals": ("Component + residual", partial.partial_residuals),
+        "coefficients": View("Coefficients", coefficients.coefficients),
+        "ancova": View("ANCOVA", ancova.ancova),
+        "added_variable": View("Added variable", partial.added_variable),
+        "partial_residuals": View("Component + residual", partial.partial_residuals),
     },
     "Coding": {
-        "coding_matrix": ("Coding", coding.coding_matrix),
-        "levels": ("Levels", coding.levels),
-        "contrasts": ("Planned contrasts", coding.planned_contrasts),
-        "design_matrix": ("Design matrix", coding.design_matrix),
-        "equations": ("Equations", coding.equations),
+        "coding_matrix": View("Coding", coding.coding_matrix),
+        "levels": View("Levels", coding.levels),
+        "contrasts": View("Planned contrasts", coding.planned_contrasts),
+        "design_matrix": View("Design matrix", coding.design_matrix),
+        "equations": View("Equations", coding.equations),
     },
     "Diagnostics": {
-        "residuals": ("Residuals", diagnostics.residuals),
-        "residuals_by_column": ("Residuals against a column", diagnostics.residuals_against),
-        "box_cox": ("Box-Cox", diagnostics.box_cox),
-        "checks": ("Checks", diagnostics.checks),
+        "residuals": View("Residuals", diagnostics.residuals),
+        "residuals_by_column": View("Residuals against a column", diagnostics.residuals_against, (residual_variation,)),
+        "box_cox": View("Box-Cox", diagnostics.box_cox, _RESIDUAL_SQUARES),
+        "checks": View("Checks", diagnostics.checks, _RESIDUAL_SQUARES),
     },
-    "ANOVA": {"anova_table": ("ANOVA", anova.anova), "vif": ("Collinearity", anova.collinearity)},
+    "ANOVA": {
+        "anova_table": View("ANOVA", anova.anova, (least_squares,)),
+        "vif": View("Collinearity", anova.collinearity),
+    },
     "Groups": {
-        "means": ("Adjusted means", groups.means),
-        "pairwise": ("Comparisons", groups.pairwise),
-        "boxes": ("Box plots", groups.boxes),
-        "interaction": ("Interaction", groups.interaction),
-        "slopes": ("Slopes", groups.slopes),
-        "group_tests": ("Classical tests", groups.classical),
+        "means": View("Adjusted means", groups.means),
+        "pairwise": View("Comparisons", groups.pairwise, (a_factor,)),
+        "boxes": View("Box plots", groups.boxes, (a_factor,)),
+        "interaction": View("Interaction", groups.interaction, (a_factor,)),
+        "slopes": View("Slopes", groups.slopes, (a_factor,)),
+        "group_tests": View("Classical tests", groups.classical, (least_squares, one_factor_alone)),
     },
-    "Predict": {"profiler": ("Profiler", profiler.profiler)},
+    "Predict": {"profiler": View("Profiler", profiler.profiler)},
     "Select": {
-        "search": ("Search", search.search),
-        "compare": ("Kept models", candidates.compare),
-        "trail": ("Trail", candidates.trail),
+        "search": View("Search", search.search),
+        "compare": View("Kept models", candidates.compare),
+        "trail": View("Trail", candidates.trail),
     },
     "Data": {
-        "pairs": ("Pairs", data.pairs),
-        "columns": ("Columns", data.columns),
-        "slopes_alone": ("Alone and in the model", data.slopes_alone),
+        "pairs": View("Pairs", data.pairs),
+        "columns": View("Columns", data.columns),
+        "slopes_alone": View("Alone and in the model", data.slopes_alone),
     },
-    "Report": {"write_up": ("Report", report.write_up), "code": ("Code", report.scripts)},
+    "Report": {"write_up": View("Report", report.write_up), "code": View("Code", report.scripts)},
 }
+
+
+def available_tabs(context: Context) -> dict[str, list[View]]:
+    """The layout's views that this fit can serve. A tab with none is left out."""
+    tabs: dict[str, list[View]] = {}
+    for tab, names in context.layout.tabs.items():
+        for view in (TABS[tab][name] for name in names):
+            if all(need(context.fit) for need in view.needs):
+                tabs.setdefault(tab, []).append(view)
+    return tabs

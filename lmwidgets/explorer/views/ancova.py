@@ -48,9 +48,10 @@ def ancova(context: Context) -> list[ui.Node | None]:
         columns, panels = shown_coefficients(context)[0], len(plot["figures"])
         overlays = context.later(("geometry", roles, values, columns), lambda: _overlays(make(False), columns, panels))
         if overlays:
-            blobs, plot["readings"] = overlays
-            plot["figures"] = [figure | {"overlays": own} for figure, own in zip(plot["figures"], blobs, strict=True)]
-    plot["legend"] = _legend(context, roles, plot["legend"])
+            blobs, readings = overlays
+            overlaid = [figure | {"overlays": own} for figure, own in zip(plot["figures"], blobs, strict=True)]
+            plot = plot | {"figures": overlaid, "readings": readings}
+    plot = plot | {"legend": _legend(context, roles, plot["legend"])}
     card = ui.card(
         "ANCOVA", plot, _slopes_question(context, roles), controls=controls, width="full" if roles.facet else "half"
     )
@@ -65,7 +66,7 @@ def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
     colours = [name for name in context.labels if name not in inside]
 
     def chosen(key: str, options: Sequence[str]) -> str | None:
-        value = context.state.settings.get(key)
+        value = context.setting(key)
         return value if isinstance(value, str) and value in options else None
 
     # A predictor that was just turned off keeps its axis or its colours, so that the change can be seen.
@@ -80,7 +81,7 @@ def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
         return roles, []
     facets = [name for name in facets if name not in (roles.x, roles.by)]
     menus = [
-        ("x", "Covariate", [*([("", "row")] * (not roles.x)), *inside, *spare], roles.x),
+        ("x", "Covariate", [*([] if roles.x else [("", "row")]), *inside, *spare], roles.x),
         ("by", "Factor", [("", "none"), *(name for name in [*inside, *colours] if name != roles.x)], roles.by),
         ("facet", "Panels", [("", "none"), *facets], roles.facet),
     ]
@@ -144,19 +145,20 @@ def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
 def _verdict(test: EqualSlopes) -> str:
     if not test.f >= 0:
         return "Equal slopes cannot be tested"
-    return f"Equal slopes: F({test.df}, {test.df_resid}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
+    degrees = f"{test.df}, {wording.degrees(test.df_resid)}"
+    return f"Equal slopes: F({degrees}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
 
 
 def _johnson_neyman(context: Context, x: str, moderator: str) -> ui.Node:
     fit, level, title = context.fit, context.level, "Johnson-Neyman region"
     try:
-        found = context.now(("region", x, moderator, level), lambda: johnson_neyman(fit, x, moderator, level=level))
+        region = context.now(("region", x, moderator, level), lambda: johnson_neyman(fit, x, moderator, level=level))
     except ModelError as error:
         return ui.card(title, ui.note(str(error), "refusal"))
     plot = still(
-        context, ("johnson-neyman", x, moderator, level), lambda: groups.johnson_neyman(fit, found, level), "medium"
+        context, ("johnson-neyman", x, moderator, level), lambda: groups.johnson_neyman(fit, region, level), "medium"
     )
     readings = {1: "positive", -1: "negative", 0: "unclear"}
-    rows = [[f"{number(r.low)} to {number(r.high)}", readings[r.sign], f"{r.share:.0%}"] for r in found.regions]
+    rows = [[wording.interval(r.low, r.high), readings[r.sign], f"{r.share:.0%}"] for r in region.regions]
     table = ui.table(title, [moderator, f"Slope of {x}", "Rows"], rows, words=(0, 1))
-    return ui.card(title, ui.box("split", plot, table), ui.notes(found.cautions, "refusal"))
+    return ui.card(title, ui.box("split", plot, table), ui.notes(region.cautions, "refusal"))

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
-from lmwidgets.explorer import ui
+from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
+from lmwidgets.explorer.settings import ANOVA_TYPES
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.spec.terms import term_text
 from lmwidgets.stats.anova import QUESTIONS, anova_columns
 from lmwidgets.stats.collinearity import is_structural, term_inflation
 from lmwidgets.wording import fixed, number
 
-_TYPES = {"1": "Type I", "2": "Type II", "3": "Type III"}
 _ON_A_PAGE = 30
 
 
 def anova(context: Context) -> ui.Node:
     fit, blocks = context.fit, context.fit.design.terms
-    choice = context.choice("anova", [*_TYPES, "all"], "2")
-    switch = ui.switch("Type of ANOVA", _TYPES | {"all": "Side by side"}, choice, ["set", "anova"])
-    kinds = list(_TYPES) if choice == "all" else [choice]
+    choice = context.choice("anova")
+    switch = context.menu("anova", "Type of ANOVA") | {"type": "switch"}
+    kinds = list(ANOVA_TYPES) if choice == "all" else [choice]
     shown, pager = context.page("terms", range(len(blocks)), _ON_A_PAGE)
     controls = [switch if context.offers("options") else None, pager]
     tables, remarks = {}, []
-    is_quick = fit.design.width < 150 and (context.is_small or not fit.is_robust)
     for kind in kinds:
-        remarks.append(ui.note(f"{_TYPES[kind]}: {QUESTIONS[int(kind)]}"))
+        remarks.append(ui.note(f"{ANOVA_TYPES[kind]}: {QUESTIONS[int(kind)]}"))
         try:
-            tables[kind] = context.later(("anova", kind), lambda kind=kind: anova_columns(fit, kind), is_quick)  # type: ignore[misc]
+            tables[kind] = context.later(("anova", kind), partial(anova_columns, fit, kind), cost.of_testing_terms(fit))
         except ModelError as error:
             remarks.append(ui.note(str(error), "refusal"))
     ready = {kind: table for kind, table in tables.items() if table}
@@ -48,7 +49,7 @@ def anova(context: Context) -> ui.Node:
     ]
     if choice == "all":
         columns = [("sum_sq", "SS", number), ("f", "F", number), ("p_value", "p", wording.p_value)]
-    headings = [f"{_TYPES[kind]} {name}" if choice == "all" else name for kind in ready for _, name, _ in columns]
+    headings = [f"{ANOVA_TYPES[kind]} {name}" if choice == "all" else name for kind in ready for _, name, _ in columns]
 
     def cells(at: int) -> list[str]:
         texts = [show(table[key][at]) for table in ready.values() for key, _, show in columns]

@@ -9,19 +9,25 @@ import pandas as pd
 
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
-from lmwidgets.explorer.actions.factors import ORDERS, draft_of, read_weights
+from lmwidgets.explorer.actions.factors import ORDERS, Draft, draft_of, read_weights
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
 from lmwidgets.fit.design import Factor
 from lmwidgets.plots.scenes import coding as scenes
 from lmwidgets.stats import coding
 from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.meaning import meanings
 from lmwidgets.wording import MISSING, number, p_value, short
 
 _LEVELS_ON_A_PAGE = 12
 _COLUMNS_ON_A_PAGE = 10
 _DESIGN_ROWS = 6
 _MOST_MERGE_OPTIONS = 100
+_PROPERTIES = {
+    "sum_to_zero": ("Each sums to zero", "A contrast does not sum to zero, so it is not a comparison"),
+    "independent": ("They are independent", "They are dependent: one follows from the others"),
+    "orthogonal": ("They are orthogonal", "They are not orthogonal, which is allowed"),
+}
 
 
 def _factor(context: Context) -> tuple[Factor | None, ui.Node | None]:
@@ -105,14 +111,16 @@ def planned_contrasts(context: Context) -> ui.Node | None:
     name, draft = factor.name, draft_of(context, factor)
     shown, pager = context.page("contrast levels", factor.levels, _COLUMNS_ON_A_PAGE)
     rows = []
-    for at, (title, typed) in enumerate(draft):
+    for at, contrast in enumerate(draft):
         cells: list[ui.Cell] = [
-            ui.textbox(f"Name of contrast {at + 1}", title, ["edit_contrast", name, at, ""], style="cell")
+            ui.textbox(f"Name of contrast {at + 1}", contrast.name, ["edit_contrast", name, at, ""], style="cell")
         ]
         for level in shown:
             label = f"Weight of {level} in contrast {at + 1}"
             cells.append(
-                ui.textbox(label, typed.get(level, ""), ["edit_contrast", name, at, level], "0", "cell", live=True)
+                ui.textbox(
+                    label, contrast.weights.get(level, ""), ["edit_contrast", name, at, level], "0", "cell", live=True
+                )
             )
         rows.append([*cells, ui.button("×", ["remove_contrast", name, at], f"Remove contrast {at + 1}", "icon")])
     verdict, obstacle = _judge(factor, draft)
@@ -134,7 +142,7 @@ def planned_contrasts(context: Context) -> ui.Node | None:
     )
 
 
-def _judge(factor: Factor, draft: list[tuple[str, dict[str, str]]]) -> tuple[ui.Node | None, str]:
+def _judge(factor: Factor, draft: Draft) -> tuple[ui.Node | None, str]:
     try:
         weights = read_weights(factor, draft)
     except ModelError as error:
@@ -142,20 +150,17 @@ def _judge(factor: Factor, draft: list[tuple[str, dict[str, str]]]) -> tuple[ui.
     if not len(weights) or not weights.any(axis=1).all():
         return ui.note("Type weights on the levels, such as 1, −1/2 and −1/2."), "a contrast has no weights"
     holds = coding.contrast_properties(weights)
-    readings = {
-        "sum_to_zero": ("Each sums to zero", "A contrast does not sum to zero, so it is not a comparison"),
-        "independent": ("They are independent", "They are dependent: one follows from the others"),
-        "orthogonal": ("They are orthogonal", "They are not orthogonal, which is allowed"),
-    }
-    shown = list(readings)[: 3 if len(weights) > 1 else 1]
-    marks = [
-        ui.text(
-            f"{'✓' if holds[key] else '✗'} {readings[key][not holds[key]]}",
-            "" if holds[key] or key == "orthogonal" else "high",
-        )
-        for key in shown
-    ]
-    return ui.box("wrap", *marks), next((readings[key][1] for key in shown[:2] if not holds[key]), "")
+    marks, obstacle = [], ""
+    for key in _PROPERTIES if len(weights) > 1 else ["sum_to_zero"]:
+        if_true, if_false = _PROPERTIES[key]
+        if holds[key]:
+            marks.append(ui.text(f"✓ {if_true}"))
+        elif key == "orthogonal":
+            marks.append(ui.text(f"✗ {if_false}"))
+        else:
+            marks.append(ui.text(f"✗ {if_false}", "high"))
+            obstacle = obstacle or if_false
+    return ui.box("wrap", *marks), obstacle
 
 
 def _contrast_results(context: Context, factor: Factor) -> ui.Node | None:
@@ -163,15 +168,15 @@ def _contrast_results(context: Context, factor: Factor) -> ui.Node | None:
     block = next((b for b in fit.design.terms if b.term == (factor.variable,) and not b.parts[0].every_level), None)
     if factor.coding.name != "planned" or block is None:
         return None
-    found = coefficient_estimates(fit)
+    estimates, words = coefficient_estimates(fit), meanings(fit)
     rows = [
         [
-            ui.titled(fit.design.names[at], words),
-            number(found.estimate[at]),
-            number(found.std_error[at], 3),
-            p_value(found.p_value[at]),
+            ui.titled(fit.design.names[at], words[at]),
+            number(estimates.estimate[at]),
+            number(estimates.std_error[at], 3),
+            p_value(estimates.p_value[at]),
         ]
-        for at, words in zip(block.columns[:_LEVELS_ON_A_PAGE], factor.coding.words, strict=False)
+        for at in block.columns[:_LEVELS_ON_A_PAGE]
     ]
     return ui.table("Estimates of the contrasts", ["Coefficient", "Estimate", "SE", "p"], rows)
 
@@ -199,15 +204,17 @@ def design_matrix(context: Context) -> ui.Node:
         ui.row(
             [labels[at], *levels[at], *(short(v) for v in matrix[at, columns].tolist()), number(fitted[at])],
             str(at),
-            "current" * (at == worked),
+            "current" if at == worked else "",
         )
         for at in range(len(labels))
     ]
-    lines.append(ui.row(["β", *[""] * bool(factor), *(number(fit.estimates[at]) for at in columns), ""], "β", "total"))
+    lines.append(
+        ui.row(["β", *([""] if factor else []), *(number(fit.estimates[at]) for at in columns), ""], "β", "total")
+    )
     headings = ["Row", *([factor.name] if factor else []), *(fit.design.names[at] for at in columns), "Fitted"]
     used = np.flatnonzero(matrix[worked] * fit.beta)
     products = [f"{_bracketed(matrix[worked, at])} × {_bracketed(fit.beta[at])}" for at in used[:14]] or ["0"]
-    sum_text = " + ".join(products) + " + …" * (len(used) > 14)
+    sum_text = " + ".join(products) + (" + …" if len(used) > 14 else "")
     working = ui.note(f"Row {labels[worked]}: X·β = {sum_text} = {short(fitted[worked], 5)}", "prose")
     table = ui.table("Design matrix", headings, lines, words=(0, 1) if factor else (0,))
     return ui.card("Design matrix", table, working, controls=[menu, pager])
@@ -231,5 +238,5 @@ def equations(context: Context) -> ui.Node:
         cells = [MISSING if math.isnan(value) else f"{number(value)} ± {number(error, 2)}" for value, error in pairs]
         rows.append([ui.titled(factor.levels[at], table["equation"].iloc[at][:200]), *cells])
     headings = [factor.name, *(f"{name if name == 'Intercept' else f'Slope of {name}'} ± SE" for name in names)]
-    others = ui.note("Other factors are averaged with equal weights." * (len(fit.design.factors) > 1))
+    others = ui.note("Other factors are averaged with equal weights.") if len(fit.design.factors) > 1 else None
     return ui.card("Equations", whole, ui.table("Equation of each level", headings, rows), others, controls=[pager])

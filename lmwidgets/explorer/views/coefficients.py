@@ -32,12 +32,12 @@ def only_coding_changed(fit: Fit, previous: Fit | None) -> bool:
 
 
 def coefficients(context: Context) -> ui.Node:
-    fit, previous = context.fit, context.state.previous
+    fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
     has_details, details_box = context.tick("details", "t and limits")
     has_sizes, sizes_box = context.tick("sizes", "Effect sizes")
-    found = coefficient_estimates(fit).columns(context.level) | (effect_sizes(fit) if has_sizes else {})
-    values = {name: column[columns.start : columns.stop].tolist() for name, column in found.items()}
+    columns_by_name = coefficient_estimates(fit).columns(context.level) | (effect_sizes(fit) if has_sizes else {})
+    values = {name: column[columns.start : columns.stop].tolist() for name, column in columns_by_name.items()}
     before = {}
     if previous and previous.response == fit.response:
         before = dict(zip(previous.design.names, previous.estimates.tolist(), strict=True))
@@ -59,7 +59,8 @@ def coefficients(context: Context) -> ui.Node:
             number(values["std_error"][at], 3),
         ]
         if has_details:
-            cells += [fixed(values["t"][at], 2), number(low), number(high)]
+            digits = wording.digits_for(low, high)
+            cells += [fixed(values["t"][at], 2), number(low, digits), number(high, digits)]
         cells.append(wording.p_value(values["p_value"][at]))
         cells += [fixed(values[name][at], 3) for name in _SIZES if has_sizes]
         cells.append(_interval(estimate, low, high, ghosts[at], scales[fit.design.block_of[column]]))
@@ -68,9 +69,9 @@ def coefficients(context: Context) -> ui.Node:
         "Coefficient",
         "Estimate",
         "SE",
-        *(["t", "Lower", "Upper"] * has_details),
+        *(["t", "Lower", "Upper"] if has_details else []),
         "p",
-        *(list(_SIZES.values()) * has_sizes),
+        *(_SIZES.values() if has_sizes else []),
     ]
     table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
     same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."
@@ -85,6 +86,6 @@ def _interval(estimate: float, low: float, high: float, ghost: float, scale: flo
         return "aliased"
     ends = (estimate, estimate) if math.isnan(low) else (low, high)
     has_moved = math.isfinite(ghost) and number(ghost) != number(estimate)
-    words = f"{number(low)} to {number(high)}" + (f"; the estimate was {number(ghost)}" if has_moved else "")
+    words = wording.interval(low, high) + (f"; the estimate was {number(ghost)}" if has_moved else "")
     places = [round(value / scale, 3) for value in (ends[0], estimate, ends[1])]
     return ui.interval(places, round(ghost / scale, 3) if has_moved else None, words)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lmwidgets import wording
-from lmwidgets.explorer import ui
+from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures
 from lmwidgets.fit.predictors import Predictors
@@ -41,43 +41,41 @@ def columns(context: Context) -> ui.Node:
     numbers = describe.numeric_variables(fit, context.numbers)
     listed = [*((variable, False) for variable in numbers), *((plain(name), True) for name in factors)]
     page, pager = context.page("columns", listed, _ON_A_PAGE)
-    found = context.later(("describe", *page), lambda: [describe.description(fit, *each) for each in page])
-    if found is None:
+    descriptions = context.later(("describe", *page), lambda: [describe.description(fit, *each) for each in page])
+    if descriptions is None:
         return ui.card("Columns", ui.working("Describing the columns…"), width="half")
-    has_transform = any(each.transform for each in found)
+    has_transform = any(each.transform for each in descriptions)
     rows = [
         [
             each.column,
             f"{each.missing:,}",
             *_shape_cells(each.before),
-            *([each.transform, *_shape_cells(each.after)] * has_transform),
+            *([each.transform, *_shape_cells(each.after)] if has_transform else []),
         ]
-        for each in found
+        for each in descriptions
     ]
     headings = [
         "Column",
         "Missing",
         "Skewness",
         "Normality p",
-        *(["Transform", "Skewness after", "Normality p after"] * has_transform),
+        *(["Transform", "Skewness after", "Normality p after"] if has_transform else []),
     ]
-    remark = (
-        "Normality is by "
-        f"{listing(sorted({each.before.test for each in found if each.before != Shape()})) or Shape.test}. A linear "
-        "model needs it only of the residuals, not of the columns."
-    )
+    tests = listing(sorted({each.before.test for each in descriptions if each.before != Shape()})) or Shape.test
+    remark = f"Normality is by {tests}. A linear model needs it only of the residuals, not of the columns."
     table = ui.table("Columns", headings, rows, words=(0, 4))
     return ui.card("Columns", table, ui.note(remark), controls=[pager], width="full" if has_transform else "half")
 
 
 def slopes_alone(context: Context) -> ui.Node | None:
     fit, level, title = context.fit, context.level, "Alone and in the model"
-    is_quick = len(fit.design.terms) < 12 and (context.is_small or not fit.is_robust)
-    found = context.later(("alone", level), lambda: describe.slopes_alone(fit, level), is_quick)
-    if not found:
-        return ui.card(title, ui.working("Fitting each predictor alone…"), width="half") if found is None else None
+    separate = context.later(
+        ("alone", level), lambda: describe.slopes_alone(fit, level), cost.of_fitting_each_term(fit)
+    )
+    if not separate:
+        return ui.card(title, ui.working("Fitting each predictor alone…"), width="half") if separate is None else None
     together = coefficient_estimates(fit)
-    lines = [(column, alone, at) for block, alone in found for at, column in enumerate(block.columns)]
+    lines = [(column, alone, at) for block, alone in separate for at, column in enumerate(block.columns)]
     shown, pager = context.page("slopes alone", lines, _ON_A_PAGE)
     rows = []
     for column, alone, at in shown:
@@ -88,9 +86,7 @@ def slopes_alone(context: Context) -> ui.Node | None:
         texts = [f"{number(estimate, 3)} ± {number(error, 2)}" for estimate, error in pair]
         rows.append([fit.design.names[column], *texts, "changes sign" if pair[0][0] * pair[1][0] < 0 else ""])
     table = ui.table(title, ["Coefficient", "Alone ± SE", "In the model ± SE", "Remark"], rows, words=(0, 3))
-    is_crossed = any(term[1:] for term in fit.formula.terms)
-    remark = (
-        "Both use the same rows."
-        + " With interactions, a coefficient in the model applies only where its meaning says." * is_crossed
-    )
+    remark = "Both use the same rows."
+    if any(len(term) > 1 for term in fit.formula.terms):
+        remark += " With interactions, a coefficient in the model applies only where its meaning says."
     return ui.card(title, table, ui.note(remark), controls=[pager], width="half")

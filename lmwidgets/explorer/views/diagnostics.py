@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
-from lmwidgets.explorer import transforms, ui
+from lmwidgets.explorer import cost, transforms, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures, still
 from lmwidgets.plots.scenes import diagnostics as scenes
@@ -32,12 +32,13 @@ def residuals(context: Context) -> ui.Node:
         lambda rough: scenes.diagnostics(fit, list(scenes.PANELS), level, rough),
         "medium",
     )
-    summary = context.later("leverage", lambda: leverage_summary(fit), context.is_small)
+    summary = context.later("leverage", lambda: leverage_summary(fit), cost.of_reading_rows(fit))
     remark = None
     if summary and len(summary[1]):
         rows = listing(map(str, fit.table.index[summary[1][:20]]), 8)
+        noun = "rows" if len(summary[1]) > 1 else "row"
         remark = (
-            f"Leverage is 1 in row{'s' * (len(summary[1]) > 1)} {rows}: the model fits such a row exactly, so its "
+            f"Leverage is 1 in {noun} {rows}: the model fits such a row exactly, so its "
             "standardised residual and Cook's distance are undefined."
         )
     return ui.card("Residuals", plots, ui.note(remark, "notice"))
@@ -47,10 +48,10 @@ def residuals_against(context: Context) -> ui.Node | None:
     fit = context.fit
     others = {*context.numbers, *context.labels} - set(fit.response.columns)
     names = [name for name in context.offered if name in others]
-    if not names or not fit.rss:
+    if not names:
         return None
     # The first model decides, so that ticking this very column does not take its plot away.
-    first = context.state.trail[0].spec if context.state.trail else context.spec
+    first = context.state.first_spec
     default = next((name for name in names if name not in first.formula.columns), names[0])
     name, menu = context.pick("against", "Column to plot residuals against", names, default)
     plot = figures(context, ("against", name), lambda _: scenes.residuals_against(fit, name), "medium")
@@ -59,8 +60,6 @@ def residuals_against(context: Context) -> ui.Node | None:
 
 def box_cox(context: Context) -> ui.Node | None:
     fit, level = context.fit, context.level
-    if not fit.rss:
-        return None
     try:
         profile = context.later(("box-cox", level), lambda: profile_of(fit, level))
     except ModelError as error:
@@ -89,10 +88,8 @@ def box_cox(context: Context) -> ui.Node | None:
 
 def checks(context: Context) -> ui.Node | None:
     fit = context.fit
-    if not fit.rss:
-        return None
-    found = context.later("checks", lambda: assumption_checks.checks(fit))
-    if found is None:
+    results = context.later("checks", lambda: assumption_checks.checks(fit))
+    if results is None:
         return ui.card("Checks", ui.working("Testing the residuals…"))
     rows = [
         [
@@ -102,7 +99,7 @@ def checks(context: Context) -> ui.Node | None:
             wording.p_value(check.p_value),
             check.reading,
         ]
-        for check in found
+        for check in results
     ]
     table = ui.table("Checks", ["Check", "Statistic", "df", "p", "Reading"], rows, words=(0, 4))
     return ui.card("Checks", table, ui.note(assumption_checks.caution(fit)))

@@ -24,7 +24,8 @@ def toolbar(context: Context) -> ui.Node | None:
         return None
     fit, spec, selected = context.fit, context.spec, context.state.selection
     used = f"All {fit.n:,} rows" if fit.n == fit.table.length else f"{fit.n:,} of {fit.table.length:,} rows"
-    parts = [ui.text(f"{used} used" + f", {spec.excluded.count:,} excluded" * bool(spec.excluded), "muted")]
+    excluded = f", {spec.excluded.count:,} excluded" if spec.excluded else ""
+    parts = [ui.text(f"{used} used{excluded}", "muted")]
     if selected:
         fresh = (selected - spec.excluded).count
         if fresh:

@@ -28,7 +28,7 @@ def header(context: Context) -> ui.Node | None:
         ui.button("↶", ["undo"], "Undo", "icon", "" if state.past or context.layout.is_saved else "nothing to undo"),
         ui.button("↷", ["redo"], "Redo", "icon", "" if state.future or context.layout.is_saved else "nothing to redo"),
     ]
-    stats = ui.box("stats", *(_stat(context.fit, state.previous, name) for name in _STATS))
+    stats = ui.box("stats", *(_stat(context.fit, context.previous, name) for name in _STATS))
     parts = [
         formula,
         stats if context.offers("stats") else None,

@@ -12,7 +12,8 @@ from lmwidgets import wording
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
-from lmwidgets.explorer.context import Context, Turn
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.executor import Priority
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.selection.compare import compare
@@ -41,7 +42,7 @@ class Preview:
         if move.rows != self.fit.n:
             hint, change = f"{hint}, on the {move.rows:,} rows that both models have", f"{change}*"
         if 1e4 <= abs(move.delta_aic) < math.inf:
-            change = signed(move.delta_aic / 1000, 0) + "k" + "*" * (move.rows != self.fit.n)
+            change = signed(move.delta_aic / 1000, 0) + "k" + ("*" if move.rows != self.fit.n else "")
         p_value = wording.p_value(move.p_value).replace("0.", ".")
         return [
             ui.awaited(change, "better" if move.delta_aic < 0 else "", f"{hint}."),
@@ -59,10 +60,10 @@ def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], ter
         if some or crossed:
             with suppress(ModelError):
                 key = ("previews", *some.values(), None, *crossed)
-                found = context.later(
-                    key, partial(_moves, fit, some, crossed), turn=Turn.LAST if is_wide else Turn.USUAL
+                ready = context.later(
+                    key, partial(_moves, fit, some, crossed), priority=Priority.LOW if is_wide else Priority.NORMAL
                 )
-                moves |= found or dict.fromkeys([*some, *crossed])
+                moves |= ready or dict.fromkeys([*some, *crossed])
     return Preview(fit, moves)
 
 
@@ -71,22 +72,22 @@ def _is_wide(fit: Fit, term: Sequence[Variable]) -> bool:
     for variable in term:
         if variable in fit.design.factors:
             width *= len(fit.design.factors[variable].levels)
-        elif variable.column is not None and (found := usability(fit.table, variable.column)).is_factor:
-            width *= found.levels
+        elif variable.column is not None and (verdict := usability(fit.table, variable.column)).is_factor:
+            width *= verdict.levels
     return width > _WIDE
 
 
 def _moves(fit: Fit, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> dict[str | Term, Move]:
     present = set(fit.formula.terms)
     single: dict[str | Term, Term] = {term: term for term in terms}
-    found: dict[str | Term, Move] = {}
+    moves: dict[str | Term, Move] = {}
     for name, variables in predictors.items():
         is_on = variables[0] in fit.formula.variables
         if len(variables) == 1 and (not is_on or tuple(variables) in present):
             single[name] = tuple(variables)
         else:
-            found[name] = _several_terms(fit, variables, is_on)
-    return found | dict(zip(single, toggles(fit, list(single.values())), strict=True))
+            moves[name] = _several_terms(fit, variables, is_on)
+    return moves | dict(zip(single, toggles(fit, list(single.values())), strict=True))
 
 
 def _several_terms(fit: Fit, variables: Sequence[Variable], is_on: bool) -> Move:

@@ -9,8 +9,8 @@ from itertools import combinations, islice
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import transforms, ui
-from lmwidgets.explorer.actions.rows import hidden_levels
-from lmwidgets.explorer.context import LEVELS, Context
+from lmwidgets.explorer.actions.rows import hidden_levels, hides_missing
+from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import predictor_name, predictors_of
 from lmwidgets.explorer.views.preview import Preview, previews
 from lmwidgets.fit.design import Factor
@@ -25,6 +25,7 @@ _PREDICTORS_ON_A_PAGE = 24
 _SEARCHED_FROM = 10
 _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
+_MOST_FILTERS = 8
 _MOST_FILTERED_LEVELS = 16
 
 
@@ -75,8 +76,7 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
     remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
     names = [*context.offered, *chosen, *remembered]
     if len(context.offered) > _PREDICTORS_ON_A_PAGE:
-        first = context.state.trail[0].spec if context.state.trail else context.spec
-        names = [*(name for name in predictors_of(first) if name in offered), *names]
+        names = [*(name for name in predictors_of(context.state.first_spec) if name in offered), *names]
     listed = [name for name in dict.fromkeys(names) if name in chosen or (name,) != response.columns]
     if context.layout.is_saved:
         listed = [name for name in listed if name in chosen or not _reason(context, name)]
@@ -88,8 +88,8 @@ def _response(context: Context) -> ui.Node:
     name = predictor_name(response)
     options: list[ui.Option] = [] if name in context.numbers else [name]
     for other in context.offered[:300] if context.table.length < 100_000 else context.numbers:
-        found = usability(context.table, other)
-        reason = found.reason or ("holds labels" if found.is_factor else "")
+        verdict = usability(context.table, other)
+        reason = verdict.reason or ("holds labels" if verdict.is_factor else "")
         if (other != name or not reason) and not (reason and context.layout.is_saved):
             options.append((other, other, reason))
     menu = None
@@ -107,13 +107,13 @@ def _inflation(context: Context) -> dict[str, tuple[float, bool]]:
     fit = context.fit
     if len(fit.design.terms) < 2 or not context.offers("predictors"):
         return {}
-    found: dict[str, tuple[float, bool]] = {}
+    highest: dict[str, tuple[float, bool]] = {}
     values = zip(term_inflation(fit)[1].tolist(), is_structural(fit), strict=True)
     for block, value in zip(fit.design.terms, values, strict=True):
         if len(block.term) == 1:
             name = predictor_name(block.term[0])
-            found[name] = max(value, found.get(name, value))
-    return found
+            highest[name] = max(value, highest.get(name, value))
+    return highest
 
 
 def _predictor(
@@ -127,10 +127,10 @@ def _predictor(
     if not context.offers("predictors"):
         heading = ui.box("heading", ui.text(name))
         return ui.box("predictor", heading, ui.box("settings", *settings), key=name) if settings else None
-    found = usability(context.table, name) if name in context.table.position_of else None
-    if found and found.reason and not variables:
-        box = ui.checkbox(name, False, ["predictor", name], off=f"{found.reason}. {found.detail}")
-        return ui.box("predictor", ui.box("line", box, ui.text(found.reason, "muted", found.detail)), key=name)
+    verdict = usability(context.table, name) if name in context.table.position_of else None
+    if verdict and verdict.reason and not variables:
+        box = ui.checkbox(name, False, ["predictor", name], off=f"{verdict.reason}. {verdict.detail}")
+        return ui.box("predictor", ui.box("line", box, ui.text(verdict.reason, "muted", verdict.detail)), key=name)
     factor = context.fit.design.factors.get(variables[0]) if variables else None
     levels = len(factor.levels) if factor else 0
     remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
@@ -187,7 +187,7 @@ def _interactions(context: Context, query: str) -> list[Term]:
     pairs = (
         (a, b) for a, b in combinations(range(len(variables)), 2) if names[a] != names[b] and (matches[a] or matches[b])
     )
-    found: dict[frozenset[Variable], Term] = {
+    offered: dict[frozenset[Variable], Term] = {
         frozenset(term): term for term in ((variables[a], variables[b]) for a, b in islice(pairs, _MOST_INTERACTIONS))
     }
     crossed = [term for term in formula.terms if len(term) > 1]
@@ -195,9 +195,9 @@ def _interactions(context: Context, query: str) -> list[Term]:
         for variable in variables[variables.index(term[-1]) + 1 :]:
             larger = frozenset((*term, variable))
             if all(larger - {part} in present for part in larger) and len(set(map(predictor_name, larger))) > len(term):
-                found[larger] = (*term, variable)
-    found |= {frozenset(term): term for term in crossed}
-    return [term for term in found.values() if query in term_label(term).lower()] if query else list(found.values())
+                offered[larger] = (*term, variable)
+    offered |= {frozenset(term): term for term in crossed}
+    return [term for term in offered.values() if query in term_label(term).lower()] if query else list(offered.values())
 
 
 def _interaction_section(context: Context, terms: Sequence[Term], ahead: Preview, pager: ui.Node | None) -> ui.Node:
@@ -215,29 +215,32 @@ def _rows(context: Context) -> ui.Node:
     if not is_open:
         return ui.disclosure("Rows", False, ["set", "open rows"])
     subset = ui.textbox("Subset", as_text(spec.subset) if spec.subset else "", ["subset"], "x > 0 and g != 'a'", "code")
-    filters = []
     factors = {factor.variable.column for factor in context.fit.design.factors.values()}
-    for name in sorted(context.labels + [n for n in context.numbers if n in factors], key=lambda n: n not in factors)[
-        :8
-    ]:
-        try:
-            levels = context.table[name].labels.levels
-        except ModelError:
-            continue
-        if len(levels) <= _MOST_FILTERED_LEVELS:
-            hidden = hidden_levels(spec.subset, name)
-            boxes = [
-                ui.checkbox(f"Rows with {name} = {lv}", lv not in hidden, ["show_level", name, lv], lv) for lv in levels
-            ]
-            filters.append(
-                (
-                    context.table.position_of[name],
-                    ui.box("filter", ui.text(name, "muted"), ui.box("wrap", *boxes), key=name),
-                )
-            )
-    return ui.disclosure(
-        "Rows", True, ["set", "open rows"], subset, *(node for _, node in sorted(filters, key=lambda f: f[0]))
-    )
+    candidates = [*context.labels, *(name for name in context.numbers if name in factors)]
+    names = sorted(candidates, key=lambda name: name not in factors)[:_MOST_FILTERS]
+    filters = [_level_filter(context, name) for name in sorted(names, key=context.table.position_of.__getitem__)]
+    return ui.disclosure("Rows", True, ["set", "open rows"], subset, *filters)
+
+
+def _level_filter(context: Context, name: str) -> ui.Node | None:
+    values, subset = context.table[name], context.spec.subset
+    try:
+        levels = values.labels.levels
+    except ModelError:
+        return None
+    if len(levels) > _MOST_FILTERED_LEVELS:
+        return None
+    hidden = hidden_levels(subset, name)
+    boxes = [
+        ui.checkbox(f"Rows with {name} = {level}", level not in hidden, ["show_level", name, level], level)
+        for level in levels
+    ]
+    if values.missing is not None:
+        is_needed = name in (*context.spec.formula.columns, context.spec.weights, context.spec.cluster)
+        is_shown = not is_needed and not hides_missing(subset, name)
+        reason = f"the model needs a value of {name}" if is_needed else ""
+        boxes.append(ui.checkbox(f"Rows with {name} missing", is_shown, ["show_missing", name], "(missing)", reason))
+    return ui.box("filter", ui.text(name, "muted"), ui.box("wrap", *boxes), key=name)
 
 
 def _errors(context: Context) -> ui.Node:
@@ -260,8 +263,6 @@ def _errors(context: Context) -> ui.Node:
         ),
         ui.select("Standard errors", COVARIANCES, spec.cov, ["cov"], "errors"),
         ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by"),
-        ui.select(
-            "Confidence level", LEVELS.items(), context.choice("level", LEVELS, "0.95"), ["set", "level"], "confidence"
-        ),
+        context.menu("level", "Confidence level", "confidence"),
     ]
     return ui.disclosure(title, True, ["set", "open errors"], ui.box("fields", *controls))

@@ -8,7 +8,7 @@ from scipy.linalg import hadamard
 import lmwidgets as lmw
 from lmwidgets import limits
 from lmwidgets.stats.selection import branch_and_bound, subsets
-from lmwidgets.work import Cancelled, Ticket, current_ticket
+from lmwidgets.work import CancellationToken, Cancelled, current_token
 
 PIECES = ["a", "b", "c", "d", "g", "total", "a*h", "g*h", "b:g", "g:h", "poly(e, 2)", "a*b"]
 
@@ -112,16 +112,16 @@ def test_a_search_whose_bounds_cut_too_little_is_refused(frame, monkeypatch):
 
 
 def test_a_search_reports_progress_and_can_be_cancelled(frame):
-    model, ticket = lmw.lm("y ~ a + b + c + d + total", frame), Ticket()
-    token = current_ticket.set(ticket)
+    model, token = lmw.lm("y ~ a + b + c + d + total", frame), CancellationToken()
+    outer = current_token.set(token)
     try:
         model.subsets()
-        assert 0 <= ticket.progress <= 1
-        ticket.cancelled = True
+        assert 0 <= token.progress <= 1
+        token.cancelled = True
         with pytest.raises(Cancelled):
             model.subsets()
     finally:
-        current_ticket.reset(token)
+        current_token.reset(outer)
 
 
 @pytest.mark.parametrize("options", [{"best": 0}, {"best": 2.5}, {"criterion": "cp"}, {"keep": ["c"]}, {"keep": [1]}])

@@ -1,4 +1,4 @@
-"""A frame: everything on screen, as a pure function of the state."""
+"""Everything on screen, as a pure function of the state."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmwidgets.explorer import ui
-from lmwidgets.explorer.context import Context, Job, explain
-from lmwidgets.explorer.views import TABS, View, footer, header, sidebar
+from lmwidgets.explorer.context import Context, explain
+from lmwidgets.explorer.executor import Job
+from lmwidgets.explorer.views import View, available_tabs, footer, header, sidebar
 from lmwidgets.explorer.wire import Blob, dumps, join, pack_tree
 from lmwidgets.plots.scene import Cloud
 from lmwidgets.work import Cancelled
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Screen:
     root: ui.Node
     text: str
     blobs: dict[str, Blob]
@@ -27,11 +28,14 @@ class Frame:
         return join(f'{head[:-1]},"root":{self.text}}}', (blob.data for blob in self.blobs.values()))
 
 
-def render(context: Context) -> Frame:
-    tabs = context.layout.tabs
+def render(context: Context) -> Screen:
+    tabs = available_tabs(context)
     tab = context.choice("tab", tabs, next(iter(tabs), ""))
-    side = _guarded("Predictors", sidebar.sidebar, context)
-    cards = [_guarded(*TABS[tab][name], context) for name in tabs.get(tab, ())]
+    side = _guarded(View("Predictors", sidebar.sidebar), context)
+    cards = []
+    for view in tabs.get(tab, ()):
+        drawn = _guarded(view, context)
+        cards += drawn if isinstance(drawn, list) else [drawn]
     root = {
         "header": header.header(context),
         "sidebar": side,
@@ -39,19 +43,19 @@ def render(context: Context) -> Frame:
         "tab": tab,
         "toolbar": footer.toolbar(context),
         "notice": context.state.notice,
-        "cards": [card for found in cards for card in (found if isinstance(found, list) else [found]) if card],
-        "notes": _guarded("Notes", footer.notes, context),
-        "selection": _guarded("Selection", footer.selection, context),
+        "cards": [card for card in cards if card],
+        "notes": _guarded(View("Notes", footer.notes), context),
+        "selection": _guarded(View("Selection", footer.selection), context),
         "presentation": context.layout.presentation,
     }
-    return Frame(root, *pack_tree(root), context.clouds, context.jobs)
+    return Screen(root, *pack_tree(root), context.clouds, context.jobs)
 
 
-def _guarded(title: str, view: View, context: Context) -> Any:
+def _guarded(view: View, context: Context) -> Any:
     """What cannot be shown says why, and the rest of the screen still works."""
     try:
-        return view(context)
+        return view.render(context)
     except Cancelled:
         raise
     except Exception as error:
-        return ui.card(title, ui.note(explain(error), "refusal"))
+        return ui.card(view.title, ui.note(explain(error), "refusal"))

@@ -1,0 +1,50 @@
+"""What is quick enough to do while a click waits. A view states a cost, and `is_quick` decides.
+
+The unit is the time to read one value of the model matrix. The rates are rough: they only place the sizes at which
+a result moves to the background, and no result depends on them.
+"""
+
+from __future__ import annotations
+
+import math
+
+from lmwidgets.fit.fit import Fit
+
+NEGLIGIBLE = 0.0
+UNBOUNDED = math.inf  # for what is slow, or is not worth any wait
+
+# Up to here, doing the work at once costs less than painting the screen a second time.
+_BUDGET = 600_000
+
+
+def is_quick(cost: float) -> bool:
+    return cost <= _BUDGET
+
+
+def of_reading_rows(fit: Fit) -> float:
+    return fit.n * fit.design.width
+
+
+def of_testing_terms(fit: Fit) -> float:
+    """Quick up to about 120 columns. Only robust tests go back to the rows."""
+    return 40 * fit.design.width**2 + (of_reading_rows(fit) if fit.is_robust else 0)
+
+
+def of_fitting_each_term(fit: Fit) -> float:
+    """Quick up to about a dozen terms."""
+    return 50_000 * len(fit.design.terms) + of_testing_terms(fit)
+
+
+def of_comparing_cells(cells: int) -> float:
+    """Quick up to 60 cells, which have 1,770 pairs."""
+    return 10_000 * cells
+
+
+def of_raw_means(fit: Fit) -> float:
+    """A tally by cell reads less than the model matrix does: quick up to about two million rows."""
+    return fit.n / 4
+
+
+def of_highlighting(rows: int) -> float:
+    """Selected rows are looked up one by one in each panel: quick up to 30,000."""
+    return 20 * rows

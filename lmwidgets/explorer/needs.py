@@ -1,0 +1,29 @@
+"""What a view or a search may need of a fit. One that a fit cannot serve is not offered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.stats.groups.classical import sole_factor
+
+Need = Callable[[Fit], bool]
+
+
+def least_squares(fit: object) -> bool:
+    """Sums of squares, and all that is made of them."""
+    return isinstance(fit, Fit)
+
+
+def residual_variation(fit: Fit) -> bool:
+    """A perfect fit has none."""
+    return fit.rss > 0
+
+
+def a_factor(fit: Fit) -> bool:
+    return bool(Predictors.of(fit).factors)
+
+
+def one_factor_alone(fit: Fit) -> bool:
+    return sole_factor(fit) is not None
