@@ -87,7 +87,9 @@ class Part:
 
     @property
     def width(self) -> int:
-        return len(self.factor.levels) - (not self.every_level) if self.factor else width_of(self.variable)
+        if not self.factor:
+            return width_of(self.variable)
+        return len(self.factor.levels) if self.every_level else len(self.factor.levels) - 1
 
     @property
     def matrix(self) -> Floats:
@@ -122,11 +124,11 @@ class Block:
 
     def positions(self, column: int) -> tuple[int, ...]:
         """Which column of each part goes into a column of the model matrix."""
-        rest, found = column - self.span.start, []
+        rest, positions = column - self.span.start, []
         for part in self.parts:
             rest, at = divmod(rest, part.width)
-            found.append(at)
-        return tuple(found)
+            positions.append(at)
+        return tuple(positions)
 
 
 def width_of(variable: Variable) -> int:
@@ -143,6 +145,8 @@ def cross(pieces: Sequence[Floats]) -> Floats:
 
 
 class Design:
+    """The model matrix of a formula on a sample, as blocks of columns. The intercept is the block with no term."""
+
     def __init__(self, sample: Sample, spec: Spec) -> None:
         self.sample, self.intercept = sample, spec.formula.intercept
         self.factors: dict[Variable, Factor] = {}
@@ -156,7 +160,7 @@ class Design:
                     )
         self.blocks = self._lay_out(spec.formula.terms)
         self.width = self.blocks[-1].span.stop if self.blocks else 0
-        self.terms = self.blocks[self.intercept :]
+        self.terms = [block for block in self.blocks if block.term]
         if not self.width:
             raise ModelError("A model with no intercept needs a predictor.")
         if self.width > limits.MODEL_COLUMNS:
@@ -167,6 +171,10 @@ class Design:
             )
 
     def _lay_out(self, terms: Sequence[Term]) -> list[Block]:
+        """R's rule: a factor is coded within a term if an earlier term covers the rest of that term.
+
+        Otherwise it gets a column for every level, as does the first factor of a model with no intercept.
+        """
         blocks = [Block((), (), slice(0, 1))] if self.intercept else []
         needs_constant = not self.intercept
         # For each product of numbers, the sets of factors that it has been crossed with so far.
@@ -225,7 +233,7 @@ class Design:
             return True
         for block in self.terms:
             numeric = [part.variable for part in block.parts if not part.factor]
-            if any(column.name in v.columns and (v.column is None or numeric[1:]) for v in numeric):
+            if any(column.name in v.columns and (v.column is None or len(numeric) > 1) for v in numeric):
                 spread = self.sample.spread(column.name)
                 return abs(spread.mean) > 10 * spread.sd
         return False

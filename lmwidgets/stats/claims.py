@@ -156,7 +156,7 @@ def _read(fit: Fit, block: Block, differing: frozenset[Variable] = frozenset()) 
             reading.contrasts.append(part.factor)
     _settle(fit, families, reading, zeroed, at_baseline)
     settled = {*block.term, *zeroed, *(factor.variable for factor in at_baseline)}
-    reading.held = _held(families, moved.keys(), settled, reading.zeroed)
+    reading.held = _held(families, reading, settled)
     return reading
 
 
@@ -211,8 +211,12 @@ def _fixes_its_column(variable: Variable) -> bool:
     return expr.op == "column" or (expr.op in ("scale", "center") and expr.args[0].op == "column")
 
 
-def _held(families: Families, moved: Iterable[Family], settled: set[Variable], zeroed: list[Variable]) -> list[str]:
-    fixed = {variable.columns[0] for variable in zeroed if _fixes_its_column(variable)}.union(*moved)
+def _held(families: Families, reading: Reading, settled: set[Variable]) -> list[str]:
+    """What the model uses and the reading does not set."""
+    fixed = {variable.columns[0] for variable in reading.zeroed if _fixes_its_column(variable)}
+    fixed.update(*(variable.columns for variable in reading.slopes))
+    fixed.update(*(factor.variable.columns for factor in reading.contrasts))
+    fixed.update(*(curve.columns for curve in reading.curves))
     others = (each for each in families.variables if each not in settled and not fixed.issuperset(each.columns))
     names: list[str] = []
     for variable in islice(others, _MOST_HELD):

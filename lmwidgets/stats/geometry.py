@@ -17,12 +17,14 @@ from lmwidgets.arrays import Floats
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.spec.coding import weights_in_words
 from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.claims import readings
+from lmwidgets.stats.claims import mixed_with, readings
 from lmwidgets.stats.effect import describe_value
 from lmwidgets.wording import listing
 
-_POINTS = 25
+_POINTS = 25  # along a curved line
+_ENDS = 2  # a line's first values are at the two ends of the run, and the rest are along the axis
 
 
 @dataclass(frozen=True)
@@ -57,102 +59,130 @@ class Geometry:
         return (self.end - self.start) / self.run
 
 
+@dataclass(frozen=True)
+class _Pair:
+    """The two ends of a comparison along one predictor."""
+
+    upper: Side
+    lower: Side
+    size: float  # the multiple of their gap for a factor, and the run between them for a number
+
+
 def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | None = None) -> Geometry | None:
     """On a plot against the numeric predictor `x`, or with flat lines. None if no such picture would be true."""
     predictors, block = Predictors.of(fit), fit.design.block_of[column]
-    where, settings = readings(fit)[block], dict(held or {})
-    if np.isnan(fit.estimates[column]):
+    if np.isnan(fit.estimates[column]) or column in mixed_with(fit):
         return None
-    for variable in where.zeroed:
-        if variable.columns[0] in predictors.factors:
+    reading, settings = readings(fit)[block], dict(held or {})
+    fixed: dict[str, str] = {}
+    for variable in reading.zeroed:
+        name = variable.columns[0]
+        if name in predictors.factors:
             return None
-        settings[variable.columns[0]] = _origin(fit, variable)
-    settings |= {factor.name: factor.coding.baseline for factor in where.at_baseline}
-    fixed = {v.columns[0]: "" for v in where.zeroed if v.columns[0] in predictors.numbers}
-    fixed = {name: describe_value(fit, name, settings[name]) for name in fixed if name != x}
-    fixed |= {factor.name: _average(factor, factor.coding.baseline) for factor in where.at_baseline}
-    pairs: dict[str, tuple[Side, Side]] = {}
+        settings[name] = _origin(fit, variable)
+        if name != x:
+            fixed[name] = describe_value(fit, name, settings[name])
+    for factor in reading.at_baseline:
+        settings[factor.name] = factor.coding.baseline
+        fixed[factor.name] = _average(factor, factor.coding.baseline)
+
+    pairs: dict[str, _Pair] = {}
     multiple, run = 1.0, 1.0
     for part, at in zip(block.parts, block.positions(column), strict=True):
         name = part.variable.columns[0]
         if part.factor and predictors.factors.get(name) is part.factor:
             if part.every_level:
                 settings[name], fixed[name] = at, part.factor.levels[at]
-                continue
-            *sides, size = _split(part.factor, part.factor.coding.comparisons[at])
-            pairs[name], multiple = (sides[0], sides[1]), multiple * size
+            else:
+                pairs[name] = _split(part.factor, part.factor.coding.comparisons[at])
+                multiple *= pairs[name].size
         elif not part.factor and name in predictors.numbers and part.variable.expr.op != "poly":
-            *sides, size = _step(fit, part.variable, wide=name == x)
-            pairs[name], run = (sides[0], sides[1]), run * size
+            pairs[name] = _step(fit, part.variable, wide=name == x)
+            run *= pairs[name].size
         else:
             return None
+
     along = pairs.pop(x, None) if x else None
     grid = np.zeros(0)
     if x:
         spread = predictors.spread(x)
-        ends = [along[1].setting, along[0].setting] if along else [settings.get(x, spread.mean)] * 2
+        here = settings.get(x, spread.mean)
+        ends = [along.lower.setting, along.upper.setting] if along else [here, here]
         grid = np.linspace(spread.low, spread.high, 2 if predictors.is_straight(x) else _POINTS)
         settings[x] = np.array([*ends, *grid])
-
-    # With several comparisons, the cells that enter with a plus sign make one line, and the others the other.
-    lines: list[list[Floats]] = [[], []]
-    for choice in product((0, 1), repeat=len(pairs)):
-        chosen = {name: sides[side].setting for (name, sides), side in zip(pairs.items(), choice, strict=True)}
-        lines[sum(choice) % 2].append(
-            np.broadcast_to(predictors.at(settings | chosen), (2 + len(grid), fit.design.width))
-        )
-    multiple *= len(lines[0])
-    upper = np.mean(lines[0], axis=0)
-    lower = np.mean(lines[1], axis=0) if pairs else np.zeros_like(upper)
+    upper, lower = _lines(fit, settings, pairs, _ENDS + len(grid))
+    multiple *= 2 ** max(len(pairs) - 1, 0)  # each line is the mean of this many cells
     gap = upper - lower
-    combination = multiple * (gap[1] - gap[0] if along else gap[0]) / run
-    combination[column] -= 1
-    norms = fit.solution.norms
-    if not (np.abs(combination) * norms).max() <= 1e-6 * norms[column] + 1e-10 * norms.max():
+    if not _is_coefficient(fit, column, multiple * (gap[1] - gap[0] if along else gap[0]) / run):
         return None
 
     top, bottom = upper @ fit.beta, lower @ fit.beta
     if along:
         bottom += top[0] - bottom[0]  # moved, so that both lines leave from one point
-    start = float(bottom[1])
-    only = next(iter(pairs)) if len(pairs) == 1 else None
+    drawn = slice(_ENDS if x else 0, None)
+    subject = next(iter(pairs)) if len(pairs) == 1 else None
     return Geometry(
-        grid,
-        top[2:] if x else top,
-        (bottom[2:] if x else bottom) if pairs else None,
-        pairs[only] if only else None,
-        only,
-        float(settings[x][1]) if x else math.nan,
-        start,
-        start + multiple * float(top[1] - bottom[1]),
-        run,
-        (float(settings[x][0]), float(top[0])) if along and x else None,
-        multiple,
-        tuple(pairs),
-        tuple(part.variable.label for part in block.parts if not part.factor),
-        tuple(f"{name} = {value}" for name, value in fixed.items()),
+        grid=grid,
+        upper=top[drawn],
+        lower=bottom[drawn] if pairs else None,
+        sides=(pairs[subject].upper, pairs[subject].lower) if subject else None,
+        subject=subject,
+        x=float(settings[x][1]) if x else math.nan,
+        start=float(bottom[1]),
+        end=float(bottom[1] + multiple * (top[1] - bottom[1])),
+        run=run,
+        run_from=(float(settings[x][0]), float(top[0])) if along and x else None,
+        multiple=multiple,
+        crossed=tuple(pairs),
+        run_in=tuple(part.variable.label for part in block.parts if not part.factor),
+        fixed=tuple(f"{name} = {value}" for name, value in fixed.items()),
     )
 
 
-def _split(factor: Factor, weights: Floats) -> tuple[Side, Side, float]:
+def _lines(fit: Fit, settings: Mapping[str, Any], pairs: Mapping[str, _Pair], points: int) -> tuple[Floats, Floats]:
+    """Rows of the model matrix for the mean of the cells that a comparison adds, and of those that it subtracts."""
+    added: list[Floats] = []
+    subtracted: list[Floats] = []
+    for sides in product(*((pair.upper, pair.lower) for pair in pairs.values())):
+        cell = {name: side.setting for name, side in zip(pairs, sides, strict=True)}
+        rows = np.broadcast_to(Predictors.of(fit).at({**settings, **cell}), (points, fit.design.width))
+        minus_signs = sum(side is pair.lower for side, pair in zip(sides, pairs.values(), strict=True))
+        if minus_signs % 2:
+            subtracted.append(rows)
+        else:
+            added.append(rows)
+    upper = np.mean(added, axis=0)
+    return upper, np.mean(subtracted, axis=0) if subtracted else np.zeros_like(upper)
+
+
+def _is_coefficient(fit: Fit, column: int, combination: Floats) -> bool:
+    """Whether a combination of the coefficients is just this one, up to rounding in the units of each column."""
+    error, norms = combination.copy(), fit.solution.norms
+    error[column] -= 1
+    return bool((np.abs(error) * norms).max() <= 1e-6 * norms[column] + 1e-10 * norms.max())
+
+
+def _split(factor: Factor, weights: Floats) -> _Pair:
     """The two averages of levels whose difference, times a number, is a comparison."""
     size = float(weights.clip(min=0).sum())
     upper, lower = weights.clip(min=0) / size, (-weights).clip(min=0) / size
-    if np.allclose(upper - weights, 1 / len(weights)):
+    if np.allclose(upper - weights, 1 / len(weights)):  # sum coding: from the mean of all levels, not of the others
         lower, size = upper - weights, 1.0
-    return Side(upper, _average(factor, upper)), Side(lower, _average(factor, lower)), size
+    return _Pair(Side(upper, _average(factor, upper)), Side(lower, _average(factor, lower)), size)
 
 
 def _average(factor: Factor, weights: Floats) -> str:
     present = np.flatnonzero(np.abs(weights) > 1e-12)
     if len(present) == 1:
         return factor.levels[present[0]]
+    if weights.min() < 0:  # a custom matrix can put its baseline outside the levels
+        return weights_in_words(weights, factor.levels)
     kind = "mean" if np.ptp(weights[present]) < 1e-9 else "weighted mean"
     levels = "all levels" if len(present) == len(weights) else listing((factor.levels[at] for at in present), 3)
     return f"{kind} of {levels}"
 
 
-def _step(fit: Fit, variable: Variable, wide: bool) -> tuple[Side, Side, float]:
+def _step(fit: Fit, variable: Variable, wide: bool) -> _Pair:
     """Two values of a column, a round distance apart, and how far apart the variable is at them."""
     name = variable.columns[0]
     spread = fit.sample.spread(name)
@@ -163,7 +193,7 @@ def _step(fit: Fit, variable: Variable, wide: bool) -> tuple[Side, Side, float]:
     values = np.array([low + distance, low])
     ends = fit.sample.rows(np.zeros(2, dtype=np.intp)).holding({name: values}).values(variable)
     upper, lower = (Side(value, f"{name} = {describe_value(fit, name, value)}") for value in values.tolist())
-    return upper, lower, float(ends[0] - ends[1]) or math.nan
+    return _Pair(upper, lower, float(ends[0] - ends[1]) or math.nan)
 
 
 def _origin(fit: Fit, variable: Variable) -> float:
@@ -174,6 +204,7 @@ def _origin(fit: Fit, variable: Variable) -> float:
     spread = fit.sample.spread(name)
     if expr.op in ("scale", "center") and expr.args[0].op == "column":
         return spread.mean
+    # Look for a change of sign ever further from the mean. Six passes of 256 points then narrow it to about 1e-12.
     reach = (spread.high - spread.low) * np.geomspace(1e-3, 1e6, 600)
     grid = np.sort(np.concatenate([[0.0, 1.0], spread.mean - reach, spread.mean + reach]))
     for _ in range(6):

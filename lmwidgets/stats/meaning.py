@@ -113,11 +113,25 @@ def _curve(fit: Fit, curve: Curve, positions: Positions) -> str:
     beside_its_powers = all(len(other) == 1 and is_power_of(other[0].variable, variable) for other in curve.others)
     if len(curve.parts) == 1 and not first.factor and beside_its_powers:
         return f"slope of {variable.label} where it is {_zero(fit, variable.expr)}"
+    if len(curve.parts) == 1 and all(len(other) == 1 for other in curve.others):
+        others = [other[0].variable for other in curve.others]
+        if not first.factor and all(_is_threshold_of(other, variable) for other in others):
+            return f"slope of {variable.label} between the steps of {listing(each.label for each in others)}"
+        if first.factor and not first.every_level and all(_is_threshold_of(variable, other) for other in others):
+            return (
+                f"step ({first.factor.coding.words[0]}) of the line in {others[0].label} where {variable.label} turns"
+            )
     name = ":".join(part.names[positions.get(part.variable, 0)] for part in curve.parts)
     columns = sorted(curve.columns)
     if len(columns) == 1 and isinstance(fit.table[columns[0]], Numbers):
         return f"{name} part of the curve in {columns[0]}"
     return f"{name} part of the whole effect of {listing(columns, 4)}"
+
+
+def _is_threshold_of(variable: Variable, number: Variable) -> bool:
+    """As I(x > 3) is of x."""
+    expr = variable.expr
+    return expr.op in ("<", "<=", ">", ">=") and expr.args[0] == number.expr and not expr.args[1].columns()
 
 
 def _times(fit: Fit, expr: Expr) -> Numbers | None:

@@ -96,9 +96,18 @@ def test_says_where_other_predictors_are_held_if_not_where_the_plot_holds_them(f
 
 @pytest.mark.parametrize(
     ("formula", "column", "words"),
-    [("y ~ z", 0, "off the axis"), ("y ~ x + I(2 * x)", 2, "aliased"), ("y ~ poly(x, 2)", 1, "not one height")],
+    [
+        ("y ~ x + I(2 * x)", 1, "which aliased"),
+        ("y ~ z", 0, "off the axis"),
+        ("y ~ x + I(2 * x)", 2, "aliased"),
+        ("y ~ poly(x, 2)", 1, "not one height"),
+    ],
 )
 def test_says_why_there_is_no_arrow(frame, formula, column, words):
     marks = marks_of(lmw.lm(formula, frame.assign(z=frame["z"] + 50)), column)
     assert words in words_of(marks)
     assert not any(isinstance(mark, Line) and mark.arrow for mark in marks)
+
+
+def test_a_slope_beside_a_product_is_drawn_where_the_other_number_is_zero(frame):
+    assert "at z = 0" in words_of(marks_of(lmw.lm("y ~ x + z + I(x * z)", frame), 1, x="x"))

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import lmwidgets as lmw
+from lmwidgets.stats.meaning import estimands
 
 RNG = np.random.default_rng(5)
 FRAME = pd.DataFrame(
@@ -68,3 +69,57 @@ def test_the_words_are_true(right, options, name, words, claim):
 def test_aliasing_qualifies_the_columns_that_it_touches():
     meaning = lmw.lm("y ~ x + z + I(2 * x)", FRAME).coefficients()["meaning"]
     assert meaning.str.contains("(?i)aliased").tolist() == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("formula", "name", "words"),
+    [
+        ("y ~ x + z + I(x*z)", "x", "Change in y per unit of x, at z = 0"),
+        ("y ~ x + z + I(x*z)", "I(x*z)", "Change in the slope of x per unit of z"),
+        ("y ~ x + z + I(x*z) + b", "b[T.v]", "v − u, at equal x and z"),
+        ("y ~ x + z + center(x):center(z)", "x", "Change in y per unit of x, at mean z"),
+        ("y ~ x * b + I(x^2)", "b[T.v]", "v − u, at x = 0"),
+        ("y ~ x + I(x^2)", "x", "Slope of x where it is 0"),
+        ("y ~ x + exp(x)", "Intercept", "Constant of the equation; read it together with x and exp(x)"),
+        ("y ~ x + I(x / z)", "x", "The x part of the whole effect of x and z"),
+        ("y ~ x + I(x > 2)", "x", "Slope of x between the steps of I(x > 2)"),
+        ("y ~ x + I(x > 2)", "I(x > 2)[T.True]", "Step (True − False) of the line in x where I(x > 2) turns"),
+        ("y ~ z * poly(x, 2)", "z:poly(x, 2)[1]", "Change in the linear part of the curve in x per unit of z"),
+        ("y ~ a:b", "Intercept", "Mean y in a = r, b = v"),
+        ("y ~ a:b + x", "a[p]:b[u]", "Mean y in a = p, b = u, minus that in a = r, b = v, at equal x"),
+        ("I(y > 2) ~ x", "x", "Change in the proportion with I(y > 2) true per unit of x"),
+        ("y ~ day * b", "b[T.v]", "v − u, at day = 1970-01-01"),
+        ("y ~ center(day)", "center(day)", "Change in y per day of day"),
+    ],
+)
+def test_the_words_for_odd_models(formula, name, words):
+    frame = FRAME.assign(day=pd.date_range("2024-01-01", periods=len(FRAME)))
+    assert lmw.lm(formula, frame).coefficients().loc[name, "meaning"] == words
+
+
+def test_a_planned_contrast_says_where_it_applies():
+    model = lmw.lm("y ~ x * a", FRAME, contrasts={"a": {"ends": {"r": 1, "p": -1}}})
+    assert model.coefficients().loc["a[ends]", "meaning"] == "r − p, at x = 0"
+
+
+def estimand(right, name, **options):
+    fit = lmw.lm(f"y ~ {right}", FRAME, **options)._fit
+    return estimands(fit)[fit.column(name)]
+
+
+def test_the_same_comparison_has_the_same_estimand():
+    assert estimand("a", "a[T.q]") == estimand("x + b + a", "a[T.q]")
+    assert estimand("a", "a[T.q]") == estimand("a", "a[Simp.q]", contrasts={"a": "simple"})
+    assert estimand("a", "a[T.q]") == estimand("a", "a[T.q]", levels={"a": list("prq")})
+    assert estimand("x * a", "x") == estimand("a / x", "a[p]:x")
+    assert estimand("x * z", "x:z") == estimand("x + z + I(x*z)", "I(x*z)")
+
+
+def test_another_comparison_has_another_estimand():
+    plain = estimand("a", "a[T.q]")
+    assert plain != estimand("a", "a[T.q]", reference={"a": "r"})
+    assert plain != estimand("a", "a[T.q]", merge={"a": {"p": ["p", "r"]}})
+    assert plain != estimand("a * x", "a[T.q]")
+    assert estimand("a * b", "a[T.q]") != estimand("a * b", "a[T.q]", **SUM)
+    assert estimand("x", "x") != estimand("x + I(x^2)", "x")
+    assert estimand("x", "Intercept") != estimand("x + z", "Intercept")
