@@ -1,17 +1,26 @@
-"""Takes in a model that statsmodels fitted."""
+"""Takes in a model that statsmodels fitted. It is fitted again, and refused unless that gives the same numbers."""
 
 from __future__ import annotations
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lmwidgets.arrays import Bools
+from lmwidgets.data.column import label_of
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.options import make_spec
-from lmwidgets.spec.spec import COVARIANCES
+from lmwidgets.wording import clip, listing
+
+_HC_TYPES = ("HC0", "HC1", "HC2", "HC3")
+# statsmodels transforms float32 columns in single precision, which is good to about seven digits.
+_TOLERANCE = 1e-5
+_ADVICE = "Pass the formula and the frame instead, to fit it by the conventions here."
 
 
 def fit_of(model: Any) -> Fit:
@@ -26,54 +35,126 @@ def _from_statsmodels(result: Any) -> Fit:
         raise ModelError(f"Expected a Model or a fitted statsmodels OLS or WLS result, not {type(result).__name__}.")
     if not isinstance(getattr(model, "formula", None), str):
         raise ModelError("This statsmodels result has no formula. Fit it with statsmodels.formula.api.ols or wls.")
-    frame = pd.DataFrame(model.data.frame)
-    used = ~np.isin(np.arange(len(frame)), getattr(model.data, "missing_row_idx", []))
-    if used.sum() != len(model.endog):
-        used = frame.index.isin(model.data.row_labels)
-    options: dict[str, Any] = {}
-    if type(model).__name__ == "WLS" and np.any(model.weights != 1):
-        frame, options["weights"] = _with_column(frame, used, model.weights, "weights")
-    if result.cov_type == "cluster" and np.ndim(result.cov_kwds["groups"]) == 1:
-        if not result.cov_kwds.get("use_correction", True):
-            raise ModelError("Clustered errors always have their small-sample correction here. Refit with it.")
-        frame, options["cluster"] = _with_column(frame, used, np.asarray(result.cov_kwds["groups"]), "cluster")
-    elif result.cov_type.upper() in COVARIANCES:
-        options["cov"] = result.cov_type
-    elif result.cov_type != "nonrobust":
-        raise ModelError(f"Errors of type '{result.cov_type}' are not supported. Use HC0 to HC3, or one-way clusters.")
-    table = Table(frame)
-    fit = Fit(table, make_spec(table, model.formula, options))
-    fit = _with_same_levels(fit)
-    ours = fit.sample.gather(fit.fitted)
-    theirs = np.asarray(result.fittedvalues)[np.asarray(model.weights) > 0]
-    if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-6, atol=1e-4 * np.std(model.endog)):
-        raise ModelError(
-            f"'{model.formula}' gives another fit here than in statsmodels. Its frame may have changed since, or have "
-            "dates, or labels that are blank or differ only by spaces. Pass the formula and the frame instead."
+    source, cov = getattr(model, "source", None), _covariance(result)
+    if isinstance(source, Fit) and result.cov_type != "cluster":  # one of ours, fitted again by statsmodels
+        fit = source.refit(replace(source.spec, cov=cov, cluster=None))
+    else:
+        fit = _from_formula(result, cov)
+    _check_fitted_values(fit, result)
+    _check_coefficients(fit, result)
+    if not result.use_t:
+        warnings.warn(
+            "This result takes its p-values from the normal distribution. Here they come from t, as with "
+            "fit(use_t=True), and so are larger.",
+            stacklevel=4,
         )
     return fit
 
 
-def _with_column(frame: pd.DataFrame, used: Any, values: Any, name: str) -> tuple[pd.DataFrame, str]:
+def _from_formula(result: Any, cov: str) -> Fit:
+    model, options = result.model, {"cov": cov}
+    frame = pd.DataFrame(model.data.frame)
+    used = ~np.isin(np.arange(len(frame)), getattr(model.data, "missing_row_idx", []))
+    if used.sum() != len(model.endog):
+        used = frame.index.isin(model.data.row_labels)
+    if np.any(model.weights == 0):
+        raise ModelError(f"statsmodels counts rows of weight zero in its degrees of freedom. {_ADVICE}")
+    if np.any(model.weights != 1):
+        frame, options["weights"] = _with_column(frame, used, model.weights, "weights")
+    if result.cov_type == "cluster":
+        frame, options["cluster"] = _with_column(frame, used, np.asarray(result.cov_kwds["groups"]), "cluster")
+    table = Table(frame)
+    return _with_same_levels(Fit(table, make_spec(table, model.formula, options)))
+
+
+def _covariance(result: Any) -> str:
+    """Our name for the result's errors."""
+    if result.cov_type == "nonrobust":
+        return "classical"
+    if result.cov_type.upper() in _HC_TYPES:
+        return result.cov_type.upper()
+    if result.cov_type != "cluster" or np.ndim(result.cov_kwds["groups"]) != 1:
+        raise ModelError(f"Errors of type '{result.cov_type}' are not supported. Use HC0 to HC3, or one-way clusters.")
+    if not (result.cov_kwds["use_correction"] and result.cov_kwds["adjust_df"]):
+        raise ModelError(
+            "Clustered errors always have their small-sample corrections here. "
+            "Refit without use_correction=False or df_correction=False."
+        )
+    return "HC1"
+
+
+def _with_column(frame: pd.DataFrame, used: Bools, values: Any, name: str) -> tuple[pd.DataFrame, str]:
     """The column that holds these values, added to the frame if there is none."""
     for existing, column in frame.items():
-        if np.array_equal(column.to_numpy()[used], values):
+        if not column[used].hasnans and np.array_equal(column[used].to_numpy(), values):
             return frame, str(existing)
     while name in frame:
         name += "_"
-    spread = pd.Series(values, np.flatnonzero(used)).reindex(np.arange(len(frame)))
-    return frame.assign(**{name: spread.to_numpy()}), name
+    # A nullable array, since floats would merge long IDs when the unused rows are filled with gaps.
+    in_every_row = pd.Series(pd.array(values), np.flatnonzero(used)).reindex(np.arange(len(frame)))
+    return frame.assign(**{name: in_every_row.array}), name
 
 
 def _with_same_levels(fit: Fit) -> Fit:
-    """statsmodels sorts capitals first. Its order decides the reference level, so it is kept."""
+    """statsmodels sorts text by code point: capitals first, and "10 mg" before "5 mg". Its order is kept."""
     spec = fit.spec
     for factor in fit.design.factors.values():
         name = factor.variable.column
         if name is None or factor.settings.order or factor.source.numbers is not None:
             continue
-        if not isinstance(fit.table.series(name).dtype, pd.CategoricalDtype) and sorted(factor.levels) != list(
-            factor.levels
-        ):
-            spec = spec.with_settings(name, order=tuple(sorted(factor.levels)))
+        cells = fit.table.series(name)
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            continue
+        cell_of = {label_of(cell): cell for cell in cells.dropna().unique()}
+        is_text = all(isinstance(cell, str) for cell in cell_of.values())
+        if is_text and (order := tuple(sorted(factor.levels, key=cell_of.__getitem__))) != factor.levels:
+            spec = spec.with_settings(name, order=order)
     return fit if spec is fit.spec else fit.refit(spec)
+
+
+def _check_fitted_values(fit: Fit, result: Any) -> None:
+    ours, theirs = fit.sample.gather(fit.fitted), np.asarray(result.fittedvalues)
+    if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-6, atol=1e-4 * np.std(result.model.endog)):
+        cause = _scaling_cause(fit) or (
+            "Its frame may have changed since, or have dates, or labels that are blank or differ only by spaces."
+        )
+        raise ModelError(f"'{result.model.formula}' gives another fit here than in statsmodels. {cause} {_ADVICE}")
+
+
+def _check_coefficients(fit: Fit, result: Any) -> None:
+    """Equal fitted values do not make equal coefficients: a column may be scaled or coded in another way."""
+    estimates, errors = np.asarray(result.params), np.asarray(result.bse)
+    if len(estimates) > fit.rank:
+        raise ModelError(
+            f"Only {fit.rank} of this result's {len(estimates)} coefficients can be estimated, as when a level has no "
+            f"rows or a column follows from others, and statsmodels gives arbitrary values for them. {_ADVICE}"
+        )
+    our_estimates, our_errors = fit.estimates, fit.std_error(np.eye(fit.design.width))
+    # What is left of an exact fit is rounding, which two programs need not share.
+    rounding = 1e-9 * np.abs(result.model.wendog).max() * np.sqrt(np.diag(result.normalized_cov_params))
+    unmatched = []
+    # The two programs name and order their columns differently, so coefficients are paired by value.
+    for name, estimate, error, noise in zip(result.model.exog_names, estimates, errors, rounding, strict=True):
+        same_estimate = np.abs(our_estimates - estimate) <= _TOLERANCE * np.nansum([abs(estimate), error]) + noise
+        other_error = np.abs(our_errors - error) > _TOLERANCE * error + noise  # false where ours is withheld
+        if not (same_estimate & ~other_error).any():
+            unmatched.append(clip(name, 60))
+    if unmatched:
+        cause = _scaling_cause(fit) or "statsmodels codes the terms in another way, or lost digits in solving."
+        raise ModelError(
+            f"The estimate or error of {listing(unmatched, 4)} would be another here than in statsmodels. "
+            f"{cause} {_ADVICE}"
+        )
+
+
+def _scaling_cause(fit: Fit) -> str:
+    operations = {node.op for variable in (fit.response, *fit.formula.variables) for node in variable.expr.walk()}
+    causes = []
+    if "scale" in operations:
+        causes.append(
+            "standardize(), and patsy's scale(), divide by the standard deviation with n, where R and lmwidgets use "
+            "n − 1."
+        )
+    if operations & {"scale", "center", "poly"} and fit.n < fit.table.length:
+        causes.append("statsmodels centres a column before it drops incomplete rows, and lmwidgets after.")
+    return " ".join(causes)
