@@ -15,7 +15,7 @@ import pandas as pd
 import lmwidgets as lmw
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests.export.running import check_python, check_r, run_r
+from tests.export.running import R_READER, check_python, check_r, run_r
 
 OPTIONS = ("subset", "exclude", "weights", "reference", "contrasts")
 
@@ -28,10 +28,10 @@ def main(folder: Path) -> int:
         data = pd.read_csv(folder / case["data"])
         model = lmw.lm(case["formula"], data, **{key: case[key] for key in OPTIONS if key in case})
         checks[f"{case['name']} in Python"] = partial(check_python, model, data)
-        models.append((model, folder / case["data"]))
+        models.append((model, folder / case["data"], R_READER))
     with tempfile.TemporaryDirectory() as scratch:
         answers = run_r(models, Path(scratch))
-    for case, (model, _), answer in zip(cases, models, answers, strict=True):
+    for case, (model, *_), answer in zip(cases, models, answers, strict=True):
         checks[f"{case['name']} in R"] = partial(check_r, model, answer)
     failed = 0
     for name, check in checks.items():

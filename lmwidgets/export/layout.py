@@ -11,7 +11,7 @@ from lmwidgets.fit.design import Block, Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.terms import Variable
 
-R_TOLERANCE = 1e-7
+R_TOLERANCE = 1e-7  # lm's default: a column is dropped if less than this share of its length is new
 
 
 def estimable_terms(fit: Fit) -> list[Block] | None:
@@ -21,16 +21,21 @@ def estimable_terms(fit: Fit) -> list[Block] | None:
     return None if any(aliased[block.span].any() for block in blocks) else blocks
 
 
-def uses(fit: Fit, factor: Factor) -> set[bool]:
-    """Holds True if some term has a column for each of the factor's levels, and False if some term codes it."""
-    return {part.every_level for block in fit.design.terms for part in block.parts if part.factor is factor}
+def has_coded_part(fit: Fit, factor: Factor) -> bool:
+    """Whether some term uses the factor's coding."""
+    return any(part.factor is factor and not part.every_level for block in fit.design.terms for part in block.parts)
+
+
+def has_indicator_part(fit: Fit, factor: Factor) -> bool:
+    """Whether some term has a column for each of the factor's levels."""
+    return any(part.factor is factor and part.every_level for block in fit.design.terms for part in block.parts)
 
 
 def suits_patsy(fit: Fit, blocks: Sequence[Block]) -> bool:
     """patsy and formulaic give a term just those margins that no earlier term with the same numbers has."""
     for factor in fit.design.factors.values():
         # Where we have indicators, they would put a constant beside the coding.
-        if len(uses(fit, factor)) > 1 and factor.coding.name != "treatment":
+        if has_coded_part(fit, factor) and has_indicator_part(fit, factor) and factor.coding.name != "treatment":
             return False
     spanned: dict[frozenset[Variable], set[frozenset[Variable]]] = {}
     if fit.formula.intercept:
@@ -55,9 +60,10 @@ def suits_r(fit: Fit, blocks: Sequence[Block]) -> bool:
         for part in block.parts:
             if part.factor:
                 is_coded = any(set(block.term) - {part.variable} <= other for other in earlier)
-                if part.every_level != (needs_constant or not is_coded) or (
-                    is_coded and needs_constant == has_constant
-                ):
+                r_has_every_level = needs_constant or not is_coded
+                # A coding spans every level only beside a constant, and R's first factor is meant to supply that.
+                is_constant_amiss = is_coded and needs_constant == has_constant
+                if part.every_level != r_has_every_level or is_constant_amiss:
                     return False
                 needs_constant, has_constant = False, has_constant or is_coded
         earlier.append(set(block.term))

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from lmwidgets import limits
-from lmwidgets.arrays import Bools
-from lmwidgets.errors import ModelError
-
 WIDTH = 100
+_FILLED_WIDTH = WIDTH - 12  # leaves room for the indents of nested brackets
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -20,7 +15,9 @@ def string(text: str) -> str:
 
 
 def number(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
+    if type(value) is int:  # a long ID keeps every digit
+        return str(value)
+    return repr(float(value) + 0.0).removesuffix(".0")  # adding zero turns −0 into 0
 
 
 def bracketed(opening: str, items: Iterable[str], closing: str, fill: bool = False) -> str:
@@ -29,32 +26,18 @@ def bracketed(opening: str, items: Iterable[str], closing: str, fill: bool = Fal
     line = opening + ", ".join(items) + closing
     if len(line) <= WIDTH and "\n" not in line:
         return line
-    rows: list[str] = []
+    lines: list[str] = []
     for item in items:
-        if fill and rows and len(rows[-1]) + len(item) < WIDTH - 12:
-            rows[-1] += f", {item}"
+        if fill and lines and len(lines[-1]) + len(item) < _FILLED_WIDTH:
+            lines[-1] += f", {item}"
         else:
-            rows.append(item)
-    return opening + ("\n" + ",\n".join(rows)).replace("\n", "\n    ") + "\n" + closing
+            lines.append(item)
+    body = ",\n".join(lines).replace("\n", "\n    ")
+    return f"{opening}\n    {body}\n{closing}"
 
 
-def ranges(mask: Bools) -> list[tuple[int, int]]:
-    """The start and stop of each stretch of chosen rows. A stretch of two is given as single rows."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    if len(edges) > limits.EXPORTED_ROW_RANGES:
-        raise ModelError(
-            f"The code would list {len(edges):,} stretches of rows, above the limit of {limits.EXPORTED_ROW_RANGES:,}. "
-            "Put the choice of rows in a column, and give subset= as an expression."
-        )
-    found: list[tuple[int, int]] = []
-    for start, stop in edges.tolist():
-        found += [(start, start + 1), (start + 1, stop)] if stop - start == 2 else [(start, stop)]
-    return found
-
-
-def python_positions(mask: Bools, brackets: str = "[]") -> str:
-    items = (str(start) if stop == start + 1 else f"*range({start}, {stop})" for start, stop in ranges(mask))
-    return bracketed(brackets[0], items, brackets[1], fill=True)
+def r_vector(items: Iterable[str]) -> str:
+    return bracketed("c(", items, ")", fill=True)
 
 
 def python_literal(value: object) -> str:

@@ -10,14 +10,16 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from lmwidgets.data.column import Labels, Numbers, label_of
-from lmwidgets.export.literals import python_literal, python_positions, string
+from lmwidgets.data.column import Column, Labels, Numbers, label_of
+from lmwidgets.export.literals import python_literal, string
 from lmwidgets.export.printers import PythonPrinter
+from lmwidgets.export.rows import BY_POSITION, has_labels, python_labels, python_mask, shorter_list
 from lmwidgets.export.script import Script
 from lmwidgets.fit.fit import Fit
 
 # Text that both formula engines read safely between quotes.
 TAME = re.compile(r"[\w .%/()+-]+")
+_CONJUNCTION = 3  # the binding that a test needs to stand beside & without brackets
 
 
 class PythonFrame(Script):
@@ -85,13 +87,20 @@ class PythonFrame(Script):
             return "(pd.to_datetime(", f'{start}, utc=True) - pd.Timestamp(0, tz="UTC")) / {day}'
         if column.unit == "duration":
             return "pd.to_timedelta(", f"{'' if isinstance(series.dtype, np.dtype) else '.astype(object)'}) / {day}"
+        if self.holds_long_ids(column):
+            self.refuse_arithmetic(column.name)
+            return "", ""
         if series.dtype == object:
             return "pd.to_numeric(", ").astype(float)"
         if series.dtype == np.float64 or (series.dtype == np.int64 and not self._may_overflow(column)):
             return "", ""
         return "", ".astype(float)"
 
+    def holds_long_ids(self, column: Column | None) -> bool:
+        return isinstance(column, Numbers) and column.has_long_integers and self.is_identifier(column.name)
+
     def _may_overflow(self, column: Numbers) -> bool:
+        """Whether integer arithmetic on the column could pass 2⁵³, up to which it agrees with floats."""
         powers = [len(term) for term in self.fit.formula.terms if any(column.name in v.columns for v in term)]
         degree = max(powers, default=1)
         for node in self.operations_on(column.name):
@@ -125,18 +134,20 @@ class PythonFrame(Script):
         return steps
 
     def choose_rows(self, drop_gaps: bool) -> None:
-        keep, subset = self.kept_by_position(), self.spec.subset
+        keep, subset = self.kept_rows(), self.spec.subset
         tests = []
         if subset:
             printer = PythonPrinter(self.table, self.series, in_formula=False, is_complete=False)
-            tests.append(printer.test(subset, within=0 if keep is None else 3))
+            tests.append(printer.test(subset, within=0 if keep is None else _CONJUNCTION))
         if keep is not None:
-            drops = bool(2 * keep.sum() > len(keep))
-            positions = python_positions(keep != drops)
-            if drops and not subset and self.table.index.equals(pd.RangeIndex(len(keep))):
-                self.step(f".drop(index={positions})", is_copy=True)
+            listed, are_left_out = shorter_list(keep)
+            if not has_labels(self.table):
+                self.lines.append(BY_POSITION)
+            if are_left_out and not subset and has_labels(self.table):
+                self.step(f".drop(index={python_labels(self.table, listed)})", is_copy=True)
             else:
-                tests.append(f"{'~' * drops}np.isin(np.arange(len(data)), {positions})")
+                mask = python_mask(self.table, listed)
+                tests.append(f"~{mask}" if are_left_out else mask)
         if tests and (keep is not None or self.fit.inclusion.outside_subset):
             self.step(f"[{' & '.join(tests)}]")
         if self.gaps and drop_gaps:

@@ -12,32 +12,31 @@ from lmwidgets.export.layout import condition_number, estimable_terms, suits_pat
 from lmwidgets.export.literals import bracketed, number, python_literal, string
 from lmwidgets.export.printers import ATOM, PythonPrinter
 from lmwidgets.export.python_frame import TAME, PythonFrame
-from lmwidgets.export.script import POLY_LEVELS, inner
+from lmwidgets.export.robust_errors import python_arguments, python_corrections
+from lmwidgets.export.script import PRODUCT, inner
 from lmwidgets.fit.design import Block, Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import Expr, column, is_operation
 from lmwidgets.spec.terms import Variable
 
-_BUILT_IN = {"sum": "Sum", "helmert": "Helmert", "difference": "Diff", "poly": "Poly"}
-# For k levels and m = k − 1 columns, with the reference in place.
-_MATRICES = {
-    "simple": "np.eye({k}, {m}, -1) - 1 / {k}",
-    "sum": "np.vstack([np.eye({m}), -np.ones({m})])",
-    "helmert": "np.eye({k}, {m}, -1) * np.arange(1, {k}) - np.tri({m}, {k}).T",
-    "helmert_forward": "np.eye({k}, {m}) - np.tri({k}, {m}) / np.arange({k}, 1, -1)",
-    "difference": "np.arange(1, {k}) / {k} - np.tri({m}, {k}).T",
-}
 _IMPORTS = {
     "np": "import numpy as np",
     "pd": "import pandas as pd",
     "sm": "import statsmodels.api as sm",
     "smf": "import statsmodels.formula.api as smf",
+    "sparse": "from scipy import sparse",
+    "stats": "from scipy import stats",
     "linear_model": "from statsmodels.regression import linear_model",
 }
 _HELPERS = re.compile(r"\b(?:C|I|Q|Treatment|scale|center)(?=\()|\bnp(?=\.)|(?<=, )(?:Sum|Helmert|Diff|Poly)(?=\))")
+# Rounding of 1e-16 grows by the condition number in statsmodels' default pseudo-inverse; this leaves six digits.
+_PINV_CONDITION = 1e10
+# Its QR method misjudges the rank past the first, and inverts R'R, which squares the second.
+_QR_CONDITION, _QR_SCALED_CONDITION = 1e13, 1e5
 
 
 def python_script(fit: Fit) -> str:
+    """Written again while a column hides a helper that the formula needs, such as C or np."""
     reserved = {"Intercept"}
     while True:
         script = _PythonScript(fit, reserved)
@@ -56,6 +55,7 @@ class _PythonScript(PythonFrame):
         self.stored: dict[Variable, list[str]] = {}  # variables that the script has put in columns
         self.matrices: dict[Factor, str] = {}
         self._matrix_lines: list[str] = []
+        self._categories: dict[Factor, dict[str, object]] = {}
 
     def write(self) -> str:
         blocks = estimable_terms(self.fit)
@@ -96,6 +96,8 @@ class _PythonScript(PythonFrame):
         """A level of the column before merging, as the script's frame holds it."""
         if factor.source.numbers is None:
             return factor.source.labels[at]
+        if self.holds_long_ids(self.column_of(factor)):
+            return int(factor.source.labels[at])
         value = float(factor.source.numbers[at])
         return bool(value) if self.values.is_truth(inner(factor.variable)) else value
 
@@ -107,7 +109,7 @@ class _PythonScript(PythonFrame):
 
     def store_factor(self, factor: Factor) -> str:
         self.own()
-        values = self.raw_values(inner(factor.variable), ATOM * self.needs_labels(factor))
+        values = self.raw_values(inner(factor.variable), ATOM if self.needs_labels(factor) else 0)
         if self.needs_labels(factor):
             labels = {self.cell(factor, at): level for at, level in self.members(factor, factor.levels)}
             values += f".map({python_literal(labels)})"
@@ -130,10 +132,10 @@ class _PythonScript(PythonFrame):
         return sorted(factor.source.labels) if self.text_column(factor) else list(factor.source.labels)
 
     def store_matrix(self, factor: Factor) -> str:
-        count, coding = len(factor.levels), factor.coding
-        formula = _MATRICES.get(coding.name, "").format(k=count, m=count - 1)
+        coding = factor.coding
         name = self.matrices[factor] = self.new_name(factor.name, "_coding")
-        self._matrix_lines.append(f"{name} = {formula or f'np.array({python_literal(coding.matrix.tolist())})'}")
+        matrix = coding.numpy_matrix or f"np.array({python_literal(coding.matrix.tolist())})"
+        self._matrix_lines.append(f"{name} = {matrix}")
         return name
 
     def store_number(self, variable: Variable) -> list[str]:
@@ -168,6 +170,7 @@ class _PythonScript(PythonFrame):
         coding = factor.coding.name if self.is_coded(factor) else "treatment"
         expr, levels = inner(factor.variable), self.reference_in_place(factor)
         is_usable = self.is_writable(factor.variable) and not self.needs_labels(factor)
+        is_usable &= not self.holds_long_ids(self.column_of(factor))  # an engine may make floats of them
         is_truth, own_order = self.values.is_truth(expr), self.own_order(factor)
         if is_usable and own_order == levels:
             text = self.in_formula.test(expr) if is_truth else self.in_formula(expr)
@@ -181,9 +184,7 @@ class _PythonScript(PythonFrame):
         if coding == "treatment":
             # formulaic would take a boolean for a number.
             return text if is_factor and not is_truth and factor.variable.expr.op != "factor" else f"C({text})"
-        if coding in _BUILT_IN and (coding != "poly" or len(levels) <= POLY_LEVELS):
-            return f"C({text}, {_BUILT_IN[coding]})"
-        return f"C({text}, {self.store_matrix(factor)})"
+        return f"C({text}, {factor.coding.patsy_name or self.store_matrix(factor)})"
 
     def can_name(self, factor: Factor) -> bool:
         is_tame = TAME.fullmatch(self.reference_in_place(factor)[0])
@@ -216,7 +217,7 @@ class _PythonScript(PythonFrame):
                 self.store_number(variable)
         self._categories = {factor: self.categories(factor) for factor in self.fit.design.factors.values()}
         entries = [f"{string(name)}: {values}" for name, values in self.matrix_columns()]
-        columns = bracketed("{", ['"Intercept": 1'] * self.fit.formula.intercept + entries, "}")
+        columns = bracketed("{", ['"Intercept": 1', *entries] if self.fit.formula.intercept else entries, "}")
         self.lines += [*self._matrix_lines, "# A formula would choose other columns, so they are written out."]
         self.note_aliased()
         self.lines.append(f"X = pd.DataFrame({columns}, index={self.frame}.index, dtype=float)")
@@ -231,31 +232,22 @@ class _PythonScript(PythonFrame):
     def measured(self, variable: Variable, column: int) -> str:
         if variable in self.stored:
             return f"df[{string(self.stored[variable][column])}]"
-        return self.values(variable.expr, 7)
+        return self.values(variable.expr, PRODUCT)
 
     def constructor(self, plain: str, weighted: str, *arguments: str) -> str:
         if not self.spec.weights:
             return bracketed(f"{plain}(", arguments, ")")
         return bracketed(f"{weighted}(", [*arguments, f"weights={self.values(column(self.spec.weights))}"], ")")
 
-    def covariance_arguments(self) -> list[str]:
-        if not self.spec.cluster:
-            return [f'cov_type="{self.spec.cov}"', "use_t=True"] if self.fit.is_robust else []
-        self.lines.append(f"groups = pd.factorize({self.series(self.spec.cluster)})[0]")
-        correction = ', "use_correction": False' if self.spec.cov == "HC0" else ""
-        return [
-            'cov_type="cluster"',
-            f'cov_kwds={{"groups": groups, "df_correction": False{correction}}}',
-            "use_t=True",
-        ]
-
     def fit_model(self, model: str) -> None:
         notes = [self.lines.pop()] if self.lines and self.lines[-1].startswith("#") else []
-        arguments, condition = self.covariance_arguments(), condition_number(self.fit)
+        if self.spec.cluster:
+            self.lines.append(f"groups = pd.factorize({self.series(self.spec.cluster)})[0]")
+        arguments, condition = python_arguments(self.fit), condition_number(self.fit)
         self.lines += notes
-        if condition < 1e10:
+        if condition < _PINV_CONDITION:
             self.lines.append(f"fit = {model}{bracketed('.fit(', arguments, ')')}")
-        elif condition < 1e13 and condition_number(self.fit, scaled=True) < 1e5:
+        elif condition < _QR_CONDITION and condition_number(self.fit, scaled=True) < _QR_SCALED_CONDITION:
             method = bracketed(".fit(", ['method="qr"', *arguments], ")")
             self.lines.append(f"fit = {model}{method}  # the columns differ greatly in scale")
         else:
@@ -269,5 +261,4 @@ class _PythonScript(PythonFrame):
                 bracketed(f"results = {results}", ["model", "params", "root @ root.T", *arguments], ")"),
                 "fit = linear_model.RegressionResultsWrapper(results)",
             ]
-        if self.spec.cluster and self.spec.cov == "HC0":
-            self.lines.append("fit.cov_params_default *= (groups.max() + 1) / groups.max()  # as R's vcovCL does")
+        self.lines += python_corrections(self.fit)

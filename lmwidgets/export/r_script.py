@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from lmwidgets.data.column import Labels, Numbers
+from lmwidgets.arrays import Bools
+from lmwidgets.data.column import Column, Labels, Numbers, label_of
 from lmwidgets.data.suspicion import UNNAMED
+from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
-from lmwidgets.export.layout import R_TOLERANCE, estimable_terms, r_finds_aliasing, r_tolerance, suits_r, uses
-from lmwidgets.export.literals import bracketed, number, ranges, string
+from lmwidgets.export.layout import (
+    R_TOLERANCE,
+    estimable_terms,
+    has_indicator_part,
+    r_finds_aliasing,
+    r_tolerance,
+    suits_r,
+)
+from lmwidgets.export.literals import bracketed, number, r_vector, string
 from lmwidgets.export.printers import RPrinter, r_cell, r_reads_as
-from lmwidgets.export.script import POLY_LEVELS, Script, inner
+from lmwidgets.export.robust_errors import r_tests
+from lmwidgets.export.rows import r_may_mistake, r_positions, shorter_list
+from lmwidgets.export.script import LONG_ID, PRODUCT, Script, inner
 from lmwidgets.fit.design import Block, Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import LOGICAL, Expr, constant, is_operation
@@ -27,16 +39,6 @@ _RESERVED = re.compile(
 # Names that backticks do not save: dots, escapes, and what looks like a call in a model frame.
 _UNQUOTABLE = re.compile(r"\.*|\.\.\d+|.*[`\\].*|[\w.]*\(.*\)")
 _LOST_IN_A_FILE = re.compile(rf"{UNNAMED.pattern}|NA|.*\r.*", re.DOTALL)
-# For k levels and m = k − 1 columns, with the reference in place.
-_MATRICES = {
-    "treatment": "contr.treatment({k})",
-    "simple": "contr.treatment({k}) - 1 / {k}",
-    "sum": "contr.sum({k})",
-    "helmert": "contr.helmert({k})",
-    "helmert_forward": "outer(1:{k}, 1:{m}, function(i, j) (i == j) - (i >= j) / ({k} - j + 1))",
-    "difference": "MASS::contr.sdif({k})",
-    "poly": "contr.poly({k})",
-}
 _PERIOD_STARTS = {"D": "", "M": "-01", "Y": "-01-01"}
 
 
@@ -44,23 +46,27 @@ def r_script(fit: Fit) -> str:
     return _RScript(fit).write()
 
 
-def _vector(items: Iterable[str]) -> str:
-    return bracketed("c(", items, ")", fill=True)
+class _Printer(RPrinter):
+    """Compares the columns that R must read as text with text."""
 
+    def __init__(self, table: Table, column: Callable[[str], str], read_as_text: Collection[str]) -> None:
+        super().__init__(table, column)
+        self.read_as_text = read_as_text
 
-def _sorts_alike(levels: Sequence[str]) -> bool:
-    """Whether these are in order in any locale, where capitals and punctuation may or may not count."""
-    letters = [re.sub(r"[^a-z0-9]", "", level.lower()) for level in levels]
-    orders = (list(levels), [level.lower() for level in levels], letters)
-    is_simple = all(re.fullmatch(r"[A-Za-z0-9 ]+", level) for level in levels)
-    return is_simple and all(order == sorted(set(order)) for order in orders)
+    def comparable(self, subject: Expr, other: Expr) -> Expr:
+        column = self.source(subject)
+        if column is None or column.name not in self.read_as_text:
+            return super().comparable(subject, other)
+        spelled = column.level(other.value) if isinstance(column, Labels) else column.read_exactly(other.value)
+        return Expr("text", value=label_of(spelled))
 
 
 class _RScript(Script):
     def __init__(self, fit: Fit) -> None:
         super().__init__(fit)
-        self.bare = RPrinter(fit.table, lambda name: self.quoted(self.names[name]))
-        self.values = RPrinter(fit.table, self.series)
+        self.read_as_text = {name for name in self.names if self.would_merge(fit.table[name])}
+        self.bare = _Printer(fit.table, lambda name: self.quoted(self.names[name]), self.read_as_text)
+        self.values = _Printer(fit.table, self.series, self.read_as_text)
         self.stored: dict[Factor, str] = {}
         self.levels: dict[Factor, dict[str, str]] = {}  # how to write each level of a stored factor
         self.matrices: dict[Factor, str] = {}
@@ -72,6 +78,8 @@ class _RScript(Script):
         self.rename_columns()
         for name in self.names:
             column = self.table[name]
+            if name in self.read_as_text:
+                self.require_text(column)
             if isinstance(column, Numbers):
                 self.convert_numbers(column)
             else:
@@ -87,15 +95,8 @@ class _RScript(Script):
             options.append(f"tol = {tolerance:g}")
         self.lines.append(bracketed("fit <- lm(", [formula, f"data = {self.frame}", *options], ")"))
         if self.fit.is_robust:
-            cluster = f"CL(fit, cluster = {self.clusters(self.spec.cluster)}" if self.spec.cluster else "HC(fit"
-            self.lines.append(f'covariance <- sandwich::vcov{cluster}, type = "{self.spec.cov}")')
-            self.lines.append("lmtest::coeftest(fit, vcov. = covariance)")
+            self.lines += r_tests(self.fit, self.series(self.spec.cluster) if self.spec.cluster else None)
         return "\n".join(self.lines)
-
-    def clusters(self, name: str) -> str:
-        values = self.series(name)
-        # vcovCL can give other errors for text than for the same clusters numbered.
-        return f"match({values}, unique({values}))" if isinstance(self.table[name], Labels) else values
 
     def is_plain(self, name: str) -> bool:
         return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name)) and not _RESERVED.fullmatch(name)
@@ -120,8 +121,8 @@ class _RScript(Script):
                 self.names[name] = self.new_name(name)
         headers = {name: str(self.header(name)) for name in self.names}
         if any(header.strip(" ") != name or _LOST_IN_A_FILE.fullmatch(name) for name, header in headers.items()):
-            positions = _vector(str(self.table.position_of[name] + 1) for name in self.names)
-            self.step(f"setNames(data[{positions}], {_vector(map(string, self.names.values()))})")
+            positions = r_vector(str(self.table.position_of[name] + 1) for name in self.names)
+            self.step(f"setNames(data[{positions}], {r_vector(map(string, self.names.values()))})")
             return
         if any(header != name for name, header in headers.items()):
             self.step("setNames(data, trimws(names(data)))")
@@ -132,6 +133,27 @@ class _RScript(Script):
                 self.own()
                 self.lines.append(f"names(d)[names(d) == {string(name)}] <- {string(new)}")
 
+    def would_merge(self, column: Column) -> bool:
+        """Whether R, reading the column as numbers, could take two of its IDs or labels for one."""
+        if not self.is_identifier(column.name):
+            return False
+        if isinstance(column, Numbers):
+            # factor() goes by 15 digits, while comparisons are exact as far as a double is.
+            is_integer = pd.api.types.infer_dtype(self.table.series(column.name)) == "integer"
+            is_long_level = is_integer and self.is_factor(column.name) and self.largest(column) >= LONG_ID
+            return column.has_long_integers or is_long_level
+        if r_reads_as(column) != "number":
+            return False
+        levels = [level for level in column.levels if level != "NA"]
+        return len({f"{float(level):.15g}" for level in levels}) < len(levels)
+
+    def require_text(self, column: Column) -> None:
+        self.refuse_arithmetic(column.name)
+        advice = f"As numbers, values of {column.name} would merge: read it with colClasses = 'character'"
+        self.lines.append(
+            bracketed("stopifnot(", [f"{string(advice)} = is.character({self.series(column.name)})"], ")")
+        )
+
     def convert_numbers(self, column: Numbers) -> None:
         values = f"d${self.quoted(self.names[column.name])}"
         if column.unit == "date":
@@ -141,6 +163,10 @@ class _RScript(Script):
             if not column.is_whole:
                 clock = f'as.difftime(sub(".*days? [+]?", "", {values}), "%H:%M:%OS", units = "days")'
                 converted += f" +\n    as.numeric({clock})"
+        elif column.name in self.read_as_text:
+            if column.missing is None:
+                return
+            converted = f'ifelse({values} == "", NA, {values})'
         elif self._may_overflow(column):
             converted = f"as.numeric({values})"
         else:
@@ -175,7 +201,7 @@ class _RScript(Script):
             lines.append(f"{values} <- as.logical({values})")  # read.csv leaves True and False as text
         if "NA" in column.levels:
             lines.append(f'{values}[is.na({values})] <- "NA"')
-        if r_reads_as(column) == "text":
+        if r_reads_as(column) == "text" or column.name in self.read_as_text:
             trimmed = {cell: cell.strip(" \t\r\n") for cell in column.respelled}
             if any(cell != trimmed[cell] for cell in trimmed):
                 lines.append(f"{values} <- trimws({values})")
@@ -188,28 +214,57 @@ class _RScript(Script):
             self.lines += lines
 
     def choose_rows(self, drop_gaps: bool) -> None:
-        keep, subset = self.kept_by_position(), self.spec.subset
+        keep, subset = self.kept_rows(), self.spec.subset
         condition = ""
         if subset and self.fit.inclusion.outside_subset:
             condition = self.bare(subset)
         if keep is not None:
-            drops = bool(2 * keep.sum() > len(keep))
-            rows = _vector(str(stop) if stop == at + 1 else f"{at + 1}:{stop}" for at, stop in ranges(keep != drops))
+            listed, are_left_out = shorter_list(keep)
+            rows = self.find_rows(listed)
             if condition:
-                condition = f"({condition}) & {'!' * drops}(seq_len({len(keep)}) %in% {rows})"
-            else:
-                self.step(f"{self.frame}[{'-' * drops}{rows}, {', drop = FALSE' * (len(self.names) == 1)}]")
-        if condition:
+                rows = f"{'setdiff' if are_left_out else 'intersect'}(which(with({self.frame}, {condition})), {rows})"
+            elif are_left_out:
+                rows = f"-{rows}"
+            self.step(f"{self.frame}[{rows}, , drop = FALSE]" if len(self.names) == 1 else f"{self.frame}[{rows}, ]")
+        elif condition:
             self.step(f"subset({self.frame}, {condition})")
         if self.gaps and drop_gaps:
             self.step(f"subset({self.frame}, complete.cases({', '.join(map(self.bare.column, self.gaps))}))")
         if self.spec.weights and self.fit.inclusion.weightless:
             self.step(f"subset({self.frame}, {self.bare.column(self.spec.weights)} > 0)")
 
+    def find_rows(self, rows: Bools) -> str:
+        """The name of a vector of these rows' positions. The script stops if the frame does not bear them out."""
+        name = self.new_name("rows")
+        self.lines += r_positions(self.table, rows, name)
+        checks = [f'"The row names of data are not the labels that the model had" = !anyNA({name})']
+        if r_may_mistake(self.table, rows) and (checksum := self._checksum(rows, name)):
+            checks.append(f'"These are other rows than the model meant: data has lost its labels or order" ={checksum}')
+        self.lines.append(bracketed("stopifnot(", checks, ")"))
+        return name
+
+    def _checksum(self, rows: Bools, positions: str) -> str | None:
+        """A test that the rows' numbers add up as they do here."""
+        totals, tolerance = {}, ""
+        for name in self.names:
+            column = self.table[name]
+            if name not in self.read_as_text and (isinstance(column, Numbers) or column.is_boolean):
+                sizes = np.abs(column.take(np.flatnonzero(rows)))
+                if not (sizes >= LONG_ID).any():
+                    totals[self.names[name]] = np.nansum(sizes)
+                if isinstance(column, Numbers) and column.precision:
+                    tolerance = ", tolerance = 1e-6"  # a file holds float32 values to seven digits
+        if not totals:
+            return None
+        values = f"as.matrix({self.frame}[{positions}, {r_vector(map(string, totals))}])"
+        return f"\n    isTRUE(all.equal(sum(abs({values}), na.rm = TRUE), {sum(totals.values()):.12g}{tolerance}))"
+
     def cells(self, factor: Factor) -> list[Expr]:
         """The levels of the column before merging, as R holds them."""
         source, expr = factor.source, inner(factor.variable)
         column = self.bare.source(expr)
+        if column is not None and column.name in self.read_as_text:
+            return [Expr("text", value=label) for label in source.labels]
         if isinstance(column, Labels):
             kind = r_reads_as(column)
             return [r_cell(label, kind) for label in source.labels]
@@ -219,29 +274,27 @@ class _RScript(Script):
         is_coarse = column is not None and column.precision
         return [constant(float(value)) for value in (source.labels if is_coarse else source.numbers)]
 
-    def is_natural(self, factor: Factor, levels: Sequence[str]) -> bool:
-        """Whether factor() finds these levels by itself."""
+    def is_found_by_r(self, factor: Factor, levels: Sequence[str]) -> bool:
+        """Whether factor() finds these levels by itself. Never so for text, which it sorts by the locale."""
         if self.needs_labels(factor):
             return False
         cells = self.cells(factor)
         values = [cells[at].value for at, _ in self.members(factor, levels)]
-        if any(cell.op == "text" for cell in cells):
-            return _sorts_alike(levels)
-        return values == sorted(values)
+        return not any(cell.op == "text" for cell in cells) and values == sorted(values)
 
     def order(self, factor: Factor) -> list[str]:
         # Moving the reference would also move its column, where every level has one.
-        return list(factor.levels) if True in uses(self.fit, factor) else self.reference_in_place(factor)
+        return list(factor.levels) if has_indicator_part(self.fit, factor) else self.reference_in_place(factor)
 
     def store_factor(self, factor: Factor) -> str:
         self.own()
         levels, cells = self.order(factor), self.cells(factor)
         members = self.members(factor, levels)
         arguments = [self.values(inner(factor.variable))]
-        if not self.is_natural(factor, levels):
-            arguments.append(f"levels = {_vector(self.values(cells[at]) for at, _ in members)}")
+        if not self.is_found_by_r(factor, levels):
+            arguments.append(f"levels = {r_vector(self.values(cells[at]) for at, _ in members)}")
         if self.needs_labels(factor):
-            arguments.append(f"labels = {_vector(string(level) for _, level in members)}")
+            arguments.append(f"labels = {r_vector(string(level) for _, level in members)}")
         is_labelled = self.needs_labels(factor)
         self.levels[factor] = {level: string(level) if is_labelled else self.values(cells[at]) for at, level in members}
         name = self.stored[factor] = self.quoted(self.factor_column(factor))
@@ -252,15 +305,15 @@ class _RScript(Script):
         """The coding matrix, unless R's default will do."""
         if not self.is_coded(factor):
             return None
-        coding, count = factor.coding, len(factor.levels)
+        coding = factor.coding
         in_place = self.reference_in_place(factor)
-        if coding.name not in _MATRICES or (coding.name == "poly" and count > POLY_LEVELS):
+        if coding.r_matrix is None:
             names = [string(suffix.strip("[]") or "_") for suffix in coding.suffixes]
             columns = zip(names, coding.matrix.T, strict=True)
-            return bracketed("cbind(", (f"{name} = {_vector(map(number, values))}" for name, values in columns), ")")
-        matrix = _MATRICES[coding.name].format(k=count, m=count - 1)
+            return bracketed("cbind(", (f"{name} = {r_vector(map(number, values))}" for name, values in columns), ")")
+        matrix = coding.r_matrix
         if self.order(factor) != in_place:
-            return f"({matrix})[{_vector(str(in_place.index(level) + 1) for level in factor.levels)}, , drop = FALSE]"
+            return f"({matrix})[{r_vector(str(in_place.index(level) + 1) for level in factor.levels)}, , drop = FALSE]"
         return None if coding.name == "treatment" else matrix
 
     def in_formula(self, expr: Expr) -> str:
@@ -272,11 +325,9 @@ class _RScript(Script):
             text = self.in_formula(variable.expr)
             if factor := self.fit.design.factors.get(variable):
                 matrix = self.matrix(factor)
-                kind = self.cells(factor)[0].op
-                is_named = kind == "text" and variable.expr.op == "column"  # as contrasts= needs it
-                if not self.is_natural(factor, self.order(factor)) or (matrix and not is_named):
+                if not self.is_found_by_r(factor, self.order(factor)) or matrix:  # contrasts= needs a column
                     text = self.store_factor(factor)
-                elif kind == "number" and variable.expr.op != "factor":
+                elif self.cells(factor)[0].op == "number" and variable.expr.op != "factor":
                     text = f"factor({text})"
                 if matrix:
                     contrasts.append(f"{text} = {matrix}")
@@ -308,4 +359,4 @@ class _RScript(Script):
         return f"{self.matrices[factor]}[{self.stored[factor]}, {column + 1}]"
 
     def measured(self, variable: Variable, column: int) -> str:
-        return self.bare(variable.expr, 7) + (f"[, {column + 1}]" if variable.expr.op == "poly" else "")
+        return self.bare(variable.expr, PRODUCT) + (f"[, {column + 1}]" if variable.expr.op == "poly" else "")

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from lmwidgets.export.literals import bracketed, python_literal, python_positions, string
+from lmwidgets.export.literals import bracketed, python_literal, string
+from lmwidgets.export.rows import BY_POSITION, has_labels, python_labels, python_mask, python_positions, shorter_list
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.coding import CodingChoice, CustomMatrix, Planned
 from lmwidgets.spec.expression import as_text
 
 
-def explore_call(fit: Fit) -> str:
+def explore_call(fit: Fit, frame_name: str = "data", **widget_options: object) -> str:
+    """Code that opens this model on the frame called `frame_name`, with further arguments such as `views`."""
     spec = fit.spec
-    options = _factor_options(fit) | _row_options(fit)
+    options = _factor_options(fit) | _row_options(fit, frame_name)
     plain = {"complete": spec.complete, "weights": spec.weights, "cov": spec.cov, "cluster": spec.cluster}
     if not fit.is_robust:
         del plain["cov"]
     options |= {option: python_literal(value) for option, value in plain.items() if value}
-    arguments = [string(fit.formula.text), "data", *(f"{option}={value}" for option, value in options.items())]
+    options |= {option: python_literal(value) for option, value in widget_options.items()}
+    arguments = [string(fit.formula.text), frame_name, *(f"{option}={value}" for option, value in options.items())]
     lines = [bracketed("lmw.explore(", arguments, ")")]
     if any(isinstance(settings.coding, CustomMatrix) and settings.coding.names for _, settings in spec.factors):
         lines.insert(0, "import pandas as pd\n")
+    if not has_labels(fit.table) and (spec.excluded or spec.mask is not None):
+        lines.insert(0, BY_POSITION)
+        if spec.mask is not None:
+            lines.insert(0, "import numpy as np\n")
     if spec.search:
         lines.insert(0, "# A search chose these terms, so the p-values are optimistic.")
     return "\n".join(lines)
@@ -52,16 +59,19 @@ def _coding(choice: CodingChoice) -> str:
     return string(choice)
 
 
-def _row_options(fit: Fit) -> dict[str, str]:
-    spec, length, options = fit.spec, fit.table.length, {}
-    excluded = spec.excluded.mask(length)
+def _row_options(fit: Fit, frame_name: str) -> dict[str, str]:
+    spec, table, options = fit.spec, fit.table, {}
+    excluded = spec.excluded.mask(table.length)
     if spec.subset:
         options["subset"] = string(as_text(spec.subset))
-        if spec.mask is not None:
-            excluded = excluded | ~spec.mask.mask(length)
+        if spec.mask is not None:  # subset= takes only one of the two
+            excluded = excluded | ~spec.mask.mask(table.length)
     elif spec.mask is not None:
-        rows = python_positions(spec.mask.mask(length), "{}")
-        options["subset"] = f"[row in rows for rows in [{rows}] for row in range({length})]"
-    if excluded.any():
+        listed, are_left_out = shorter_list(spec.mask.mask(table.length))
+        mask = python_mask(table, listed, frame_name)
+        options["subset"] = f"~{mask}" if are_left_out else mask
+    if excluded.any() and has_labels(table):
+        options["exclude"] = python_labels(table, excluded, frame_name)
+    elif excluded.any():
         options["exclude_positions"] = python_positions(excluded)
     return options

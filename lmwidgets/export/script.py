@@ -10,18 +10,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lmwidgets.arrays import Bools
-from lmwidgets.data.column import Labels, Numbers
+from lmwidgets.data.column import Column, Labels, Numbers
 from lmwidgets.errors import ModelError
-from lmwidgets.export.layout import uses
+from lmwidgets.export.layout import has_coded_part
 from lmwidgets.export.literals import string
 from lmwidgets.fit.design import Factor, Part
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import LEARNED, Expr
-from lmwidgets.spec.terms import Variable
+from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.wording import listing
 
-# Past this, patsy and R lose digits in their polynomial contrasts.
-POLY_LEVELS = 12
+LONG_ID = 10**15  # from here on, whole numbers have more digits than R prints or compares as labels
+PRODUCT = 7  # the binding that an expression needs to stand in a product without brackets
 
 
 class Script(ABC):
@@ -42,13 +42,16 @@ class Script(ABC):
         self._taken = set(fit.table.names)
 
     @abstractmethod
-    def indicator(self, factor: Factor, level: str) -> str: ...
+    def indicator(self, factor: Factor, level: str) -> str:
+        """The arithmetic for a column that is 1 at this level and 0 elsewhere."""
 
     @abstractmethod
-    def coded(self, factor: Factor, column: int) -> str: ...
+    def coded(self, factor: Factor, column: int) -> str:
+        """The arithmetic for one column of a factor's coding."""
 
     @abstractmethod
-    def measured(self, variable: Variable, column: int) -> str: ...
+    def measured(self, variable: Variable, column: int) -> str:
+        """The arithmetic for one column of a numeric variable."""
 
     def new_name(self, wanted: str, suffix: str = "") -> str:
         """A name that is plain in both languages and that no column has."""
@@ -61,7 +64,8 @@ class Script(ABC):
         return name
 
     @abstractmethod
-    def is_plain(self, name: str) -> bool: ...
+    def is_plain(self, name: str) -> bool:
+        """Whether a formula takes this name without quoting."""
 
     def header(self, name: str) -> object:
         return self.table.headers[self.table.position_of[name]]
@@ -72,7 +76,29 @@ class Script(ABC):
     def largest(self, column: Numbers) -> float:
         return max(-float(np.fmin.reduce(column.stored)), float(np.fmax.reduce(column.stored)))
 
-    def kept_by_position(self) -> Bools | None:
+    def is_factor(self, name: str) -> bool:
+        return any(factor.variable.column == name for factor in self.fit.design.factors.values())
+
+    def is_identifier(self, name: str) -> bool:
+        """Whether the column's values must be told apart exactly: as levels, as clusters or by == and the like."""
+        is_matched = any(_matches(node, name) for node in self.operations_on(name))
+        return is_matched or self.is_factor(name) or name == self.spec.cluster
+
+    def refuse_arithmetic(self, name: str) -> None:
+        """For long IDs, which a script holds in a form that is no good as a number."""
+        is_operand = any(
+            plain(name).expr in node.args and node.op not in ("factor", "is.na") and not _matches(node, name)
+            for node in self.operations_on(name)
+        )
+        is_term = isinstance(self.table[name], Numbers) and plain(name).expr in self.expressions
+        if is_operand or is_term or name == self.spec.weights:
+            raise ModelError(
+                f"'{name}' serves both as an ID and as a number, and its values are too long for a script to keep "
+                "them apart as numbers. Give each use a column of its own."
+            )
+
+    def kept_rows(self) -> Bools | None:
+        """The rows that neither a mask nor an exclusion takes away, or None if that is all of them."""
         if self.spec.mask is None and not self.spec.excluded:
             return None
         keep = ~self.spec.excluded.mask(self.table.length)
@@ -97,13 +123,16 @@ class Script(ABC):
         return self.names[name]
 
     def is_coded(self, factor: Factor) -> bool:
-        return False in uses(self.fit, factor)
+        return has_coded_part(self.fit, factor)
 
     def reference_in_place(self, factor: Factor) -> list[str]:
         """The levels, with the reference where both languages expect it: last for sum coding, and otherwise first."""
         levels = list(factor.levels)
-        if self.is_coded(factor) and (at := factor.coding.reference) is not None:
-            levels.insert(len(levels) - 1 if factor.coding.name == "sum" else 0, levels.pop(at))
+        if not self.is_coded(factor):
+            return levels
+        coding = factor.coding
+        if coding.reference is not None and coding.usual_reference is not None:
+            levels.insert(coding.usual_reference, levels.pop(coding.reference))
         return levels
 
     def members(self, factor: Factor, levels: Sequence[str]) -> list[tuple[int, str]]:
@@ -114,12 +143,15 @@ class Script(ABC):
 
     def needs_labels(self, factor: Factor) -> bool:
         """Whether the levels are called otherwise than the values in the script's column."""
-        column = self.table[factor.variable.column] if factor.variable.column is not None else None
-        return bool(factor.settings.merged) or (isinstance(column, Numbers) and column.unit == "date")
+        source = self.column_of(factor)
+        return bool(factor.settings.merged) or (isinstance(source, Numbers) and source.unit == "date")
 
     def text_column(self, factor: Factor) -> Labels | None:
-        column = self.table[factor.variable.column] if factor.variable.column is not None else None
-        return column if isinstance(column, Labels) and not column.is_boolean else None
+        source = self.column_of(factor)
+        return source if isinstance(source, Labels) and not source.is_boolean else None
+
+    def column_of(self, factor: Factor) -> Column | None:
+        return None if factor.variable.column is None else self.table[factor.variable.column]
 
     def matrix_columns(self) -> Iterator[tuple[str, str]]:
         """The name and the arithmetic of each column that has an estimate, but for the intercept."""
@@ -136,12 +168,18 @@ class Script(ABC):
         if part.every_level:
             return self.indicator(factor, factor.levels[at])
         if factor.coding.name == "treatment":
-            return self.indicator(factor, factor.levels[at + (at >= (factor.coding.reference or 0))])
+            reference = factor.coding.reference or 0
+            return self.indicator(factor, factor.levels[at if at < reference else at + 1])
         return self.coded(factor, at)
 
     def note_aliased(self) -> None:
         if aliased := [string(self.fit.design.names[column]) for column in self.fit.solution.aliased]:
             self.lines.append(f"# Aliased, and so left out: {listing(aliased, 4)}.")
+
+
+def _matches(node: Expr, name: str) -> bool:
+    """Whether it tests the column for equality with constants."""
+    return node.op in ("==", "!=", "in") and plain(name).expr in node.args and node.columns() == (name,)
 
 
 def inner(variable: Variable) -> Expr:

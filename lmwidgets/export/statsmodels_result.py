@@ -2,146 +2,214 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import patsy
-from statsmodels.base.data import PandasData
-from statsmodels.regression.linear_model import OLS, WLS, OLSResults, RegressionResults, RegressionResultsWrapper
+from scipy import stats
+from statsmodels.base.wrapper import populate_wrapper
+from statsmodels.regression import linear_model
+from statsmodels.stats.contrast import ContrastResults
 
+from lmwidgets import limits
 from lmwidgets.arrays import Floats
-from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.design import Block, Factor, Part
+from lmwidgets.export.patsy_design import design_info
+from lmwidgets.fit.clusters import cluster_codes
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.robust import cluster_codes
-from lmwidgets.fit.sample import Rows, Sample
-from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.coefficients import design_matrix
+from lmwidgets.memo import memoized_property
+from lmwidgets.stats.coefficients import coefficient_estimates, covariance, row_index
 
 _DESIGN = ("design_info", "model_spec")  # what statsmodels calls it before and from version 0.15
-
-
-class _Result(RegressionResultsWrapper):
-    """Knows its Fit, so that it comes back with its codings and lost rows."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_fit"}
-
-
-class _Data(PandasData):
-    def __getstate__(self) -> dict[str, Any]:
-        # On unpickling, statsmodels would rebuild the design by running the formula as Python.
-        return {name: value for name, value in self.__dict__.items() if name not in _DESIGN}
-
-
-@dataclass(frozen=True)
-class _Evaluated:
-    """What patsy calls a factor: one column of values, which our evaluator computes in place of Python's."""
-
-    sample: Sample
-    variable: Variable
-    factor: Factor | None
-    column: int = 0
-    origin = None
-
-    def name(self) -> str:
-        return self.variable.label
-
-    def eval(self, state: object, data: Any) -> Any:
-        if not isinstance(data, pd.DataFrame):
-            data = pd.DataFrame(data, index=None if any(np.ndim(data[name]) for name in data) else [0])
-        rows = Rows(self.sample, Table(data), slice(None), len(data))
-        if not self.factor:
-            return pd.Series(np.atleast_2d(rows.values(self.variable))[self.column], data.index)
-        return pd.Series(pd.Categorical.from_codes(self.factor.of(rows), self.factor.levels), data.index)
-
-
-class _Term(patsy.Term):
-    def __init__(self, label: str, factors: list[_Evaluated]) -> None:
-        super().__init__(factors)
-        self._label = label
-
-    def name(self) -> str:
-        return self._label
 
 
 def to_statsmodels(fit: Fit) -> Any:
     if not fit.rank:
         raise ModelError("No coefficient of this model can be estimated, so statsmodels cannot hold it.")
-    spec, rows, kept, inverse = fit.spec, fit.sample.rows(), fit.solution.kept, fit.solution.inverse
-    exog = design_matrix(fit).iloc[:, kept]
+    _check_size(fit)
+    model = _model(fit)
+    results = _Results(model) if fit.spec.weights else _OLSResults(model)
+    wrapper = _Wrapper(results)
+    wrapper._fit = fit
+    return wrapper
+
+
+def _check_size(fit: Fit) -> None:
+    # With weights, statsmodels holds the matrix a second time, multiplied by their roots.
+    most = limits.MATRIX_ELEMENTS // 2 if fit.spec.weights else limits.MATRIX_ELEMENTS
+    if fit.n * fit.rank > most:
+        raise ModelError(
+            f"statsmodels would hold a model matrix of {fit.n:,} × {fit.rank:,} values, above the limit of {most:,}"
+            f"{' with weights' if fit.spec.weights else ''}. Use a subset of the rows, or this model's own methods."
+        )
+
+
+class _Solved:
+    """What a statsmodels model has after from_formula() and fit(), but from our evaluator and our solution.
+
+    Its own pseudo-inverse loses rank on badly scaled columns.
+    """
+
+    source: Fit
+    wexog: Floats
+    _pseudo_inverse: Floats | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # statsmodels' own way to unpickle a model runs the formula as Python.
+        return _model, (self.source,)
+
+    @property
+    def pinv_wexog(self) -> Floats:
+        """As large as the model matrix, and needed only for influence and other covariances."""
+        if self._pseudo_inverse is None:
+            inverse = self.source.solution.inverse
+            self._pseudo_inverse = np.empty(self.wexog.shape[::-1])
+            for start in range(0, self.source.n, self.source.chunk):
+                rows = slice(start, start + self.source.chunk)
+                self._pseudo_inverse[:, rows] = inverse @ (self.wexog[rows] @ inverse).T
+        return self._pseudo_inverse
+
+    @pinv_wexog.setter
+    def pinv_wexog(self, value: Floats | None) -> None:
+        self._pseudo_inverse = value
+
+
+# A summary prints the name of its model's class.
+class OLS(_Solved, linear_model.OLS): ...
+
+
+class WLS(_Solved, linear_model.WLS): ...
+
+
+def _model(fit: Fit) -> Any:
+    rows, kept = fit.sample.rows(), fit.solution.kept
+    matrix = fit.sample.gather(lambda chunk: fit.design.matrix(chunk)[kept], fit.chunk)
+    exog = pd.DataFrame(matrix.T, row_index(fit), [fit.design.names[column] for column in kept], copy=False)
     endog = pd.Series(fit.observed(rows), exog.index, name=fit.response.label, copy=True)
-    if spec.weights:
+    model: Any
+    if fit.spec.weights:
         model = WLS(endog, exog, weights=rows.weights, hasconst=fit.formula.intercept)
     else:
         model = OLS(endog, exog, hasconst=fit.formula.intercept)
-    # What model.fit() would set, from our solution: its pseudo-inverse loses rank on badly scaled columns.
-    model.rank, model.pinv_wexog = fit.rank, inverse @ (model.wexog @ inverse).T
-    model.normalized_cov_params = inverse @ inverse.T
-    model.wexog_singular_values = np.linalg.svd(fit.solution.r[:, kept], compute_uv=False)
-    _attach_formula(model, fit)
-    kind = RegressionResults if spec.weights else OLSResults
-    with np.errstate(divide="ignore", invalid="ignore"):
-        results = kind(model, fit.beta[kept], model.normalized_cov_params, use_t=True, **_covariance(fit))
-    if fit.is_robust:
-        results.cov_params_default = fit.root[kept] @ fit.root[kept].T
-    result = _Result(results)
-    result._fit = fit
-    return result
-
-
-def _covariance(fit: Fit) -> dict[str, Any]:
-    if not fit.spec.cluster:
-        return {"cov_type": fit.spec.cov} if fit.is_robust else {}
-    return {"cov_type": "cluster", "cov_kwds": {"groups": cluster_codes(fit), "df_correction": False}}
-
-
-def _attach_formula(model: Any, fit: Fit) -> None:
-    """Gives the model what from_formula would, without the text ever reaching a formula engine."""
+    model.source, model.rank, model.formula = fit, fit.rank, fit.formula.text
+    model.normalized_cov_params = fit.solution.inverse @ fit.solution.inverse.T
     names = dict.fromkeys([*fit.formula.columns, *filter(None, (fit.spec.weights, fit.spec.cluster))])
-    model.formula = fit.formula.text
-    model.data.__class__ = _Data
-    model.data.frame = fit.table.frame(list(names), fit.sample.rows().index)
-    design = _design_info(fit)
+    model.data.frame = fit.table.frame(list(names), rows.index)
+    design = design_info(fit)
     for attribute in _DESIGN:
         setattr(model.data, attribute, design)
+    return model
 
 
-def _design_info(fit: Fit) -> Any:
-    """Each column is a subterm of its own, so that the aliased ones can be left out."""
-    terms: OrderedDict[_Term, list[Any]] = OrderedDict()
-    infos, taken = {}, set(fit.design.names)
-    for block in fit.design.blocks:
-        columns = [column for column in block.columns if not np.isnan(fit.estimates[column])]
-        if not columns:
-            continue
-        factors = [_evaluated(fit, part, at) for part in block.parts for at in range(1 if part.factor else part.width)]
-        for each in factors:
-            if each.factor:
-                infos[each] = patsy.FactorInfo(each, "categorical", {}, categories=each.factor.levels)
-            else:
-                infos[each] = patsy.FactorInfo(each, "numerical", {}, num_columns=1)
-        matrices = {part: part.matrix for part in block.parts if part.factor}
-        # A column may itself be called "Intercept" or "log(x)", and patsy lets a name stand for only one thing.
-        label, own = block.label, fit.design.names[columns[0]] if len(columns) == 1 else None
-        while label in taken and label != own:
-            label += "′"
-        taken.add(label)
-        terms[_Term(label, factors)] = [_subterm(fit, block, column, matrices) for column in columns]
-    return patsy.DesignInfo([fit.design.names[column] for column in fit.solution.kept], infos, terms)
+class _Results(linear_model.RegressionResults):
+    """With our covariance. statsmodels knows one df for all tests and no withheld error, so robust tests are ours.
+
+    get_robustcov_results makes others of this class, on which statsmodels' own rules hold.
+    """
+
+    def __init__(self, model: Any, *others: Any, **options: Any) -> None:
+        self._source: Fit = model.source
+        self._has_our_tests = self._source.is_robust and not others
+        if others:
+            super().__init__(model, *others, **options)
+            return
+        fit, kept = self._source, self._source.solution.kept
+        super().__init__(model, fit.beta[kept], model.normalized_cov_params, use_t=True)
+        if fit.is_robust:
+            self.cov_type = "cluster" if fit.spec.cluster else fit.spec.cov
+            self.cov_params_default = covariance(fit).to_numpy()[np.ix_(kept, kept)]
+            self.cov_kwds = {"use_t": True, "description": f"Standard errors are of type {fit.spec.cov}."}
+        if fit.spec.cluster:
+            self.cov_kwds["groups"] = cluster_codes(fit)
+            self.cov_kwds["description"] = f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov})."
+            self.df_resid_inference = np.fmin.reduce(self._coefficient_df)
+
+    @memoized_property
+    def _coefficient_df(self) -> Floats:
+        fit = self._source
+        return np.broadcast_to(coefficient_estimates(fit).df, fit.design.width)[fit.solution.kept]
+
+    def _widened(self, combinations: Any) -> Floats:
+        """With zeros for the aliased coefficients, which statsmodels does not have."""
+        combinations = np.atleast_2d(combinations)
+        widened = np.zeros((len(combinations), self._source.design.width))
+        widened[:, self._source.solution.kept] = combinations
+        return widened
+
+    @memoized_property
+    def eigenvals(self) -> Floats:
+        solution = self._source.solution
+        return np.linalg.svd(solution.r[:, solution.kept], compute_uv=False) ** 2
+
+    @property
+    def f_pvalue(self) -> float:
+        if not self._has_our_tests or not self.df_model:
+            return super().f_pvalue
+        return float(self.f_test(np.eye(len(self.params))[self.k_constant :]).pvalue)
+
+    @property
+    def pvalues(self) -> Floats:
+        if not self._has_our_tests:
+            return super().pvalues
+        return 2 * stats.t.sf(np.abs(self.tvalues), self._coefficient_df)
+
+    def conf_int(self, alpha: float = 0.05, **options: Any) -> Floats:
+        if not self._has_our_tests:
+            return super().conf_int(alpha, **options)
+        margin = stats.t.isf(alpha / 2, self._coefficient_df) * self.bse
+        return np.column_stack([self.params - margin, self.params + margin])[options.get("cols") or slice(None)]
+
+    def t_test(self, r_matrix: Any, cov_p: Any = None, use_t: bool | None = None) -> Any:
+        test = super().t_test(r_matrix, cov_p=cov_p, use_t=use_t)
+        if not self._is_our_covariance(cov_p):
+            return test
+        combinations = self._widened(self._constraints(r_matrix).coefs)
+        constants = self._constraints(r_matrix).constants.ravel()
+        estimates = {"effect": test.effect, "sd": self._source.std_error(combinations)}
+        statistic = (test.effect - constants) / estimates["sd"]
+        if use_t is False:
+            return ContrastResults(statistic=statistic, distribution="norm", **estimates)
+        return ContrastResults(t=statistic, df_denom=self._source.df(combinations), **estimates)
+
+    def wald_test(
+        self, r_matrix: Any, cov_p: Any = None, invcov: Any = None, use_f: bool | None = None, **options: Any
+    ) -> Any:
+        if not self._is_our_covariance(cov_p) or invcov is not None or use_f is False:
+            return super().wald_test(r_matrix, cov_p=cov_p, invcov=invcov, use_f=use_f, **options)
+        constraints = self._constraints(r_matrix)
+        test = self._source.joint_test(self._widened(constraints.coefs), constraints.constants.ravel())
+        return ContrastResults(F=test.f, df_denom=test.df_resid, df_num=test.df)
+
+    def get_prediction(self, exog: Any = None, transform: bool = True, *others: Any, **options: Any) -> Any:
+        prediction = super().get_prediction(exog, transform, *others, **options)
+        if not self._has_our_tests:
+            return prediction
+        if exog is None:
+            exog = self.model.exog
+        elif transform:
+            [exog] = patsy.build_design_matrices([self.model.data.model_spec], exog)
+        combinations = self._widened(exog)
+        prediction.var_pred = self._source.std_error(combinations) ** 2
+        prediction.df = self._source.df(combinations)
+        prediction.dist_args = (prediction.df,)
+        return prediction
+
+    def _is_our_covariance(self, given: Any) -> bool:
+        """anova_lm hands a result its own covariance."""
+        return self._has_our_tests and (given is None or np.array_equal(given, self.cov_params(), equal_nan=True))
+
+    def _constraints(self, r_matrix: Any) -> Any:
+        return self.model.data.model_spec.linear_constraint(r_matrix)
 
 
-def _evaluated(fit: Fit, part: Part, column: int) -> _Evaluated:
-    return _Evaluated(fit.sample, part.variable, part.factor, 0 if part.factor else column)
+class _OLSResults(_Results, linear_model.OLSResults): ...
 
 
-def _subterm(fit: Fit, block: Block, column: int, matrices: dict[Part, Floats]) -> Any:
-    chosen = [
-        (part, at, _evaluated(fit, part, at)) for part, at in zip(block.parts, block.positions(column), strict=True)
-    ]
-    codings = {each: patsy.ContrastMatrix(matrices[part][:, [at]], [""]) for part, at, each in chosen if part.factor}
-    return patsy.SubtermInfo([each for _, _, each in chosen], codings, 1)
+class _Wrapper(linear_model.RegressionResultsWrapper):
+    """Labels the results. It knows its Fit, so that it comes back with its codings and lost rows."""
+
+    _fit: Fit
+
+
+populate_wrapper(_Wrapper, _Results)

@@ -68,14 +68,17 @@ def make_frame():
     frame["nested"] = frame["four"].map({"p": "pq", "q": "pq", "r": "rs", "s": "rs"})
     frame["x32"], frame["z32"] = x.astype(np.float32), z.astype(np.float32)
     frame["total32"] = frame["x32"] + frame["z32"]
+    frame["mg"] = frame["dose"].map("{} mg".format)
+    frame["lone"] = ["only", *frame["g"][1:]]
     return frame
 
 
+CODINGS_OF_TEXT = [coding for coding in CODINGS if coding != "poly_values"]
 MATRIX = [[1, 0.5], [-1, 0.5], [0, -1]]
 EMPTY_CELL = "not (g == 'a' and h == 'low')"
 SPECS = [
     *[(f"y ~ {right}", {"contrasts": {"four": coding}, "reference": {"four": "q"}})
-      for coding in CODINGS for right in ("x * four", "0 + four + x", "four + four:x", "x:four + four:h")],
+      for coding in CODINGS_OF_TEXT for right in ("x * four", "0 + four + x", "four + four:x", "x:four + four:h")],
     ("y ~ many", {"contrasts": {"many": "poly"}}),
     ("y ~ g * x", {"contrasts": {"g": MATRIX}}),
     ("y ~ g", {"contrasts": {"g": pd.DataFrame(MATRIX, columns=["a vs b", 'the "rest"'])}}),
@@ -120,7 +123,15 @@ SPECS = [
     ("y ~ x + gappy", {"weights": "counts"}),
     ("y ~ x", {"weights": "flag"}),
     *[("y ~ x + g", {"cov": cov, "weights": "w"}) for cov in ("HC0", "HC1", "HC2", "HC3")],
-    *[("y ~ gappy + g", {"cluster": "many", "cov": cov}) for cov in ("HC0", "HC1")],
+    *[("y ~ gappy + g", {"cluster": "many", "cov": cov}) for cov in ("HC0", "HC1", "CR2")],
+    *[(formula, {"cluster": "four", "cov": cov, **weights})
+      for formula in ("y ~ x + four", "y ~ x + I(four == 'p') * z")
+      for cov in ("HC1", "CR2") for weights in ({}, {"weights": "w"})],
+    *[("y ~ x + lone", {"cov": cov, "weights": "x"}) for cov in ("HC1", "HC2", "HC3")],
+    ("y ~ x + g", {"cluster": "many", "weights": "large"}),
+    ("y ~ mg * x", {}),
+    ("y ~ mg", {"contrasts": {"mg": "helmert"}}),
+    ("y ~ factor(dose)", {"contrasts": {"dose": "poly_values"}, "levels": {"dose": [2, 10, 1]}}),
     ("y ~ x + holes", {"cluster": "spaced", "weights": "w"}),
     ("y ~ huge + tiny + x", {"cov": "HC3", "weights": "w"}),
 ]  # fmt: skip

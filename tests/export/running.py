@@ -3,26 +3,31 @@
 import os
 import subprocess
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import statsmodels.formula
 
+import lmwidgets as lmw
 from lmwidgets.export.literals import string
 
 ENGINES = ("patsy", "formulaic") if hasattr(statsmodels.formula, "options") else ("patsy",)
 
+R_READER = "read.csv(file, check.names = FALSE)"
 R_RUNNER = """
-run <- function(script, file, answer) {
+run <- function(script, file, answer, read) {
   result <- tryCatch({
     scope <- new.env()
-    scope$data <- before <- read.csv(file, check.names = FALSE)
-    eval(parse(script, encoding = "UTF-8"), scope)
+    scope$data <- before <- read(file)
+    tests <- eval(parse(script, encoding = "UTF-8"), scope)
     stopifnot(identical(scope$data, before))
     fit <- scope$fit
     estimate <- coef(fit)[!is.na(coef(fit))]
     covariance <- if (is.null(scope$covariance)) vcov(fit, complete = FALSE) else scope$covariance
-    sprintf("%.17g", c(df.residual(fit), estimate, sqrt(diag(covariance))))
+    if (is.null(scope$covariance)) tests <- coef(summary(fit))
+    p <- if (is.data.frame(tests)) tests$p_Satt else tests[, 4]
+    sub("NA", "nan", sprintf("%.17g", c(df.residual(fit), estimate, sqrt(diag(covariance)), p)))
   }, error = function(e) paste("error:", conditionMessage(e)))
   writeLines(result, answer)
 }
@@ -42,12 +47,15 @@ def formula_engine(name):
         options.formula_engine = before
 
 
-def assert_agree(table, estimates, errors, tolerance):
+def assert_agree(table, estimates, errors, p_values, tolerance):
     """To `tolerance` of each coefficient, or of its standard error where it is near zero."""
     assert len(estimates) == len(table), f"{len(estimates)} coefficients, not {len(table)}"
     ours, spread = table["estimate"].to_numpy(), table["std_error"].to_numpy()
-    assert np.all(np.abs(estimates - ours) <= tolerance * (np.abs(ours) + spread)), f"{estimates} is not {ours}"
+    assert np.all(np.abs(estimates - ours) <= tolerance * np.nansum([np.abs(ours), spread], axis=0)), (
+        f"{estimates} is not {ours}"
+    )
     np.testing.assert_allclose(errors, spread, rtol=10 * tolerance)
+    np.testing.assert_allclose(p_values, table["p_value"], atol=100 * tolerance)
 
 
 def check_python(model, data, tolerance=1e-6):
@@ -65,20 +73,35 @@ def check_python(model, data, tolerance=1e-6):
                 theirs = np.asarray(fit.model.exog, dtype=float)
                 order = [np.abs(theirs - column[:, None]).max(axis=0).argmin() for column in ours.T]
                 assert len(set(order)) == len(order)
-                assert_agree(table, np.asarray(fit.params)[order], np.asarray(fit.bse)[order], tolerance)
+                p_values = scope["tests"]["p_value"] if "tests" in scope else fit.pvalues
+                numbers = (np.asarray(values)[order] for values in (fit.params, fit.bse, p_values))
+                assert_agree(table, *numbers, tolerance)
                 assert fit.df_resid == model.fit_stats()["df_resid"]
-                np.testing.assert_allclose(np.asarray(fit.pvalues)[order], table["p_value"], atol=100 * tolerance)
+                if "tests" in scope:
+                    np.testing.assert_allclose(scope["tests"]["df"].iloc[order], table["df"], rtol=10 * tolerance)
             except Exception as error:
                 raise AssertionError(f"With {engine}: {error!r}\n{script}") from error
 
 
+def reopened(model, data):
+    """The model that the explorer would open on `data`."""
+
+    def explore(source, *frame, **options):
+        return lmw.lm(source, *frame, **options) if frame else source
+
+    before, call = model.code("lmwidgets").split("lmw.explore(", 1)
+    scope = {"lmw": SimpleNamespace(explore=explore, lm=lmw.lm), "data": data}
+    exec(f"{before}model = lmw.explore({call}", scope)
+    return scope["model"]
+
+
 def run_r(models, scratch):
-    """Runs the script of each (model, CSV file) in one R process, and returns what each wrote."""
+    """Runs the script of each (model, CSV file, R code that reads `file`) in one R process. Returns what each wrote."""
     calls = []
-    for at, (model, file) in enumerate(models):
+    for at, (model, file, reader) in enumerate(models):
         (scratch / f"{at}.R").write_text(model.code("r"), encoding="utf-8")
         paths = (scratch / f"{at}.R", file, scratch / f"{at}.txt")
-        calls.append(f"run({', '.join(string(str(path)) for path in paths)})")
+        calls.append(f"run({', '.join(string(str(path)) for path in paths)}, function(file) {{{reader}}})")
     (scratch / "all.R").write_text("\n".join([R_RUNNER, *calls]), encoding="utf-8")
     command = ["Rscript", "--vanilla", str(scratch / "all.R")]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"})
@@ -91,8 +114,7 @@ def check_r(model, answer, tolerance=1e-6):
     try:
         assert not answer.startswith("error"), answer
         df_resid, *values = map(float, answer.split())
-        estimates, errors = np.reshape(values, (2, -1))
-        assert_agree(model.coefficients().dropna(subset="estimate"), estimates, errors, tolerance)
+        assert_agree(model.coefficients().dropna(subset="estimate"), *np.reshape(values, (3, -1)), tolerance)
         assert df_resid == model.fit_stats()["df_resid"]
     except Exception as error:
         raise AssertionError(f"{error!r}\n{model.code('r')}") from error

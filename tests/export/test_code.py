@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,9 @@ from hypothesis import strategies as st
 
 import lmwidgets as lmw
 from lmwidgets import limits
-from lmwidgets.spec.coding import CODINGS
 from lmwidgets.spec.spec import Search
-from tests.export.cases import EMPTY_CELL, ROWS, all_cases, make_frame
-from tests.export.running import check_python, check_r, run_r
+from tests.export.cases import CODINGS_OF_TEXT, EMPTY_CELL, ROWS, all_cases, make_frame
+from tests.export.running import R_READER, check_python, check_r, reopened, run_r
 
 CASES = all_cases()
 FRAME = make_frame()
@@ -26,7 +24,7 @@ def r_answers(rscript, tmp_path_factory):
         if id(data) not in files:
             files[id(data)] = scratch / f"{len(files)}.csv"
             data.to_csv(files[id(data)], index=False)
-    return run_r([(model, files[id(data)]) for _, model, data in CASES], scratch)
+    return run_r([(model, files[id(data)], R_READER) for _, model, data in CASES], scratch)
 
 
 @each_case
@@ -39,13 +37,6 @@ def test_r_reproduces_the_model(at, r_answers):
     name, model, _ = CASES[at]
     # A file holds float32 values to seven digits.
     check_r(model, r_answers[at], 1e-5 if "32" in name or "single" in name else 1e-6)
-
-
-def reopened(model, data):
-    *imports, call = model.code("lmwidgets").split("lmw.explore(", 1)
-    scope = {"lmw": SimpleNamespace(explore=lmw.lm), "data": data}
-    exec("".join(imports) + "model = lmw.explore(" + call, scope)
-    return scope["model"]
 
 
 @each_case
@@ -70,7 +61,11 @@ def test_a_simple_model_has_simple_code(penguins):
         "",
         'fit = smf.ols("mass ~ flipper + species", data=data).fit()',
     ]
-    assert model.code("R") == "fit <- lm(mass ~ flipper + species, data = data)"
+    assert model.code("R").splitlines() == [
+        "d <- data",
+        'd$species <- factor(d$species, levels = c("Adelie", "Chinstrap", "Gentoo"))',
+        "fit <- lm(mass ~ flipper + species, data = d)",
+    ]
     assert model.code("lmwidgets") == 'lmw.explore("mass ~ flipper + species", data)'
 
 
@@ -116,14 +111,14 @@ def models(draw):
         return st.fixed_dictionaries({}, optional={name: choose(list(levels)) for name, levels in FACTORS.items()})
 
     optional = {
-        "contrasts": by_factor(lambda _: st.sampled_from(list(CODINGS))),
+        "contrasts": by_factor(lambda _: st.sampled_from(CODINGS_OF_TEXT)),
         "reference": by_factor(st.sampled_from),
         "levels": by_factor(st.permutations),
         "subset": st.sampled_from([EMPTY_CELL, "holes != 'u'", "not gappy > 1"]),
         "exclude_positions": st.lists(st.integers(0, ROWS - 1), max_size=4),
         "complete": st.just(["maybe"]),
         "weights": st.just("w"),
-        "cov": st.sampled_from(["HC0", "HC1"]),
+        "cov": st.sampled_from(["HC0", "HC1", None]),
         "cluster": st.just("many"),
     }
     try:

@@ -1,10 +1,12 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
 from statsmodels.stats.anova import anova_lm
 
 import lmwidgets as lmw
+from lmwidgets import limits
 from lmwidgets.fit.foreign import fit_of
 from lmwidgets.stats.anova import anova
 from tests.export.cases import all_cases
@@ -44,5 +46,53 @@ def test_names_are_never_run(frame, tmp_path):
     data = frame[["y", "x"]].rename(columns={"x": name})
     result = lmw.lm("y ~ .", data).to_statsmodels()
     result.predict(data)
-    assert pickle.loads(pickle.dumps(result)).params.equals(result.params)
+    assert pickle.loads(pickle.dumps(result)).predict(data).equals(result.predict(data))
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w", "cluster": "many"}])
+def test_an_unpickled_result_predicts(frame, options):
+    result = lmw.lm("log(y) ~ poly(x, 2) * g + factor(dose)", frame, **options).to_statsmodels()
+    for original in (result, result.model.fit()):
+        again = pickle.loads(pickle.dumps(original))
+        np.testing.assert_allclose(again.predict(frame.head(5)), result.predict(frame.head(5)))
+        np.testing.assert_allclose(again.pvalues, original.pvalues)
+
+
+def test_clustered_tests_are_the_models(frame):
+    model = lmw.lm("y ~ x + g", frame, cluster="many")
+    result, table = model.to_statsmodels(), model.coefficients()
+    assert result.t_test("x = 0").pvalue == pytest.approx(table["p_value"]["x"])
+    assert result.f_pvalue == pytest.approx(model.fit_stats()["p_value"])
+    assert anova_lm(result, typ=2)["PR(>F)"]["g"] == pytest.approx(model.anova()["p_value"]["g"])
+    bands = result.get_prediction(frame.head(4)).conf_int()
+    np.testing.assert_allclose(bands, result.t_test(result.model.exog[:4]).conf_int())
+    assert "clustered by many (CR2)" in str(result.summary())
+    np.testing.assert_allclose(result.get_robustcov_results("HC3").bse, result.model.fit(cov_type="HC3").bse)
+
+
+def test_a_withheld_error_stays_withheld(frame):
+    result = lmw.lm("y ~ x + four", frame, cluster="four").to_statsmodels()
+    assert result.bse.notna().tolist() == [name == "x" for name in result.params.index]
+    assert 0 < result.t_test("x").pvalue < 1
+    assert np.isnan([result.f_pvalue, result.t_test("four[T.q]").pvalue]).all()
+    assert "nan" in str(result.summary())
+
+
+@pytest.mark.parametrize(("options", "matrices"), [({}, 1), ({"cov": "HC3", "weights": "w"}, 2)])
+def test_memory_is_that_of_the_model_matrix(options, matrices):
+    rng = np.random.default_rng(0)
+    data = {"y": rng.normal(size=40_000), "w": rng.uniform(1, 2, 40_000), "g": np.arange(40_000) % 200}
+    model = lmw.lm("y ~ factor(g)", data, **options)
+    tracemalloc.start()
+    result = model.to_statsmodels()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (matrices + 0.5) * result.model.exog.nbytes
+
+
+def test_too_large_a_matrix_is_refused(frame, monkeypatch):
+    model = lmw.lm("y ~ x + g", frame, weights="x")
+    monkeypatch.setattr(limits, "MATRIX_ELEMENTS", 400)
+    with pytest.raises(lmw.ModelError, match="90 × 4 values, above the limit of 200"):
+        model.to_statsmodels()
