@@ -207,8 +207,8 @@ def test_reordering_changes_only_type_one(drive):
     before = {row[0]: row[2:] for row in explorer.table("ANOVA")}
     after = {row[0]: row[2:] for row in explorer.click("Move species up").table("ANOVA")}
     assert list(after) == ["species", "flipper", "Residuals"]
-    assert after["species"][0] != before["species"][0]
-    assert after["species"][3:] == before["species"][3:]
+    assert after["species"][0] == "2" and after["species"][1] != before["species"][1]
+    assert after["species"][4:] == before["species"][4:]
 
 
 def test_levels_are_sorted_merged_and_split(drive):

@@ -125,8 +125,7 @@ def weights(context: Context, name: str) -> State:
 
 @action
 def cov(context: Context, kind: str) -> State:
-    """A kind that does not suit the clusters is refused, so that they are never dropped unasked."""
-    return _with_options(context, cov=kind, cluster=context.spec.cluster)
+    return _with_options(context, cov=kind)
 
 
 @action

@@ -138,7 +138,7 @@ def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
     except ModelError as error:
         words = ui.awaited("Equal slopes cannot be tested", "muted", str(error))
     else:
-        words = ui.awaited(None if test is None else _verdict(test), "muted")
+        words = ui.awaited(None if test is None else _verdict(test), "muted", test.reason if test else "")
     return ui.box("wrap", switch if context.offers("interactions") else None, words)
 
 

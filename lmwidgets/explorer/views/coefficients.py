@@ -10,7 +10,7 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_estimates, effect_sizes
-from lmwidgets.stats.meaning import meanings
+from lmwidgets.stats.meaning import estimands, meanings
 from lmwidgets.wording import fixed, number
 
 _ON_A_PAGE = 24
@@ -31,6 +31,14 @@ def only_coding_changed(fit: Fit, previous: Fit | None) -> bool:
     return merges[0] == merges[1] and replace(fit.spec, factors=()) == replace(previous.spec, factors=())
 
 
+def _ghosts(fit: Fit, previous: Fit | None, columns: range) -> list[float]:
+    """The last model's estimate of the same quantity. A name is not enough: another reference level keeps it."""
+    if previous is None or previous.response != fit.response:
+        return [math.nan] * len(columns)
+    before, keys = dict(zip(estimands(previous), previous.estimates.tolist(), strict=True)), estimands(fit)
+    return [before.get(keys[column], math.nan) for column in columns]
+
+
 def coefficients(context: Context) -> ui.Node:
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
@@ -38,11 +46,7 @@ def coefficients(context: Context) -> ui.Node:
     has_sizes, sizes_box = context.tick("sizes", "Effect sizes")
     columns_by_name = coefficient_estimates(fit).columns(context.level) | (effect_sizes(fit) if has_sizes else {})
     values = {name: column[columns.start : columns.stop].tolist() for name, column in columns_by_name.items()}
-    before = {}
-    if previous and previous.response == fit.response:
-        before = dict(zip(previous.design.names, previous.estimates.tolist(), strict=True))
-    names, words = fit.design.names, meanings(fit)
-    ghosts = [before.get(names[column], math.nan) for column in columns]
+    names, words, ghosts = fit.design.names, meanings(fit), _ghosts(fit, previous, columns)
 
     # The columns of one term share a scale. Different terms have different units, so they cannot.
     scales: dict[object, float] = {}
@@ -58,6 +62,8 @@ def coefficients(context: Context) -> ui.Node:
             number(estimate),
             number(values["std_error"][at], 3),
         ]
+        if fit.has_own_df:
+            cells.append(wording.degrees(values["df"][at]))
         if has_details:
             digits = wording.digits_for(low, high)
             cells += [fixed(values["t"][at], 2), number(low, digits), number(high, digits)]
@@ -69,6 +75,7 @@ def coefficients(context: Context) -> ui.Node:
         "Coefficient",
         "Estimate",
         "SE",
+        *(["df"] if fit.has_own_df else []),
         *(["t", "Lower", "Upper"] if has_details else []),
         "p",
         *(_SIZES.values() if has_sizes else []),
@@ -86,6 +93,8 @@ def _interval(estimate: float, low: float, high: float, ghost: float, scale: flo
         return "aliased"
     ends = (estimate, estimate) if math.isnan(low) else (low, high)
     has_moved = math.isfinite(ghost) and number(ghost) != number(estimate)
-    words = wording.interval(low, high) + (f"; the estimate was {number(ghost)}" if has_moved else "")
+    words = "no interval" if math.isnan(low) else wording.interval(low, high)
+    if has_moved:
+        words += f"; the estimate was {number(ghost)}"
     places = [round(value / scale, 3) for value in (ends[0], estimate, ends[1])]
     return ui.interval(places, round(ghost / scale, 3) if has_moved else None, words)

@@ -5,17 +5,22 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
+import numpy as np
+
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
-from lmwidgets.explorer import cost, transforms, ui
+from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures, still
+from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scenes import diagnostics as scenes
 from lmwidgets.stats import checks as assumption_checks
+from lmwidgets.stats.boxcox import BoxCox
 from lmwidgets.stats.boxcox import box_cox as profile_of
 from lmwidgets.stats.influence import leverage_summary
 from lmwidgets.wording import fixed, listing, number
 
+_ROUNDING = 1e-12  # in a correlation
 _SUGGESTIONS = {
     1.0: ("no transform", "none"),
     0.0: ("the log", "log"),
@@ -67,14 +72,9 @@ def box_cox(context: Context) -> ui.Node | None:
     if profile is None:
         return ui.card("Box-Cox", ui.working("Trying powers of the response…"), width="half")
     words, kind = _SUGGESTIONS.get(profile.suggestion, (f"the power {wording.short(profile.suggestion)}", ""))
-    button = None
-    if (
-        profile.variable.column is not None
-        and context.offers("transform")
-        and kind != transforms.kind_of([fit.response])
-    ):
-        power = f"I({profile.variable.text}^({Fraction(profile.suggestion).limit_denominator(3)}))"
-        action = ["transform_response", kind] if kind else ["formula", f"{power} ~ {fit.formula.right_side}"]
+    is_applied, button = _is_applied(fit, profile), None
+    if profile.variable.column is not None and context.offers("transform") and not is_applied:
+        action = ["transform_response", kind] if kind else ["formula", f"{_power(profile)} ~ {fit.formula.right_side}"]
         button = ui.button(f"Use {words}", action)
     decimals = 2 if profile.high - profile.low > 0.03 else 4
     inside = profile.low <= profile.suggestion <= profile.high
@@ -82,8 +82,27 @@ def box_cox(context: Context) -> ui.Node | None:
         f"λ from {fixed(profile.low, decimals)} to {fixed(profile.high, decimals)} fits best, which "
         f"{'suggests' if inside else 'is nearest to'} {words}."
     )
+    if is_applied:
+        remark += " The response is on that scale already."
+    elif button and profile.suggestion < 0:
+        remark += " A negative power turns the response around, so the button also negates it: slopes keep their signs."
     plot = still(context, ("box-cox plot", level), lambda: scenes.box_cox(profile, level), "medium")
     return ui.card("Box-Cox", plot, ui.note(remark), controls=[button], width="half")
+
+
+def _power(profile: BoxCox) -> str:
+    power = f"{profile.variable.text}^({Fraction(profile.suggestion).limit_denominator(3)})"
+    return f"I(-({power}))" if profile.suggestion < 0 else f"I({power})"
+
+
+def _is_applied(fit: Fit, profile: BoxCox) -> bool:
+    """Whether the response is the suggested power up to its units and origin, as log10(y) is for the log."""
+    rows = fit.sample.rows(fit.sample.probe)
+    logs = np.log(rows.values(profile.variable))
+    logs -= logs.mean()
+    suggested = np.expm1(profile.suggestion * logs) if profile.suggestion else logs
+    with np.errstate(all="ignore"):
+        return bool(abs(np.corrcoef(suggested, fit.observed(rows))[0, 1]) > 1 - _ROUNDING)
 
 
 def checks(context: Context) -> ui.Node | None:

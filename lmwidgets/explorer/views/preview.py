@@ -38,7 +38,8 @@ class Preview:
         change = signed(move.delta_aic, 0 if abs(move.delta_aic) >= 100 else 1)
         hint = f"{'Adding' if move.adds else 'Dropping'} it changes AIC by {change}"
         if not math.isnan(move.f):
-            hint += f"; F = {number(move.f, 3)} on {move.df} df, {wording.p_clause(move.p_value)}"
+            df = str(move.df) if math.isnan(move.df_resid) else f"{move.df} and {wording.degrees(move.df_resid)}"
+            hint += f"; F = {number(move.f, 3)} on {df} df, {wording.p_clause(move.p_value)}"
         if move.rows != self.fit.n:
             hint, change = f"{hint}, on the {move.rows:,} rows that both models have", f"{change}*"
         if 1e4 <= abs(move.delta_aic) < math.inf:
@@ -46,7 +47,7 @@ class Preview:
         p_value = wording.p_value(move.p_value).replace("0.", ".")
         return [
             ui.awaited(change, "better" if move.delta_aic < 0 else "", f"{hint}."),
-            ui.awaited(p_value, "muted", f"{hint}."),
+            ui.awaited(p_value, "muted", move.why_no_test or f"{hint}."),
         ]
 
 
@@ -100,4 +101,7 @@ def _several_terms(fit: Fit, variables: Sequence[Variable], is_on: bool) -> Move
         return Move((), not is_on, (), reason=str(error))
     test, (now, then) = both.tests[1], both.columns["aic"].tolist()
     df = 0 if math.isnan(test.df) else abs(int(test.df))
-    return Move((), not is_on, (), both.rows, df, delta_aic=then - now, f=test.f, p_value=test.p_value)
+    df_resid = test.f_df_resid if fit.has_own_df else math.nan
+    return Move(
+        (), not is_on, (), both.rows, df, delta_aic=then - now, f=test.f, p_value=test.p_value, df_resid=df_resid
+    )

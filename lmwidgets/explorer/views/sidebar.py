@@ -16,7 +16,7 @@ from lmwidgets.explorer.views.preview import Preview, previews
 from lmwidgets.fit.design import Factor
 from lmwidgets.spec.coding import CODINGS
 from lmwidgets.spec.expression import as_text
-from lmwidgets.spec.spec import COVARIANCES
+from lmwidgets.spec.spec import CLUSTERED_COVARIANCES, COVARIANCES
 from lmwidgets.spec.terms import Term, Variable, plain, term_label, term_text
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.wording import count, number
@@ -251,6 +251,7 @@ def _errors(context: Context) -> ui.Node:
     def columns(names: Sequence[str], current: str | None) -> list[ui.Option]:
         return [("", "none"), *dict.fromkeys([*names, *filter(None, [current])])]
 
+    kinds = CLUSTERED_COVARIANCES if spec.cluster else COVARIANCES
     response = context.fit.response.columns
     groups = [name for name in context.offered[:300] if name not in response]
     controls = [
@@ -261,7 +262,7 @@ def _errors(context: Context) -> ui.Node:
             ["weights"],
             "weights",
         ),
-        ui.select("Standard errors", COVARIANCES, spec.cov, ["cov"], "errors"),
+        ui.select("Standard errors", kinds, spec.cov, ["cov"], "errors"),
         ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by"),
         context.menu("level", "Confidence level", "confidence"),
     ]

@@ -1,0 +1,63 @@
+"""What the views say is true of the model on screen."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lmwidgets.wording import degrees
+
+
+def column(driver, label, heading):
+    at = driver.one(type="table", label=label)["headings"].index(heading)
+    return [cells[at] for cells in driver.table(label)]
+
+
+@pytest.mark.parametrize("action", [["reference", "species", "Chinstrap"], ["coding", "species", "helmert"]])
+def test_no_ghost_comes_from_another_comparison(drive, action):
+    assert [each["ghost"] for each in drive().act(*action).find(type="interval")] == [None] * 4
+
+
+def test_clustered_tests_show_their_own_df(drive, penguins):
+    driver = drive(data=penguins.assign(nest=penguins.index % 12), cluster="nest").settle()
+    model = driver.explorer.model
+    assert column(driver, "Coefficients", "df") == [degrees(df) for df in model.coefficients()["df"]]
+    separate = model.update(". ~ . + flipper:species").anova()["df_resid"]
+    assert f"Equal slopes: F(2, {degrees(separate['flipper:species'])})" in driver.text()
+    assert column(driver.tab("ANOVA"), "ANOVA", "Error df") == [*map(degrees, model.anova()["df_resid"][:-1]), ""]
+    assert [value for value, _ in driver.one(label="Standard errors")["options"]] == ["CR2", "HC0", "HC1"]
+
+
+def test_an_estimate_with_no_error_has_its_reason_on_screen(drive):
+    driver = drive("mass ~ species", cluster="species").settle()
+    assert column(driver, "Coefficients", "SE") == ["–"] * 3
+    assert "single cluster" in driver.text()
+    assert "No test of species" in driver.tab("ANOVA").text()
+
+
+def test_a_planned_contrast_shows_where_it_holds(drive):
+    planned = {"species": {"big": {"Gentoo": 1, "Adelie": -0.5, "Chinstrap": -0.5}}}
+    driver = drive("mass ~ flipper * species", contrasts=planned).tab("Coding")
+    rows = driver.one(type="table", label="Estimates of the contrasts")["rows"]
+    assert "flipper = 0" in rows[0]["cells"][0]["subtitle"]
+
+
+def powered(power):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 4, 300)
+    straight = 1 + x + rng.normal(0, 0.05, len(x))
+    return pd.DataFrame({"x": x, "y": straight ** (1 / power) if power else np.exp(straight)})
+
+
+def box_cox_buttons(driver):
+    return driver.tab("Diagnostics").one(type="card", title="Box-Cox")["controls"]
+
+
+@pytest.mark.parametrize(("power", "response"), [(0, "log10(y)"), (-1, "I(1 / y)"), (0.5, "I(y^0.5)"), (2, "I(y^2)")])
+def test_box_cox_does_not_offer_what_is_applied(drive, power, response):
+    assert not box_cox_buttons(drive(f"{response} ~ x", powered(power)))
+    driver = drive("y ~ x", powered(power))
+    slope = driver.explorer.model.coefficients().loc["x", "estimate"]
+    [button] = box_cox_buttons(driver)
+    assert not box_cox_buttons(driver.act(*button["action"]))
+    assert "on that scale already" in driver.text()
+    assert driver.explorer.model.coefficients().loc["x", "estimate"] * slope > 0
