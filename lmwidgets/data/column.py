@@ -111,6 +111,11 @@ class Numbers:
         numbers = distinct.astype(np.float64)
         return Labels(self.name, _narrow(codes, len(levels)), tuple(levels), numbers, origin=self.with_values([]))
 
+    def at(self, index: Index) -> Numbers:
+        """Some of the rows, as a column."""
+        gaps = None if self.integer_gaps is None else self.integer_gaps[index]
+        return replace(self, stored=self.stored[index], integer_gaps=gaps)
+
     def with_values(self, numbers: Any) -> Numbers:
         """A column of the same name, unit and zone that holds other values."""
         return Numbers(self.name, np.asarray(numbers, dtype=np.float64), self.unit, self.zone)
@@ -183,6 +188,10 @@ class Labels:
     def identities(self, index: Index) -> NDArray[Any]:
         """For rows without a gap, values that are equal exactly when the cells' labels are."""
         return self.codes[index]
+
+    def at(self, index: Index) -> Labels:
+        """Some of the rows, as a column with the same levels."""
+        return replace(self, codes=self.codes[index])
 
     def level(self, given: object) -> str:
         """The level that a user means by `given`, which may be a number, a boolean, a date or text."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from lmwidgets.spec.expression import LOGICAL, Expr, as_text
 from lmwidgets.spec.spec import Spec
 from lmwidgets.wording import clip, listing, short
 
+_LARGEST_WEIGHT = 1e100  # beyond any real weight, and far enough from overflow to be summed and squared
+
+
+class Gaps(NamedTuple):
+    column: str
+    rows: int
+
 
 @dataclass(frozen=True)
 class Inclusion:
@@ -24,21 +32,22 @@ class Inclusion:
     excluded: RowSet = field(default_factory=RowSet)  # those that would otherwise pass the subset
     weightless: int = 0
     incomplete: int = 0
-    gaps: tuple[tuple[str, int], ...] = ()  # a row may count under several columns
+    gaps: tuple[Gaps, ...] = ()  # a row may count under several columns
 
 
 def included_rows(table: Table, spec: Spec) -> Inclusion:
     needed = {*spec.formula.columns, *spec.complete, *filter(None, (spec.weights, spec.cluster))}
-    gappy = tuple(
+    with_gaps = tuple(
         sorted((name for name in needed if table[name].missing is not None), key=table.position_of.__getitem__)
     )
-    if not (gappy or spec.subset or spec.mask is not None or spec.excluded or spec.weights):
+    if not (with_gaps or spec.subset or spec.mask is not None or spec.excluded or spec.weights):
         return Inclusion()
-    key = ("inclusion", gappy, spec.subset, spec.mask, spec.excluded, spec.weights)
-    return table.cached(key, lambda: _include(table, spec, gappy), lambda _: table.length // 4)
+    key = ("inclusion", with_gaps, spec.subset, spec.mask, spec.excluded, spec.weights)
+    size = 2 * table.length // 8  # two sets of rows, at a bit for each row
+    return table.cached(key, lambda: _include(table, spec, with_gaps), lambda _: size)
 
 
-def _include(table: Table, spec: Spec, gappy: tuple[str, ...]) -> Inclusion:
+def _include(table: Table, spec: Spec, with_gaps: tuple[str, ...]) -> Inclusion:
     keep = np.ones(table.length, dtype=bool) if spec.mask is None else spec.mask.mask(table.length)
     if spec.subset:
         keep &= _passes(table, spec.subset)
@@ -50,7 +59,7 @@ def _include(table: Table, spec: Spec, gappy: tuple[str, ...]) -> Inclusion:
     keep &= ~excluded
     if not keep.any():
         raise ModelError("Every row is excluded. Bring some back.")
-    gaps = {name: missing & keep for name in gappy if (missing := table[name].missing) is not None}
+    gaps = {name: missing & keep for name in with_gaps if (missing := table[name].missing) is not None}
     before = int(np.count_nonzero(keep))
     for missing in gaps.values():
         keep &= ~missing
@@ -69,7 +78,7 @@ def _include(table: Table, spec: Spec, gappy: tuple[str, ...]) -> Inclusion:
         excluded=RowSet.from_mask(excluded),
         weightless=complete - rows.count,
         incomplete=before - complete,
-        gaps=tuple(item for item in counts.items() if item[1]),
+        gaps=tuple(Gaps(name, count) for name, count in counts.items() if count),
     )
 
 
@@ -82,7 +91,7 @@ def _passes(table: Table, subset: Expr) -> Bools:
 
 def _has_weight(table: Table, name: str, keep: Bools) -> Bools:
     weights = Evaluator(table, slice(None), {}).numbers(name)
-    if (bad := keep & ~((weights >= 0) & (weights < 1e100))).any():
+    if (bad := keep & ~((weights >= 0) & (weights < _LARGEST_WEIGHT))).any():
         example = "infinite" if np.isinf(weights[bad.argmax()]) else short(weights[bad.argmax()])
         raise ModelError(f"Weights must be finite and not negative, but one in '{name}' is {example}.")
     if not (positive := keep & (weights > 0)).any():

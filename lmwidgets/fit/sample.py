@@ -11,20 +11,22 @@ import numpy as np
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, Index, Ints
 from lmwidgets.data.column import Column, Labels, Numbers, too_many_levels
+from lmwidgets.data.missing_codes import MissingCode, find_missing_code, is_code
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import identifies_rows
 from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.evaluate import Evaluator, Source
-from lmwidgets.spec.expression import LOGICAL, Expr
 from lmwidgets.spec.terms import Variable
+from lmwidgets.spec.tree import LOGICAL, Expr, without_factor
 from lmwidgets.work import checkpoint
 
 T = TypeVar("T")
 
-CHUNK = 2**15
-_PROBE = 2000
+CHUNK = 2**15  # a few columns of this many rows stay in the processor's cache
+_PROBE = 2000  # enough rows for the quantiles of a rough picture
+_FEW_LEVELS = 8  # up to here, a comparison for each level is quicker than bincount, which widens codes to 64 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,7 @@ class Sample:
         self.learned: dict[Expr, Any] = {}
         self._levels: dict[Variable, Levels | None] = {}
         self._spreads: dict[str, Spread] = {}
+        self._missing_codes: dict[str, MissingCode | None] = {}
 
     @staticmethod
     def of(table: Table, included: RowSet | None, weights: str | None = None) -> Sample:
@@ -97,6 +100,7 @@ class Sample:
     def spread(self, name: str) -> Spread:
         """The plain, unweighted summary of a numeric column."""
         if name not in self._spreads:
+            # Sums of squares about one of the values, which loses no digits to a far origin.
             centre = float(self.rows(slice(1)).numbers(name)[0])
             total, squares, low, high = 0.0, 0.0, np.inf, -np.inf
             for rows in self.chunks():
@@ -108,6 +112,21 @@ class Sample:
             self._spreads[name] = Spread(float(centre + total / self.n), float(sd), float(low), float(high))
         return self._spreads[name]
 
+    def missing_code(self, name: str) -> MissingCode | None:
+        """A value of a numeric column that looks like a code for "missing", such as −999, and its count of rows."""
+        if name not in self._missing_codes:
+            self._missing_codes[name] = self._find_missing_code(name)
+        return self._missing_codes[name]
+
+    def _find_missing_code(self, name: str) -> MissingCode | None:
+        column = self.table[name]
+        if not isinstance(column, Numbers) or column.unit != "number":
+            return None
+        spread = self.spread(name)
+        if not (is_code(spread.low) or is_code(spread.high)):
+            return None
+        return find_missing_code(self.rows().numbers(name), spread.low, spread.high)
+
     def levels(self, variable: Variable) -> Levels | None:
         """A factor's levels, or None for a numeric variable. The first call checks the variable's values."""
         if variable not in self._levels:
@@ -115,26 +134,31 @@ class Sample:
         return self._levels[variable]
 
     def _examine(self, variable: Variable) -> Levels | None:
-        expr, index = variable.expr, self.rows().index
+        index = self.rows().index
         for name in variable.columns:
             self._check_finite(name, index)
         if variable.column is None:
-            values = Evaluator(self.table, index, self.learned, strict=True)(expr)
-            inner = expr.args[0] if expr.op == "factor" else expr
-            if inner.op in LOGICAL:
-                labels = Labels(variable.label, values.astype(np.int8), ("False", "True"), np.array([0.0, 1.0]))
-            elif expr.op == "factor":
-                labels = Numbers(variable.label, values).labels
-            else:
-                return None
-            return _present(labels, labels.codes)
-        column = self.table[variable.column]
-        if isinstance(column, Numbers) and expr.op == "column":
+            return self._levels_of_expression(variable, index)
+        return self._levels_of_column(variable, self.table[variable.column], index)
+
+    def _levels_of_expression(self, variable: Variable, index: Index) -> Levels | None:
+        values = Evaluator(self.table, index, self.learned, strict=True)(variable.expr)
+        if without_factor(variable.expr).op in LOGICAL:
+            labels = Labels(variable.label, values.astype(np.int8), ("False", "True"), np.array([0.0, 1.0]))
+        elif variable.expr.op == "factor":
+            labels = Numbers(variable.label, values).labels
+        else:
             return None
-        if isinstance(column, Labels) and column.problem and expr.op == "column":
+        return _present(labels, labels.codes)
+
+    def _levels_of_column(self, variable: Variable, column: Column, index: Index) -> Levels | None:
+        is_bare = variable.expr.op == "column"  # factor() around it says that it is meant as one
+        if isinstance(column, Numbers) and is_bare:
+            return None
+        if isinstance(column, Labels) and column.problem and is_bare:
             raise ModelError(column.problem)
         levels = _present(column.labels, column.labels.codes[index])
-        if expr.op == "column" and identifies_rows(len(levels.labels), self.n):
+        if is_bare and identifies_rows(len(levels.labels), self.n):
             raise ModelError(
                 f"'{column.name}' has {len(levels.labels):,} different values in {self.n:,} rows, so it looks like an "
                 f"ID or free text. Leave it out, or write factor({variable.text}) if it really is a factor."
@@ -154,12 +178,15 @@ class Sample:
 
 
 def _present(labels: Labels, codes: Ints) -> Levels:
+    """The levels that occur among `codes`."""
     size = len(labels.levels)
     counts = np.zeros(size, dtype=np.intp)
     for at in range(0, len(codes), 8 * CHUNK):
         part = codes[at : at + 8 * CHUNK]
-        # bincount widens every code to 64 bits, which takes longer than a few comparisons.
-        counts += [np.count_nonzero(part == k) for k in range(size)] if size <= 8 else np.bincount(part, minlength=size)
+        if size <= _FEW_LEVELS:
+            counts += [np.count_nonzero(part == code) for code in range(size)]
+        else:
+            counts += np.bincount(part, minlength=size)
     natural = np.flatnonzero(counts)
     if len(natural) > limits.LEVELS:
         raise too_many_levels(labels.name)
@@ -189,7 +216,8 @@ class Rows:
     def pieces(self, size: int) -> Iterator[Rows]:
         if self.count <= size:
             yield self
-        for at in range(0, self.count, size) if self.count > size else ():
+            return
+        for at in range(0, self.count, size):
             checkpoint()
             yield Rows(self.sample, self.source, self.positions[at : at + size], self._length)
 
@@ -200,7 +228,7 @@ class Rows:
         return self.numbers(expr.value) if expr.op == "column" else self._evaluate(expr)
 
     def values(self, variable: Variable) -> Floats:
-        """A numeric variable: one value a row, or for poly() one row of values for each degree."""
+        """A numeric variable: one value a row, or for a basis one row of values for each of its columns."""
         return self.once(variable, lambda: self.evaluate(variable.expr))
 
     @property
@@ -224,7 +252,8 @@ class Rows:
         if labels.levels == levels.labels:
             return codes
         position = {label: at for at, label in enumerate(levels.labels)}
-        return np.array([*(position.get(label, -1) for label in labels.levels), -1], dtype=np.int16).take(codes)
+        recode = [position.get(label, -1) for label in labels.levels]
+        return np.array([*recode, -1], dtype=np.int16).take(codes)  # a gap's code, -1, takes the last entry
 
     def holding(self, numbers: Mapping[str, Any]) -> Rows:
         """The same rows with some numeric columns set to other values."""
@@ -232,12 +261,13 @@ class Rows:
 
 
 class _Held:
+    """The columns of some rows, with `numbers` in place of their own."""
+
     def __init__(self, rows: Rows, numbers: Mapping[str, Any]) -> None:
         self.rows, self.numbers = rows, numbers
 
     def __getitem__(self, name: str) -> Column:
         column = self.rows.source[name]
-        if isinstance(column, Labels):
-            return Labels(name, column.codes[self.rows.index], column.levels, column.numbers, column.is_boolean)
-        values = self.numbers[name] if name in self.numbers else self.rows.numbers(name)
-        return Numbers(name, np.broadcast_to(values, self.rows.count), column.unit, column.zone)
+        if isinstance(column, Numbers) and name in self.numbers:
+            return column.with_values(np.broadcast_to(self.numbers[name], self.rows.count))
+        return self.rows.once((name, "column"), lambda: column.at(self.rows.index))

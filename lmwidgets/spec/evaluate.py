@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, Protocol
 
@@ -11,14 +11,39 @@ import pandas as pd
 
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, Index
-from lmwidgets.data.column import Column, Labels, Numbers, typed
+from lmwidgets.data.column import Column, Labels, Numbers
 from lmwidgets.errors import ModelError
-from lmwidgets.spec.expression import COMPARISONS, LEARNED, MATHS, Expr, as_text
+from lmwidgets.spec.functions import Function, function_of
+from lmwidgets.spec.printer import as_text
+from lmwidgets.spec.tree import COMPARISONS, LITERALS, Expr, literal_last
 from lmwidgets.wording import clip, short
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {name: getattr(np, name) for name in MATHS} | {
+_EQUALITIES = ("==", "!=", "in")
+
+
+def _not(value: Any) -> Any:
+    return 1 - np.abs(np.sign(value))
+
+
+def _both(first: Any, second: Any) -> Any:
+    """False if either is, even if the other is a gap."""
+    return np.where((first == 0) | (second == 0), 0.0, np.abs(np.sign(first) * np.sign(second)))
+
+
+def _and(*values: Any) -> Any:
+    return reduce(_both, values)
+
+
+def _or(*values: Any) -> Any:
+    return _not(_and(*map(_not, values)))
+
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "%": np.mod, "neg": np.negative,
     "==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal,
+    "not": _not, "and": _and, "or": _or,
+    "is.na": lambda value: np.isnan(value).astype(float),
+    "factor": lambda value: value,
 }  # fmt: skip
 
 
@@ -27,7 +52,10 @@ class Source(Protocol):
 
 
 class Evaluator:
-    """Evaluates on `index` of `source`. What scale(), center() and poly() find is kept in `learned`."""
+    """Evaluates on `index` of `source`. What functions such as scale() learn from the rows is kept in `learned`.
+
+    With `strict`, an undefined value or a label that the column lacks is an error.
+    """
 
     def __init__(self, source: Source, index: Index, learned: dict[Expr, Any], strict: bool = False) -> None:
         self.source, self.index, self.learned, self.strict = source, index, learned, strict
@@ -36,7 +64,7 @@ class Evaluator:
         if expr.op == "column":
             return self.numbers(expr.value)
         with np.errstate(all="ignore"):
-            return self.operand(expr, whole=True)
+            return self.operand(expr, is_outermost=True)
 
     def numbers(self, name: str) -> Floats:
         column = self.source[name]
@@ -45,151 +73,124 @@ class Evaluator:
             raise ModelError(column.problem or f"'{name}' holds labels{example}, but numbers are needed here.")
         return column.take(self.index)
 
-    def operand(self, expr: Expr, whole: bool = False) -> Any:
-        op = expr.op
+    def operand(self, expr: Expr, is_outermost: bool = False) -> Any:
+        op, function = expr.op, function_of(expr)
         if op == "column":
             return self.numbers(expr.value)
         if op in ("number", "truth"):
             return np.float64(expr.value)
         if op == "text":
             raise ModelError(f"'{clip(expr.value, 40)}' is text. Put a column's name in `backticks`, not in quotes.")
-        if op in ("poly", "factor") and not whole:
+        if not is_outermost and (op == "factor" or (function and function.is_basis)):
             raise ModelError(f"{op}() cannot stand inside another expression.")
         if op in COMPARISONS or op == "in":
-            return self.compare(expr)
-        if op == "is.na" and (labels := self.labels(expr.args[0])):
+            return self.compare(literal_last(expr))
+        if op == "is.na" and isinstance(labels := self.column(expr.args[0]), Labels):
             return (labels.codes[self.index] < 0).astype(float)
-        values = [self.operand(arg) for arg in expr.args]
-        result = self.learn(expr, values[0]) if op in LEARNED else _apply(op, values)
+        if op == "%" and (remainders := self.long_remainders(*expr.args)) is not None:
+            return remainders
+        arguments = [self.operand(arg) for arg in expr.args]
+        result = self.call(function, expr, arguments) if function else _OPERATORS[op](*arguments)
         if self.strict and not np.abs(result).max() <= limits.LARGEST_VALUE:
-            raise _undefined(expr, values, result)
+            raise _undefined(expr, arguments, result)
         return result
 
-    def labels(self, expr: Expr) -> Labels | None:
-        column = self.source[expr.value] if expr.op == "column" else None
-        return column if isinstance(column, Labels) else None
+    def column(self, expr: Expr) -> Column | None:
+        return self.source[expr.value] if expr.op == "column" else None
 
-    def compare(self, expr: Expr) -> Any:
-        op, (subject, *others) = expr.op, expr.args
-        if subject.op in ("text", "number", "truth") and op != "in" and others[0].args + others[0].columns():
-            subject, others, op = others[0], [subject], op.translate(str.maketrans("<>", "><"))
-        if (labels := self.labels(subject)) and (labels.numbers is None or others[0].op == "text"):
-            return self.compare_labels(labels, op, others)
+    def call(self, function: Function, expr: Expr, arguments: Sequence[Any]) -> Any:
+        values, learns = arguments[0], function.learns(expr)
+        if (learns or function.is_basis) and not np.ndim(values):
+            raise ModelError(f"{as_text(expr)} needs a column.")
+        if learns and expr not in self.learned:
+            self.learned[expr] = function.learn(expr, values[~np.isnan(values)], as_text(expr))
+        return function.evaluate(expr, arguments, self.learned.get(expr))
+
+    def long_remainders(self, dividend: Expr, divisor: Expr) -> Floats | None:
+        """A remainder such as id %% 2, where it depends on digits that a double lacks."""
+        column = self.column(dividend)
+        if not (isinstance(column, Numbers) and column.has_long_integers and divisor.op == "number"):
+            return None
+        if divisor.value % 1 or not 0 < divisor.value < 2**63:
+            return None
+        remainders = (column.identities(self.index) % int(divisor.value)).astype(float)
+        return np.where(np.isnan(column.take(self.index)), np.nan, remainders)
+
+    def compare(self, test: Expr) -> Any:
+        subject, *others = test.args
+        column = self.column(subject)
+        if isinstance(column, Labels) and (column.numbers is None or _names_a_level(others[0])):
+            return self.compare_labels(column, test.op, others)
         left = self.operand(subject)
-        rights = [self.comparable(subject, other) for other in others]
-        result = np.isin(left, rights) if op == "in" else _FUNCTIONS[op](left, rights[0])
-        return np.where(np.isnan(left + rights[0]), np.nan, result)
+        rights = [self.comparable(column, other) for other in others]
+        gaps = np.isnan(left + np.asarray(rights[0], dtype=float))
+        if isinstance(column, Numbers) and column.has_long_integers:
+            left = column.identities(self.index)
+            if test.op == "in":  # as Python's integers, which NumPy cannot turn into doubles on the way
+                return np.where(gaps, np.nan, pd.Series(left, dtype=object).isin(np.array(rights, dtype=object)))
+            if isinstance(second := self.column(others[0]), Numbers):
+                rights = [second.identities(self.index)]
+        result = np.isin(left, rights) if test.op == "in" else _OPERATORS[test.op](left, rights[0])
+        return np.where(gaps, np.nan, result)
 
-    def comparable(self, subject: Expr, other: Expr) -> Any:
-        column = self.source[subject.value] if subject.op == "column" else None
-        if isinstance(column, Numbers) and other.op == "text":
-            try:
-                if column.unit == "date":
-                    moment = pd.to_datetime(other.value, format="ISO8601")
-                    if moment.tzinfo is None:
-                        moment = moment.tz_localize(column.zone, ambiguous=True, nonexistent="shift_forward")
-                    return typed("", pd.Series([moment])).take(slice(1))[0]
-                other = Expr("number", value=float(other.value))
-            except (ValueError, OverflowError):
-                kind = "dates, written as '2024-12-31'" if column.unit == "date" else "numbers"
-                raise ModelError(f"'{column.name}' holds {kind}, not '{clip(other.value, 40)}'.") from None
-        if isinstance(column, Numbers) and column.precision and other.op == "number":
-            return np.float64(column.stored.dtype.type(other.value))  # 0.1 must equal a float32 0.1
+    def comparable(self, column: Column | None, other: Expr) -> Any:
+        if isinstance(column, Numbers) and other.op in LITERALS:
+            return literal_for(column, other)
         return self.operand(other)
 
     def compare_labels(self, labels: Labels, op: str, others: list[Expr]) -> Floats:
         if labels.problem and others[0].op == "number":
             raise ModelError(labels.problem)
         codes = labels.codes[self.index]
-        if op in ("==", "!=") and (second := self.labels(others[0])):
-            recode = np.array([*(labels.code_of.get(level, len(labels.levels)) for level in second.levels), -1])
+        if op in ("==", "!=") and isinstance(second := self.column(others[0]), Labels):
+            unmatched = len(labels.levels)
+            recode = np.array([*(labels.code_of.get(level, unmatched) for level in second.levels), -1])
             theirs = recode[second.codes[self.index]]
-            return np.where((codes < 0) | (theirs < 0), np.nan, _FUNCTIONS[op](codes, theirs))
-        if op not in ("==", "!=", "in") or any(other.args or other.op == "column" for other in others):
+            return np.where((codes < 0) | (theirs < 0), np.nan, _OPERATORS[op](codes, theirs))
+        if op not in _EQUALITIES or any(other.op not in LITERALS for other in others):
             raise ModelError(f"'{labels.name}' holds labels. Compare it with ==, != or in, to labels in quotes.")
         # New data may lack a level that the model's data had; in the model's own data that is a typo.
-        wanted = {labels.level(other.value) if self.strict else _level(labels, other.value) for other in others}
-        return np.array([*((level in wanted) != (op == "!=") for level in labels.levels), np.nan])[codes]
-
-    def learn(self, expr: Expr, values: Floats) -> Floats:
-        if not np.ndim(values):
-            raise ModelError(f"{as_text(expr)} needs a column.")
-        if expr.op == "poly" and expr.value[1]:
-            return values ** np.arange(1.0, expr.value[0] + 1)[:, None]
-        if expr not in self.learned:
-            self.learned[expr] = _learn(expr, values[~np.isnan(values)])
-        centre, spread, recurrence = self.learned[expr]
-        standard = (values - centre) / spread
-        return _orthogonal_powers(standard, recurrence) if expr.op == "poly" else standard
+        spell = labels.level if self.strict else labels.spelling
+        wanted = {spell(other.value) for other in others}
+        is_wanted = np.array([level in wanted for level in labels.levels], dtype=bool)
+        outcomes = ~is_wanted if op == "!=" else is_wanted
+        return np.append(outcomes, np.nan)[codes]  # a gap's code, -1, takes the last entry
 
 
 class Filter(Evaluator):
     """For subsets: a mistyped label is an error, while an undefined value only fails the test."""
 
-    def compare(self, expr: Expr) -> Any:
-        result = super().compare(expr)
+    def compare(self, test: Expr) -> Any:
+        result = super().compare(test)
         # As in R and pandas, a gap is in no list, so "not in" keeps it.
-        return np.nan_to_num(result) if expr.op == "in" else result
+        return np.nan_to_num(result) if test.op == "in" else result
 
     def compare_labels(self, labels: Labels, op: str, others: list[Expr]) -> Floats:
         return Evaluator(self.source, self.index, self.learned, strict=True).compare_labels(labels, op, others)
 
 
-def _level(labels: Labels, given: object) -> str | None:
-    try:
-        return labels.level(given)
-    except ModelError:
-        return None
+def literal_for(column: Numbers, literal: Expr) -> int | float:
+    """A number or a quoted value in an expression, as `column` would hold it."""
+    value = column.read_exactly(literal.value) if literal.op == "text" else literal.value
+    if column.has_long_integers and value % 1 == 0:
+        return int(value)
+    if column.precision:
+        with np.errstate(over="ignore"):
+            return float(column.stored.dtype.type(value))  # 0.1 must equal a float32 0.1
+    return float(value)
 
 
-def _apply(op: str, values: list[Any]) -> Any:
-    if op == "factor":
-        return values[0]
-    if op == "is.na":
-        return np.isnan(values[0]).astype(float)
-    if op == "not":
-        return 1 - np.abs(np.sign(values[0]))
-    if op == "and":
-        return reduce(lambda a, b: np.where((a == 0) | (b == 0), 0.0, np.abs(np.sign(a) * np.sign(b))), values)
-    if op == "or":
-        return _apply("not", [_apply("and", [_apply("not", [value]) for value in values])])
-    return _FUNCTIONS[op](*values)
+def _names_a_level(literal: Expr) -> bool:
+    """Text does, and so does a long ID, which the levels' rounded numbers could not tell apart."""
+    return literal.op == "text" or (literal.op == "number" and isinstance(literal.value, int))
 
 
-def _undefined(expr: Expr, inputs: list[Any], result: Any) -> ModelError:
+def _undefined(expr: Expr, arguments: Sequence[Any], result: Any) -> ModelError:
     bad = np.asarray(np.atleast_2d(~(np.abs(result) <= limits.LARGEST_VALUE)).any(axis=0))
-    culprit = -1 if expr.op == "/" else 0
-    value = np.broadcast_to(inputs[culprit], bad.shape)[bad.argmax()]
-    advice = "Add a constant first, or leave" if expr.op.startswith(("log", "sqrt")) else "Leave"
+    culprit = 1 if expr.op == "/" else 0
+    value = np.broadcast_to(arguments[culprit], bad.shape)[bad.argmax()]
+    advice = (function_of(expr) or Function).advice
     return ModelError(
         f"{clip(as_text(expr), 80)} is undefined or infinite in {int(bad.sum()):,} of the rows, as where "
-        f"{clip(as_text(expr.args[culprit]), 60)} is {short(value)}. {advice} such rows out with a subset."
+        f"{clip(as_text(expr.args[culprit]), 60)} is {short(value)}. {advice}"
     )
-
-
-def _learn(expr: Expr, values: Floats) -> tuple[float, float, list[tuple[float, float]]]:
-    needed = {"center": 1, "scale": 2}.get(expr.op) or expr.value[0] + 1
-    if len(pd.unique(values[:1000])) < needed and len(pd.unique(values)) < needed:
-        raise ModelError(f"{as_text(expr)} needs at least {needed} different values in the rows used.")
-    centre = float(values.mean())
-    spread = 1.0 if expr.op == "center" else float(values.std(ddof=1))
-    if expr.op != "poly":
-        return centre, spread, []
-    # The three-term recurrence of the orthonormal polynomials, which also extends them to new values.
-    standard = (values - centre) / spread
-    recurrence = [(0.0, len(values) ** 0.5)]
-    before, current = np.zeros(len(values)), np.full(len(values), len(values) ** -0.5)
-    for _ in range(expr.value[0]):
-        shift = float(np.einsum("i,i,i", standard, current, current))
-        following = (standard - shift) * current - recurrence[-1][1] * before
-        recurrence.append((shift, float(np.einsum("i,i", following, following)) ** 0.5))
-        before, current = current, following / recurrence[-1][1]
-    return centre, spread, recurrence
-
-
-def _orthogonal_powers(standard: Floats, recurrence: list[tuple[float, float]]) -> Floats:
-    powers = np.zeros((len(recurrence) + 1, len(standard)))
-    powers[1] = 1 / recurrence[0][1]
-    for at, (shift, norm) in enumerate(recurrence[1:], 2):
-        powers[at] = ((standard - shift) * powers[at - 1] - recurrence[at - 2][1] * powers[at - 2]) / norm
-    return powers[2:]

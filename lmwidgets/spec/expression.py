@@ -4,41 +4,31 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from lmwidgets import limits
-from lmwidgets.data.column import label_of
+from lmwidgets.data.labels import label_of
 from lmwidgets.errors import ModelError, unknown
-from lmwidgets.spec.tokens import PI, Token, quote, quote_name, tokenize
+from lmwidgets.spec.functions import function_named, unknown_function
+from lmwidgets.spec.printer import Printer, as_text, is_operation
+from lmwidgets.spec.tokens import PI, Token, tokenize
+from lmwidgets.spec.tree import COMPARISONS, LITERALS, LOGICAL, Expr, column, constant
 from lmwidgets.wording import clip
 
+__all__ = [
+    "COMPARISONS", "LEARNED", "LOGICAL", "Expr", "Printer", "as_text", "column", "constant", "is_operation",
+    "parse_expression",
+]  # fmt: skip
 
-class Expr(NamedTuple):
-    """An operation on other expressions; or a leaf ("column", "number", "text", "truth") and its value."""
-
-    op: str
-    args: tuple[Expr, ...] = ()
-    value: Any = None
-
-    def walk(self) -> Iterator[Expr]:
-        yield self
-        for arg in self.args:
-            yield from arg.walk()
-
-    def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(node.value for node in self.walk() if node.op == "column"))
-
-
-MATHS = ("log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos", "tan")
 LEARNED = ("scale", "center", "poly")
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-LOGICAL = (*COMPARISONS, "and", "or", "not", "in", "is.na", "truth")
+_MODULES = ("np.", "numpy.", "math.", "scipy.special.", "special.")
+_SPLINES = ("bs", "ns", "cr", "cc", "s", "te")
+# A literal is at most a number with a sign or two before it.
+_DEPTH_OF_A_LITERAL = limits.EXPRESSION_DEPTH - 2
 _FACTOR = ("factor", "as.factor", "C", "relevel")
 _CODINGS = {"Treatment": "treatment", "Sum": "sum", "Helmert": "helmert", "Diff": "difference", "Poly": "poly"}
 _CODINGS |= {f"contr.{name}": name for name in ("treatment", "sum", "helmert", "poly")}
-_ALIASES = {"standardize": "scale", "centre": "center", "isna": "is.na", "absolute": "abs"}
 _AS_PYTHON = {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "~": "not"}
 _AS_PYTHON |= {"%in%": "in", "%%": "%", "TRUE": "True", "FALSE": "False"}
 _AS_PYTHON |= {word: word for word in ("and", "or", "not", "in", "True", "False")}
@@ -47,14 +37,6 @@ _OPERATORS: dict[type, str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
     ast.And: "and", ast.Or: "or",
 }  # fmt: skip
-
-
-def column(name: str) -> Expr:
-    return Expr("column", value=name)
-
-
-def constant(value: float) -> Expr:
-    return Expr("number", value=float(value))
 
 
 @lru_cache(maxsize=1024)
@@ -120,7 +102,7 @@ class _Reader:
         if token.kind == "number":
             if not math.isfinite(value := float(token.text)):
                 raise self.error(f"{clip(token.text, 20)} is too large.")
-            return constant(value)
+            return constant(int(token.text.lstrip("0") or "0") if token.text.isdigit() else value)
         if token.text in PI:
             return constant(math.pi)
         return Expr("text" if token.kind == "string" else "column", value=label_of(token.value))
@@ -136,8 +118,8 @@ class _Reader:
             items = node.args
         else:
             items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
-        values = tuple(self.convert(item, limits.EXPRESSION_DEPTH - 2) for item in items)
-        if not values or any(value.op not in ("number", "text", "truth") for value in values):
+        values = tuple(self.convert(item, _DEPTH_OF_A_LITERAL) for item in items)
+        if not values or any(value.op not in LITERALS for value in values):
             raise self.error("List numbers or quoted labels, as in ['a', 'b'].")
         return values
 
@@ -154,49 +136,46 @@ class _Reader:
         return given
 
     def call(self, written: str, node: ast.Call, depth: int) -> Expr:
-        name = written.removeprefix("np.").removeprefix("numpy.")
-        name = _ALIASES.get(name, name)
-        if rewritten := self.other_spelling(name, node, depth):
-            return rewritten
-        if name in ("Q", "I", "center", "is.na", *MATHS):
-            self.keywords(node)
-            inner = self.convert(node.args[0], depth)
-            if name == "Q" and inner.op != "text":
-                raise self.error('Q() takes a quoted column name, as in Q("body mass").')
-            return column(inner.value) if name == "Q" else inner if name == "I" else Expr(name, (inner,))
-        if name == "poly":
-            given = self.keywords(node, "degree", "raw")
-            degree = self.convert(given["degree"], depth) if "degree" in given else constant(1)
-            if degree.op != "number" or degree.value not in range(1, limits.POLYNOMIAL_DEGREE + 1):
-                raise self.error(f"The degree must be a whole number from 1 to {limits.POLYNOMIAL_DEGREE}.")
-            raw = "raw" in given and self.flag(given["raw"])
-            return Expr("poly", (self.convert(node.args[0], depth),), (int(degree.value), raw))
+        name = next((written.removeprefix(module) for module in _MODULES if written.startswith(module)), written)
+        if function := function_named(name):
+            return function.read(_Call(self, node, function.parameters, depth))
         if name in _FACTOR:
             options = self.factor_options(name, node)
             inner = self.convert(node.args[0], depth)
             return Expr("factor", inner.args if inner.op == "factor" else (inner,), options or None)
-        if name in ("bs", "ns", "cr", "cc", "s", "te"):
+        if rewritten := self.notation(name, node, depth) or self.method(name, node):
+            return rewritten
+        if name in _SPLINES:
             raise self.error("Splines are not supported. Use poly(), or add the basis to the frame as columns.")
         if name == "offset":
             raise self.error("offset() is not supported. Subtract it from the response, as in I(y - z).")
-        raise unknown("function", written, ("I", *MATHS, *LEARNED, *_FACTOR, "Q", "is.na"))
+        raise unknown_function(name, ("I", "Q", *_FACTOR, "is.na", "as.numeric"))
 
-    def other_spelling(self, name: str, node: ast.Call, depth: int) -> Expr | None:
-        """Calls from R, NumPy and pandas that stand for one of our own operations."""
-        if name == "scale":
-            flags = {key: self.flag(value) for key, value in self.keywords(node, "center", "scale").items()}
-            if not flags.get("center", True):
-                raise self.error("scale() always centres. To divide only, write I(x / 10).")
-            return Expr("scale" if flags.get("scale", True) else "center", (self.convert(node.args[0], depth),))
-        if name == "log" and (given := self.keywords(node, "base")):
-            inner, base = self.convert(node.args[0], depth), self.convert(given["base"], depth)
-            if base in (constant(2), constant(10)):
-                return Expr(f"log{base.value:.0f}", (inner,))
-            return Expr("/", (Expr("log", (inner,)), Expr("log", (base,))))
-        if name == "square" or (name == "power" and node.args[1:]):
-            given = self.keywords(node, *["exponent"][: name == "power"])
-            exponent = self.convert(given["exponent"], depth) if given else constant(2)
-            return Expr("^", (self.convert(node.args[0], depth), exponent))
+    def notation(self, name: str, node: ast.Call, depth: int) -> Expr | None:
+        """Calls from R, patsy and NumPy that only spell a column or an operator."""
+        if name == "power":
+            call = _Call(self, node, ("exponent",), depth)
+            if exponent := call.expression("exponent"):
+                return Expr("^", (call.operand, exponent))
+            raise self.error("power() takes a column and an exponent, as in power(x, 2).")
+        if name not in ("I", "Q", "is.na", "isna", "square", "as.numeric"):
+            return None
+        operand = _Call(self, node, (), depth).operand
+        match name:
+            case "I":
+                return operand
+            case "Q" if operand.op == "text":
+                return column(operand.value)
+            case "Q":
+                raise self.error('Q() takes a quoted column name, as in Q("body mass").')
+            case "square":
+                return Expr("^", (operand, constant(2)))
+            case "as.numeric":
+                return Expr("*", (constant(1), operand))
+        return Expr("is.na", (operand,))
+
+    def method(self, name: str, node: ast.Call) -> Expr | None:
+        """pandas' tests, such as g.isin(['a']) and x.notna()."""
         owner, _, method = name.rpartition(".")
         if owner and method == "isin" and len(node.args) == 1 and not node.keywords:
             return Expr("in", (column(label_of(owner)), *self.literals(node.args[0])))
@@ -232,64 +211,22 @@ class _Reader:
         return tuple(options.items())
 
 
-_BINDING = {"or": 1, "and": 2, "not": 3, "in": 4, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6, "neg": 7, "^": 8}
-_BINDING |= dict.fromkeys(COMPARISONS, 4)
+class _Call:
+    """The arguments of one call, read as a function asks for them."""
 
+    def __init__(self, reader: _Reader, node: ast.Call, parameters: tuple[str, ...], depth: int) -> None:
+        self.reader, self.depth = reader, depth
+        self.given = reader.keywords(node, *parameters)
+        self.operand = reader.convert(node.args[0], depth)
 
-class Printer:
-    """Writes a tree as text that reads back the same. Other languages override the parts that differ."""
+    def expression(self, name: str) -> Expr | None:
+        return self.reader.convert(self.given[name], self.depth) if name in self.given else None
 
-    def __call__(self, expr: Expr, within: int = 0) -> str:
-        binding = self.binding(expr)
-        text = self.write(expr, binding)
-        return f"({text})" if binding < within else text
+    def flag(self, name: str, default: bool) -> bool:
+        return self.reader.flag(self.given[name]) if name in self.given else default
 
-    def binding(self, expr: Expr) -> int:
-        return 7 if expr.op == "number" and expr.value < 0 else _BINDING.get(expr.op, 9)
+    def literals(self, name: str) -> tuple[Any, ...] | None:
+        return tuple(item.value for item in self.reader.literals(self.given[name])) if name in self.given else None
 
-    def write(self, expr: Expr, binding: int) -> str:
-        op, args = expr.op, expr.args
-        if not args:
-            return self.leaf(expr)
-        if op == "neg":
-            return "-" + self(args[0], binding + 1)
-        if op == "not":
-            return self.negation(args[0])
-        if op == "in":
-            return self.membership(args[0], args[1:])
-        if op == "^":
-            return self(args[0], binding + 1) + self.operator(op) + self(args[1], binding)
-        if op in _BINDING:
-            first = self(args[0], binding + (op in COMPARISONS))
-            return self.operator(op).join([first, *(self(arg, binding + 1) for arg in args[1:])])
-        return self.call(expr)
-
-    def leaf(self, expr: Expr) -> str:
-        if expr.op == "number":
-            return repr(expr.value).removesuffix(".0")
-        if expr.op == "truth":
-            return str(expr.value)
-        return quote_name(expr.value) if expr.op == "column" else quote(expr.value, "'")
-
-    def operator(self, op: str) -> str:
-        return op if op == "^" else f" {op} "
-
-    def negation(self, inner: Expr) -> str:
-        if inner.op == "in":
-            return f"{self(inner.args[0], 5)} not in [{', '.join(map(self, inner.args[1:]))}]"
-        return f"not {self(inner, 3)}"
-
-    def membership(self, subject: Expr, items: tuple[Expr, ...]) -> str:
-        return f"{self(subject, 5)} in [{', '.join(map(self, items))}]"
-
-    def call(self, expr: Expr) -> str:
-        options = f", {expr.value[0]}{', raw=TRUE' if expr.value[1] else ''}" if expr.op == "poly" else ""
-        return f"{expr.op}({self(expr.args[0])}{options})"
-
-
-as_text = Printer()
-
-
-def is_operation(expr: Expr) -> bool:
-    """Whether a formula needs I() around it."""
-    return expr.op in _BINDING
+    def error(self, advice: str) -> ModelError:
+        return self.reader.error(advice)

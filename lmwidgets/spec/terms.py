@@ -8,7 +8,9 @@ from functools import lru_cache
 
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, as_text, column, is_operation, parse_expression
+from lmwidgets.spec.functions import Function, function_of
 from lmwidgets.spec.tokens import tokenize
+from lmwidgets.spec.tree import without_factor
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Variable:
     @memoized_property
     def column(self) -> str | None:
         """The column's name, if this is just a column or factor(column)."""
-        inner = self.expr.args[0] if self.expr.op == "factor" else self.expr
+        inner = without_factor(self.expr)
         return inner.value if inner.op == "column" else None
 
     @memoized_property
@@ -37,8 +39,10 @@ class Variable:
         """The text as written, without the quoting that only formulas need."""
         if self.expr.op == "column":
             return self.expr.value
+        if "`" not in self.text:
+            return self.text
         label = self.text
-        for token in reversed(tokenize(label) if "`" in label else []):
+        for token in reversed(tokenize(self.text)):
             if token.kind == "quoted":
                 label = label[: token.start] + token.value + label[token.end :]
         return label
@@ -47,6 +51,26 @@ class Variable:
     def name(self) -> str:
         """What `reference`, `contrasts` and `levels` call it."""
         return self.label if self.column is None else self.column
+
+    @property
+    def function(self) -> Function | None:
+        """The outermost function, as poly in poly(log(x), 2)."""
+        return function_of(self.expr)
+
+    @property
+    def is_basis(self) -> bool:
+        """Whether it gives numbered columns, as poly() does."""
+        return self.function is not None and self.function.is_basis
+
+    @property
+    def width(self) -> int:
+        """How many columns a numeric variable gives."""
+        return self.function.width(self.expr) if self.function else 1
+
+    @property
+    def column_names(self) -> list[str]:
+        """What the columns of a numeric variable are called."""
+        return self.function.column_names(self.expr, self.label) if self.function else [self.label]
 
 
 def variable_of(expr: Expr) -> Variable:

@@ -7,19 +7,21 @@ from lmwidgets import limits
 from lmwidgets.errors import ModelError
 from lmwidgets.wording import clip
 
+# As in R, a name may hold dots. It may also hold any character beyond ASCII, such as ° or µ.
 _NAME = r"(?:[A-Za-z_]|[^\x00-\x7f\s]|\.(?=[A-Za-z_]))(?:[\w.]|[^\x00-\x7f\s])*"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
     |(?P<quoted>`(?:[^`\\]|\\.)*`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    |(?P<name>{_NAME})
-    |(?P<symbol>%in%|%%|\*\*|&&|\|\||[<>=!]=|[-+*/^:~.,()\[\]<>=!&|%])
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+    |(?P<name>(?!−[0-9.]){_NAME})
+    |(?P<symbol>−|%in%|%%|\*\*|&&|\|\||[<>=!]=|[-+*/^:~.,()\[\]<>=!&|%])
     |(?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_PLAIN_NAME = re.compile(_NAME)
+_PLAIN_NAME = re.compile(f"(?!−){_NAME}")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_CHANGE_OF_DEPTH = {"(": 1, "[": 1, ")": -1, "]": -1}
 PI = ("np.pi", "math.pi")
 KEYWORDS = {"and", "or", "not", "in", "True", "False", "TRUE", "FALSE", *PI}
 
@@ -44,10 +46,12 @@ def tokenize(text: str) -> list[Token]:
     tokens, depth = [], 0
     for match in _TOKEN.finditer(text):
         token = Token(match.lastgroup or "", match[0], *match.span())
+        if token.kind in ("symbol", "number"):  # a number copied from a table has a true minus sign
+            token = token._replace(text=token.text.replace("−", "-"))
         if token.kind == "stray":
             advice = "Close the quote." if token.text in "`'\"" else "Put a name with odd characters in `backticks`."
             raise ModelError(f"Cannot read {token.text!r} in '{clip(text, 80)}'. {advice}")
-        depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+        depth += _CHANGE_OF_DEPTH.get(token.text, 0)
         if depth > limits.BRACKET_DEPTH:
             raise ModelError(f"Brackets are nested deeper than the limit of {limits.BRACKET_DEPTH}.")
         if depth < 0:

@@ -1,0 +1,132 @@
+"""What every function in a formula must say about itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import pandas as pd
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.spec.tree import Expr
+
+_PROBE = 1000  # the first rows nearly always show that there are enough different values
+
+
+class Call(Protocol):
+    """A call as the user wrote it. Arguments after the first go by the names in the function's `parameters`."""
+
+    @property
+    def operand(self) -> Expr:
+        """The first argument."""
+
+    def expression(self, name: str) -> Expr | None: ...
+
+    def flag(self, name: str, default: bool) -> bool: ...
+
+    def literals(self, name: str) -> tuple[Any, ...] | None:
+        """A number or a label, or a list of them such as c(1, 2)."""
+
+    def error(self, advice: str) -> ModelError: ...
+
+
+class Code(NamedTuple):
+    """An argument in some language."""
+
+    text: str
+    enclosed: str  # in brackets, if an operator beside it would tear it apart
+
+
+class PythonColumns(NamedTuple):
+    """How a script makes the columns of a basis."""
+
+    preparation: list[str]  # lines that come first
+    matrix: str
+
+
+class Function(ABC):
+    """One function. In its methods `expr` is a call of it, and `operand` is that call's first argument as text."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()  # after the first argument
+
+    is_basis = False  # it gives numbered columns, so it cannot stand inside another expression or be a response
+    is_linear = False  # it only shifts and stretches its operand
+    is_always_defined = False
+    advice = "Leave such rows out with a subset."  # for rows where it is undefined
+
+    def read(self, call: Call) -> Expr:
+        """The tree for a call. Its `value` holds the options, as a NamedTuple."""
+        return Expr(self.name, (call.operand,))
+
+    def width(self, expr: Expr) -> int:
+        return 1
+
+    def column_names(self, expr: Expr, label: str) -> list[str]:
+        return [f"{label}[{at + 1}]" for at in range(self.width(expr))] if self.is_basis else [label]
+
+    # Values
+
+    def learns(self, expr: Expr) -> bool:
+        """Whether its values depend on the rows of the fit, as a mean or a knot does."""
+        return False
+
+    def learn(self, expr: Expr, values: Floats, label: str) -> Any:
+        """What `evaluate` needs to know about the operand's `values` in the rows of the fit. `label` is for errors."""
+        return None
+
+    @abstractmethod
+    def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Any) -> Any:
+        """A value for each row; for a basis, a row of values for each of its columns."""
+
+    def invert(self, values: Floats, learned: Any) -> Floats | None:
+        """The operand that gives `values`, or None if the function has no inverse."""
+        return None
+
+    # Words
+
+    def definition(self, expr: Expr) -> str | None:
+        """For a report, where readers could take the name to mean something else."""
+        return None
+
+    def unit(self, expr: Expr, operand: str, label: str, at: int) -> str:
+        """What the coefficient of column `at` is "per"."""
+        return f"unit of {self.column_names(expr, label)[at]}"
+
+    def part(self, expr: Expr, operand: str, at: int) -> str | None:
+        """What column `at` of a basis stands for."""
+        return None
+
+    def at_zero(self, expr: Expr, operand: str, label: str) -> str | None:
+        """Where its columns are zero, to follow "at"; or None if zero is their average over the rows."""
+        return f"{label} = 0"
+
+    # Spellings
+
+    def in_formula(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return plain_call(self.name, arguments)
+
+    def in_r(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return self.in_formula(expr, arguments)
+
+    def in_python(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        """Code for pandas columns that needs only `np`, and no brackets around it. A basis has `python_columns`."""
+        raise NotImplementedError
+
+    def in_statsmodels_formula(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return self.in_python(expr, arguments)
+
+    def python_columns(self, expr: Expr, operand: Code) -> PythonColumns:
+        raise NotImplementedError
+
+
+def plain_call(name: str, arguments: Sequence[Code]) -> str:
+    return f"{name}({', '.join(argument.text for argument in arguments)})"
+
+
+def require_different_values(values: Floats, needed: int, label: str) -> None:
+    if len(pd.unique(values[:_PROBE])) < needed and len(pd.unique(values)) < needed:
+        raise ModelError(f"{label} needs at least {needed} different values in the rows used.")

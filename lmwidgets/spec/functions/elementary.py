@@ -1,0 +1,133 @@
+"""Functions whose value in a row depends on that row alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from lmwidgets.arrays import Floats
+from lmwidgets.spec.functions.base import Call, Code, Function, plain_call
+from lmwidgets.spec.tree import Expr, constant
+
+_SHIFT = "Add a constant first, or leave such rows out with a subset."
+
+
+@dataclass(eq=False)
+class Elementary(Function):
+    """A function that NumPy has, and that R has under our `name`."""
+
+    name: str
+    compute: np.ufunc
+    inverse: Callable[[Floats], Floats] | None = None
+    aliases: tuple[str, ...] = ()
+    words: str | None = None
+    advice: str = Function.advice
+    is_always_defined: bool = False
+    numpy_name: str = ""  # if people do not write it as NumPy's own name for it
+
+    def __post_init__(self) -> None:
+        self.aliases = (*self.aliases, self.compute.__name__)
+
+    def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Any) -> Any:
+        return self.compute(*arguments)
+
+    def invert(self, values: Floats, learned: Any) -> Floats | None:
+        return self.inverse(values) if self.inverse else None
+
+    def definition(self, expr: Expr) -> str | None:
+        return f"{self.name}() {self.words}." if self.words else None
+
+    def in_python(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return plain_call(f"np.{self.numpy_name or self.compute.__name__}", arguments)
+
+
+class Log(Elementary):
+    parameters = ("base",)
+
+    def read(self, call: Call) -> Expr:
+        base = call.expression("base")
+        if base is None:
+            return Expr("log", (call.operand,))
+        if base in (constant(2), constant(10)):
+            return Expr(f"log{base.value:.0f}", (call.operand,))
+        return Expr("/", (Expr("log", (call.operand,)), Expr("log", (base,))))
+
+
+class Logit(Elementary):
+    def in_r(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return plain_call("qlogis", arguments)
+
+    def in_python(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        share = arguments[0].enclosed
+        return f"np.log({share} / (1 - {share}))"
+
+
+class Logistic(Elementary):
+    def in_python(self, expr: Expr, arguments: Sequence[Code]) -> str:
+        return f"(1 / (1 + np.exp(-{arguments[0].enclosed})))"
+
+
+class Extreme(Elementary):
+    """The smaller or the larger of two values, as in the hinge pmax(x - 5, 0)."""
+
+    parameters = ("other",)
+
+    def read(self, call: Call) -> Expr:
+        other = call.expression("other")
+        if other is None:
+            raise call.error(f"{self.name}() takes two values, as in {self.name}(x, 0).")
+        return Expr(self.name, (call.operand, other))
+
+
+def _power_of_ten(values: Floats) -> Floats:
+    return np.power(10.0, values)
+
+
+ELEMENTARY = (
+    Log("log", np.log, np.exp, ("ln",), words="is the natural logarithm", advice=_SHIFT),
+    Elementary("log2", np.log2, np.exp2, advice=_SHIFT),
+    Elementary("log10", np.log10, _power_of_ten, advice=_SHIFT),
+    Elementary("log1p", np.log1p, np.expm1, advice=_SHIFT),
+    Elementary("sqrt", np.sqrt, np.square, advice=_SHIFT),
+    Elementary("exp", np.exp, np.log),
+    Elementary("expm1", np.expm1, np.log1p),
+    Logit(
+        "logit",
+        logit,
+        expit,
+        ("qlogis",),
+        words="is the log of the odds, log(p / (1 − p))",
+        advice="It needs proportions above 0 and below 1: divide percentages by 100, or leave such rows out.",
+    ),
+    Logistic("plogis", expit, logit, ("invlogit", "inv.logit"), words="is the logistic curve, 1 / (1 + exp(−x))"),
+    Elementary("abs", np.abs, numpy_name="abs", is_always_defined=True),
+    Elementary("sign", np.sign, is_always_defined=True),
+    Elementary("floor", np.floor, is_always_defined=True),
+    Elementary("ceiling", np.ceil, is_always_defined=True),
+    Elementary("trunc", np.trunc, is_always_defined=True),
+    Elementary("round", np.rint, words="takes halves to the even number", is_always_defined=True),
+    Extreme("pmin", np.minimum, is_always_defined=True),
+    Extreme("pmax", np.maximum, is_always_defined=True),
+    Elementary("sin", np.sin),
+    Elementary("cos", np.cos),
+    Elementary("tan", np.tan),
+    Elementary(
+        "asin",
+        np.arcsin,
+        np.sin,
+        words="is the arcsine, in radians",
+        advice="It needs values from −1 to 1: divide percentages by 100, or leave such rows out.",
+    ),
+    Elementary("acos", np.arccos, np.cos),
+    Elementary("atan", np.arctan, np.tan),
+    Elementary("sinh", np.sinh, np.arcsinh),
+    Elementary("cosh", np.cosh),
+    Elementary("tanh", np.tanh, np.arctanh),
+    Elementary("asinh", np.arcsinh, np.sinh),
+    Elementary("acosh", np.arccosh, np.cosh),
+    Elementary("atanh", np.arctanh, np.tanh),
+)
