@@ -33,10 +33,6 @@ class _Foreign(Printer):
     def source(self, expr: Expr) -> Labels | Numbers | None:
         return self.table[expr.value] if expr.op == "column" else None
 
-    def holds_long_integers(self, expr: Expr) -> bool:
-        column = self.source(expr)
-        return isinstance(column, Numbers) and column.has_long_integers
-
     def may_be_missing(self, expr: Expr) -> bool:
         if self.is_complete:
             return False
@@ -203,25 +199,7 @@ class RPrinter(_Foreign):
     def special(self, expr: Expr) -> str | None:
         if expr.op == "%":  # it binds more tightly than * and /
             return f"{self.write(expr.args[0], Binding.SIGN)} %% {self.write(expr.args[1], Binding.SIGN)}"
-        if expr.op in (*COMPARISONS, "in") and any(map(self.holds_long_integers, expr.args)):
-            return self._long_comparison(expr)
         return None
-
-    def _long_comparison(self, test: Expr) -> str:
-        """R's numbers would merge long IDs, so their digits are compared. The column must have been read as text."""
-        is_exact = all(side.op == "column" or (side.op == "number" and side.value % 1 == 0) for side in test.args)
-        if is_exact:
-            subject, *others = (
-                f"as.character({self(side)})" if side.op == "column" else string(str(int(side.value)))
-                for side in test.args
-            )
-        else:
-            subject, *others = (f"as.numeric({self(side)})" for side in test.args)
-        if test.op == "in":
-            return f"{subject} %in% c({', '.join(others)})"
-        if test.op in ("==", "!=") or not is_exact:
-            return f"{subject} {test.op} {others[0]}"
-        return f"bit64::as.integer64({subject}) {test.op} bit64::as.integer64({others[0]})"
 
     def leaf(self, expr: Expr) -> str:
         if expr.op == "column":
