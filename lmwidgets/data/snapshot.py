@@ -184,17 +184,19 @@ def _polars_column(name: str) -> Any:
 
 def _in_order_of(held: Any, fresh: Any) -> Any:
     """`fresh`, whose first columns are those of `held`, with its rows in their order; or None if the rows differ."""
-    import polars as pl
-
     if len(fresh) != len(held):
         return None
     if fresh[:, : held.width].equals(held):
         return fresh
-    old_order, new_order = (
-        rows.select(pl.arg_sort_by(pl.all())).to_series() for rows in (held, fresh[:, : held.width])
-    )
-    fresh = fresh[new_order.gather(old_order.arg_sort())]
+    place_when_sorted = _sorting_order(held).arg_sort()
+    fresh = fresh[_sorting_order(fresh[:, : held.width]).gather(place_when_sorted)]
     return fresh if fresh[:, : held.width].equals(held) else None
+
+
+def _sorting_order(frame: Any) -> Any:
+    import polars as pl
+
+    return frame.select(pl.struct(pl.all()).arg_sort()).to_series()
 
 
 def _as_pandas(column: Any) -> pd.Series:

@@ -68,7 +68,7 @@ class Logit(Elementary):
 
 class Logistic(Elementary):
     def in_python(self, expr: Expr, arguments: Sequence[Code]) -> str:
-        return f"(1 / (1 + np.exp(-{arguments[0].enclosed})))"
+        return f"np.reciprocal(1 + np.exp(-{arguments[0].enclosed}))"  # a bare / would nest terms in a formula
 
 
 class Extreme(Elementary):

@@ -1,6 +1,5 @@
 import copy
 import pickle
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import lmwidgets as lmw
 from lmwidgets import limits
 from lmwidgets.spec.expression import as_text, parse_expression
 from lmwidgets.spec.functions import FUNCTIONS, function_of
-from tests.export.running import check_python, check_r, run_r
+from tests.export.running import R_READER, check_python, check_r, run_r
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"y": RNG.normal(size=40), "p": RNG.uniform(0.05, 0.95, 40), "x": RNG.normal(3, 3, 40)})
@@ -25,11 +24,11 @@ def test_python_spells_each_function(formula):
     check_python(lmw.lm(formula, FRAME), FRAME)
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
-def test_r_spells_each_function(tmp_path):
+def test_r_spells_each_function(rscript, tmp_path):
     FRAME.to_csv(tmp_path / "data.csv", index=False)
     models = [lmw.lm(formula, FRAME) for formula in FORMULAS]
-    for model, answer in zip(models, run_r([(m, tmp_path / "data.csv") for m in models], tmp_path), strict=True):
+    answers = run_r([(model, tmp_path / "data.csv", R_READER) for model in models], tmp_path)
+    for model, answer in zip(models, answers, strict=True):
         check_r(model, answer)
 
 
