@@ -10,26 +10,17 @@ from lmwidgets.export.document import Document, Heading, Paragraph, TextTable
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import as_text
-from lmwidgets.stats.anova import anova_columns
+from lmwidgets.stats.anova import Anova, analyse
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.fit_stats import fit_stats, overall_test
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.meaning import meanings
+from lmwidgets.stats.notes import cautions
+from lmwidgets.stats.selection.history import search_history
 from lmwidgets.wording import MISSING, count, degrees, fixed, interval, listing, number, p_clause, p_value, percent
 
 # With more than this many, the text leaves terms and coefficients to the tables.
 _IN_WORDS = 8
-_CODINGS = {
-    "treatment": "treatment contrasts, which compare each level with the reference level {reference}",
-    "simple": "simple contrasts, which sum to zero and compare each level with the reference level {reference}",
-    "sum": "sum-to-zero contrasts, which compare each level but {reference} with the mean of the level means",
-    "helmert": "Helmert contrasts, which compare each level with the mean of the earlier ones, divided by its position",
-    "helmert_forward": "forward Helmert contrasts, which compare each level with the mean of the later ones",
-    "difference": "successive differences, which compare each level with the one before it",
-    "poly": "orthogonal polynomial contrasts, which take the levels as equally spaced",
-    "custom": "a custom matrix, whose coefficients estimate {comparisons}",
-    "planned": "planned contrasts, which estimate {comparisons}",
-}
 _LEARNED = {
     "scale": "scale() subtracts the mean and divides by the standard deviation of the rows analysed.",
     "center": "center() subtracts the mean of the rows analysed.",
@@ -41,9 +32,14 @@ _LEARNED = {
 def report_document(fit: Fit, level: float = 0.95) -> Document:
     level = check_level(level)
     coefficients = coefficient_estimates(fit).columns(level)
-    tests = anova_columns(fit, 2) if fit.design.terms else None
-    methods = [_model(fit), _rows(fit), _inference(fit, level), _search(fit)]
-    results = [_overall(fit), _terms(fit, tests), _estimates(fit, coefficients, level)]
+    tests = analyse(fit, 2) if fit.design.terms else None
+    methods = [_model(fit), _rows(fit), _inference(fit, level), search_history(fit.spec)]
+    results = [
+        _overall(fit),
+        _terms(fit, tests.columns if tests else None),
+        _estimates(fit, coefficients, level),
+        cautions(fit),
+    ]
     tables = [_coefficient_table(fit, coefficients, level), *([_anova_table(fit, tests)] if tests else [])]
     return (Heading("Methods"), *_paragraphs(methods), Heading("Results"), *_paragraphs(results), *tables)
 
@@ -82,11 +78,7 @@ def _coding(fit: Fit, factor: Factor) -> Iterator[str]:
     if all(part.every_level for _, part in parts):
         yield f"{subject} had a coefficient for each level."
     else:
-        coding = factor.coding
-        words = _CODINGS[coding.name].format(
-            reference=factor.levels[coding.reference or 0], comparisons=listing(f"({w})" for w in coding.words)
-        )
-        yield f"{subject} was coded by {words}."
+        yield f"{subject} was coded by {factor.coding.description}."
         if in_full := [block.label for block, part in parts if part.every_level]:
             yield f"In {listing(in_full)} it had a coefficient for each level."
     for level, members in factor.settings.merged:
@@ -139,12 +131,6 @@ def _inference(fit: Fit, level: float) -> Iterator[str]:
     )
     if fit.design.terms:
         yield f"Each term was tested after all others that do not contain it (Type II {tests})."
-
-
-def _search(fit: Fit) -> Iterator[str]:
-    if search := fit.spec.search:
-        yield f"The terms were chosen by {search.method} ({search.criterion}) on {search.rows:,} rows of the same data."
-        yield "The inference does not allow for that, so the p-values are optimistic and the intervals too narrow."
 
 
 def _f_clause(f: float, df: int, df_resid: float, p: float) -> str:
@@ -220,33 +206,31 @@ def _interval(columns: dict[str, Floats], at: int) -> str:
 
 
 def _coefficient_table(fit: Fit, columns: dict[str, Floats], level: float) -> TextTable:
-    rows = tuple(
-        (
-            name,
-            number(columns["estimate"][at]),
-            number(columns["std_error"][at]) if fit.rss else MISSING,
-            _interval(columns, at),
-            _statistic(columns["t"][at]),
-            p_value(columns["p_value"][at]),
-        )
-        for at, name in enumerate(fit.design.names)
-    )
-    caption = f"Table 1. Coefficients of the model for {fit.response.label} (n = {fit.n:,})."
-    return TextTable(caption, ("Coefficient", "Estimate", "SE", f"{percent(level)} CI", "t", "p"), rows)
+    cells = {
+        "Coefficient": fit.design.names,
+        "Estimate": [number(estimate) for estimate in columns["estimate"]],
+        "SE": [number(error) if fit.rss else MISSING for error in columns["std_error"]],
+        f"{percent(level)} CI": [_interval(columns, at) for at in range(fit.design.width)],
+        **({"df": [degrees(df) for df in columns["df"]]} if fit.has_own_df else {}),
+        "t": [_statistic(t) for t in columns["t"]],
+        "p": [p_value(p) for p in columns["p_value"]],
+    }
+    return _table(f"Table 1. Coefficients of the model for {fit.response.label} (n = {fit.n:,}).", cells)
 
 
-def _anova_table(fit: Fit, tests: dict[str, Floats]) -> TextTable:
-    rows = tuple(
-        (
-            label,
-            f"{tests['df'][at]:,}",
-            number(tests["sum_sq"][at]),
-            _statistic(tests["f"][at]),
-            p_value(tests["p_value"][at]),
-            fixed(tests["partial_eta_sq"][at], 3) if fit.rss else MISSING,
-        )
-        for at, label in enumerate([*(block.label for block in fit.design.terms), "Residuals"])
-    )
-    robust = " F and p are from Wald tests with the robust covariance." * fit.is_robust
-    caption = f"Table 2. Type II analysis of variance for {fit.response.label}.{robust}"
-    return TextTable(caption, ("Term", "df", "Sum of squares", "F", "p", "Partial η²"), rows)
+def _anova_table(fit: Fit, tests: Anova) -> TextTable:
+    columns = tests.columns
+    cells = {
+        "Term": [*(block.label for block in fit.design.terms), "Residuals"],
+        "df": [f"{df:,}" for df in columns["df"]],
+        "Sum of squares": [number(value) for value in columns["sum_sq"]],
+        **({"Denominator df": [degrees(df) for df in columns["df_resid"]]} if fit.has_own_df else {}),
+        "F": [_statistic(f) for f in columns["f"]],
+        "p": [p_value(p) for p in columns["p_value"]],
+        "Partial η²": [fixed(share, 3) if fit.rss else MISSING for share in columns["partial_eta_sq"]],
+    }
+    return _table(" ".join([f"Table 2. Type II analysis of variance for {fit.response.label}.", *tests.notes]), cells)
+
+
+def _table(caption: str, columns: dict[str, list[str]]) -> TextTable:
+    return TextTable(caption, tuple(columns), tuple(zip(*columns.values(), strict=True)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from lmwidgets.errors import ModelError
 from lmwidgets.export.document import Document
 from lmwidgets.export.writers import as_html, as_latex, as_markdown
+from lmwidgets.wording import plain_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,7 +19,7 @@ class Report:
     document: Document
 
     def __repr__(self) -> str:
-        return self.to_markdown()
+        return plain_text(self.to_markdown())
 
     def _repr_html_(self) -> str:
         return self.to_html()

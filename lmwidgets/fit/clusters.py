@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Floats, Ints, triangle
-from lmwidgets.data.column import Labels
 from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 from lmwidgets.work import checkpoint
@@ -23,8 +22,7 @@ _ROWS_AT_ONCE = 2048  # made dense in the columns that they touch
 def cluster_codes(fit: Fit) -> Ints:
     """Each used row's cluster, counted from 0."""
     assert fit.spec.cluster
-    column = fit.table[fit.spec.cluster]
-    return pd.factorize((column.codes if isinstance(column, Labels) else column.stored)[fit.sample.rows().index])[0]
+    return pd.factorize(fit.table[fit.spec.cluster].identities(fit.sample.rows().index))[0]
 
 
 class Clusters:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from lmwidgets.model.base import Fitted
-from lmwidgets.stats import anova, boxcox, checks, collinearity, describe, influence, prediction
+from lmwidgets.stats import alone, anova, boxcox, checks, collinearity, describe, influence, prediction
+from lmwidgets.stats.noted import noted
 
 
 class Judging(Fitted):
@@ -58,8 +59,9 @@ class Judging(Fitted):
         """Pearson correlations of the response and the numeric predictors, on the rows used."""
         variables = describe.numeric_variables(self._fit)
         labels = [variable.label for variable in variables]
-        return pd.DataFrame(describe.correlations(self._fit, variables), index=labels, columns=labels)
+        table = pd.DataFrame(describe.correlations(self._fit, variables), index=labels, columns=labels)
+        return noted(table, ["A column that never varies has no correlation."] if table.isna().any(axis=None) else [])
 
     def slopes_alone(self, level: float = 0.95) -> pd.DataFrame:
         """Each main effect's coefficients when it is the only predictor, beside those in this model."""
-        return describe.slopes_alone_table(self._fit, level)
+        return alone.slopes_alone(self._fit, level)

@@ -20,6 +20,7 @@ from lmwidgets.stats import coding, coefficients, partial
 from lmwidgets.stats.fit_stats import fit_stats_table
 from lmwidgets.stats.notes import notes
 from lmwidgets.stats.summary import Summary, summary
+from lmwidgets.wording import plain_text
 
 
 def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
@@ -48,10 +49,10 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
         Further columns in which a row must have a value, to put several models on the same rows.
     weights : str, optional
         A column of precision weights.
-    cov : {"classical", "HC0", "HC1", "HC2", "HC3"}, optional
+    cov : {"classical", "HC0", "HC1", "HC2", "HC3", "CR2"}, optional
         The covariance behind every standard error, band and test.
     cluster : str, optional
-        A column by which to cluster the errors. `cov` is then HC1 unless HC0 is asked for.
+        A column by which to cluster the errors. `cov` is then CR2, unless HC0 or HC1 is asked for.
 
     Raises
     ------
@@ -91,7 +92,7 @@ class Model(Judging, Groups, Selecting, Exporting):
     @property
     def notes(self) -> list[str]:
         """Which rows were lost, which columns are aliased, and whatever else a reader should know."""
-        return notes(self._fit)
+        return [plain_text(note) for note in notes(self._fit)]
 
     @property
     def plot(self) -> Plots:

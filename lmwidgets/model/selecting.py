@@ -83,7 +83,9 @@ class Selecting(Fitted):
         p_enter: float = 0.05,
         p_remove: float = 0.10,
     ) -> Self:
-        """The model that a stepwise search arrives at, on the rows that are complete in the whole scope.
+        """The model that a stepwise search arrives at.
+
+        The search compares models on the rows that are complete in the whole scope. The result uses all of its own.
 
         Parameters
         ----------
@@ -107,7 +109,8 @@ class Selecting(Fitted):
     def screen_vif(self, limit: float = 10, *, keep: Terms = None) -> Self:
         """The model left after dropping the term with the highest GVIF^(1/df) until none is over `limit`.
 
-        A term loses its interactions before it goes itself. Terms in `keep` stay, and so do this model's rows.
+        Inflation from interactions and powers does not count, but a term loses those before it goes itself. Terms in
+        `keep` stay.
         """
         return self._with(screening.screen_vif(self._fit, limit, self._locked(keep)))
 
@@ -145,15 +148,14 @@ class Selecting(Fitted):
         return tables.weights_table(subsets.term_weights(self._fit, criterion, self._locked(keep), best))
 
     def submodel(self, row: pd.Series | Iterable[str], criterion: str | None = None) -> Self:
-        """The model in a row of `subsets` or `best_by_size`, or with these terms. It keeps the search's rows.
+        """The model in a row of `subsets` or `best_by_size`, or with these terms. It uses all of its own rows.
 
-        `criterion` is what the model's notes say that it was chosen by. A row knows its own.
+        `criterion` is what the model's notes say that a list of terms was judged by. A row knows its own.
         """
         if isinstance(row, pd.DataFrame) or (isinstance(row, pd.Series) and "terms" not in row):
             raise ModelError("submodel takes one row, as in model.submodel(model.subsets().iloc[0]).")
-        criterion = criterion or getattr(row, "attrs", {}).get("criterion", "aicc")
-        named = read_terms(self._fit, row["terms"] if isinstance(row, pd.Series) else row, "submodel")
-        return self._with(subsets.chosen_spec(self._fit, named, criterion))
+        terms = read_terms(self._fit, row["terms"] if isinstance(row, pd.Series) else row, "submodel")
+        return self._with(subsets.picked(self._fit, terms, getattr(row, "attrs", {}), criterion))
 
     def partition(self, groups: Mapping[str, Terms], permutations: int = 999, seed: int = 0) -> pd.DataFrame:
         """Adjusted R² split among two to four groups of terms, as by vegan's varpart.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -18,7 +20,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, parse_expression
 from lmwidgets.spec.terms import Term, Variable, arrange, plain, variable_of, variables_in, written
-from lmwidgets.spec.tokens import Token, tokenize
+from lmwidgets.spec.tokens import Token, quote_name, tokenize
 from lmwidgets.wording import clip
 
 _PARSER = DefaultFormulaParser(include_intercept=False)
@@ -80,10 +82,37 @@ def _order_within(terms: Sequence[Term]) -> list[Variable]:
     return list(order.static_order())
 
 
-def parse_formula(text: object, table: Table, base: Formula | None = None) -> tuple[Formula, dict[str, dict[str, Any]]]:
-    """The formula, and the options written inside C() or relevel(). With `base`, a dot stands for its side."""
+def parse_formula(
+    text: object, table: Table, base: Formula | None = None, set_aside: Collection[str | None] = ()
+) -> tuple[Formula, dict[str, dict[str, Any]]]:
+    """The formula, and the options written inside C() or relevel().
+
+    With `base`, a dot stands for its side. Otherwise it is every other column but those `set_aside`.
+    """
     if not isinstance(text, str):
         raise ModelError(f"The formula must be text such as 'y ~ x + g', not {type(text).__name__}.")
+    with advice_on_quoting(text, table):
+        return _parse(text, table, base, set_aside)
+
+
+@contextmanager
+def advice_on_quoting(text: str, table: Table) -> Iterator[None]:
+    """If `text` cannot be read and holds a column's odd name without backticks, that is the likeliest cause."""
+    try:
+        yield
+    except ModelError as error:
+        unquoted = re.sub(r"""`[^`]*`|Q\(["'].*?["']\)""", " ", text[: limits.TEXT_LENGTH])
+        odd = [name for name in table.names if name in unquoted and name != quote_name(name)]
+        for name in sorted(odd, key=len, reverse=True):
+            if re.search(r"[^\W\d]", name) and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", unquoted):
+                advice = f"Put the column's name in backticks: {clip(quote_name(name), 80)}."
+                raise ModelError(f"Cannot read '{clip(text, 80)}'. {advice}") from error
+        raise
+
+
+def _parse(
+    text: str, table: Table, base: Formula | None, set_aside: Collection[str | None]
+) -> tuple[Formula, dict[str, dict[str, Any]]]:
     tokens = tokenize(text)
     tildes = [at for at, token in enumerate(tokens) if token.text == "~"]
     if not tildes or (tildes[0] == 0 and base is None):
@@ -91,7 +120,7 @@ def parse_formula(text: object, table: Table, base: Formula | None = None) -> tu
     response = _response(text, tokens[: tildes[0]], base)
     for name in response.columns:
         table.require(name)
-    reader = _RightSide(text, table, response, base)
+    reader = _RightSide(text, table, response, base, {*response.columns, *set_aside})
     formula = reader.read(tokens[tildes[0] + 1 :])
     return formula, reader.options
 
@@ -122,8 +151,10 @@ def _structure(skeleton: str) -> Any:
 
 
 class _RightSide:
-    def __init__(self, text: str, table: Table, response: Variable, base: Formula | None) -> None:
-        self.text, self.table, self.response, self.base = text, table, response, base
+    def __init__(
+        self, text: str, table: Table, response: Variable, base: Formula | None, taken: Collection[str | None]
+    ) -> None:
+        self.text, self.table, self.response, self.base, self.taken = text, table, response, base, taken
         self.operands: dict[str, _Terms] = {}
         self.order: dict[Variable, None] = {}
         self.options: dict[str, dict[str, Any]] = {}
@@ -200,7 +231,7 @@ class _RightSide:
             self.spellings = {spelling.variable: spelling for spelling in self.base.spellings} | self.spellings
         else:
             # A column with no name is an index that was saved with the file.
-            names = [name for name in self.table.names if name not in self.response.columns]
+            names = [name for name in self.table.names if name not in self.taken]
             terms = [(plain(self.table.require(name)),) for name in names if not UNNAMED.fullmatch(name)]
             self.order |= dict.fromkeys(variables_in(terms))
         self.check_size(len(terms))

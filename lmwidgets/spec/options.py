@@ -14,8 +14,8 @@ from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.spec.coding import CODINGS, CodingChoice, CustomMatrix, Planned
-from lmwidgets.spec.expression import parse_expression
-from lmwidgets.spec.formula import parse_formula
+from lmwidgets.spec.expression import Expr, parse_expression
+from lmwidgets.spec.formula import advice_on_quoting, parse_formula
 from lmwidgets.spec.spec import CLUSTERED_COVARIANCES, COVARIANCES, Spec
 
 
@@ -39,7 +39,10 @@ def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: S
         one_of("option", name, Options.__annotations__)
     inline: dict[str, dict[str, Any]] = {}
     if base is None or formula is not None:
-        parsed, inline = parse_formula(formula, table, base.formula if base else None)
+        set_aside = [
+            label_of(options[name]) for name in ("weights", "cluster") if isinstance(options.get(name), str | int)
+        ]
+        parsed, inline = parse_formula(formula, table, base.formula if base else None, set_aside)
         spec = replace(base, formula=parsed) if base else Spec(parsed)
     else:
         spec = base
@@ -147,7 +150,7 @@ def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[s
     if "subset" in options:
         subset = options["subset"]
         if subset is None or isinstance(subset, str):
-            changes |= {"subset": parse_expression(subset) if subset and subset.strip() else None, "mask": None}
+            changes |= {"subset": _condition(table, subset) if subset and subset.strip() else None, "mask": None}
         else:
             changes |= {"subset": None, "mask": _mask(table, subset)}
     if "exclude" in options or "exclude_positions" in options:
@@ -166,6 +169,14 @@ def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[s
         keeps_kind = cluster and spec.cluster and "cov" not in options
         changes["cov"] = _covariance(spec.cov if keeps_kind else options.get("cov"), cluster)
     return changes
+
+
+def _condition(table: Table, text: str) -> Expr:
+    with advice_on_quoting(text, table):
+        condition = parse_expression(text)
+        for name in condition.columns():
+            table.require(name)
+    return condition
 
 
 def _covariance(given: object, cluster: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from lmwidgets.data.rowset import RowSet
 from lmwidgets.spec.coding import CodingChoice
 from lmwidgets.spec.expression import Expr
 from lmwidgets.spec.formula import Formula
-from lmwidgets.spec.terms import Term, arrange
+from lmwidgets.spec.terms import Term, arrange, columns_in
 
 COVARIANCES = ("classical", "HC0", "HC1", "HC2", "HC3")
 CLUSTERED_COVARIANCES = ("CR2", "HC0", "HC1")
@@ -30,12 +30,32 @@ _OPTION_OF = {"coding": "contrasts", "reference": "reference", "order": "levels"
 
 @dataclass(frozen=True)
 class Search:
-    """How a search chose the terms."""
+    """How a search gave a model: enough to say so truly, and to run it again.
 
+    `call` is the Model's method: "step", "screen_vif", "subsets" or "best_by_size"; or "submodel", for terms that were
+    listed by hand. `pick` is the row of the path or of the list that was taken, counted from 0; None is a path's end.
+    """
+
+    call: str
+    arguments: tuple[tuple[str, Hashable], ...]
+    start: Spec  # with any search before this one
     method: str
     criterion: str
-    rows: int
+    rows: int  # on which the models were compared
+    chosen: Formula
+    pick: int | None = None
     steps: tuple[Any, ...] = field(default=(), compare=False, repr=False)
+
+    def taking(self, terms: Iterable[Term], pick: int | None = None) -> Spec:
+        """One of the search's models. It uses all of its own rows, and not only those that the candidates shared."""
+        spec = self.start.with_terms(terms)
+        return replace(spec, search=replace(self, chosen=spec.formula, pick=pick))
+
+    def gave(self, formula: Formula) -> bool:
+        """Whether `formula` is what was taken from the search, in whatever order."""
+        chosen = self.chosen
+        has_same_terms = set(map(frozenset, chosen.terms)) == set(map(frozenset, formula.terms))
+        return has_same_terms and (chosen.response, chosen.intercept) == (formula.response, formula.intercept)
 
 
 @dataclass(frozen=True)
@@ -67,13 +87,25 @@ class Spec:
     def with_terms(self, terms: Iterable[Term]) -> Spec:
         return replace(self, formula=replace(self.formula, terms=arrange(terms)))
 
+    @property
+    def searches(self) -> list[Search]:
+        """Oldest first."""
+        return [*self.search.start.searches, self.search] if self.search else []
+
     def edited_from(self, before: Spec) -> Spec:
-        """A search stays on record while any of its terms do, but its path no longer leads to an edited formula."""
+        """A search stays on record while the model shares predictors with it, but its path no longer leads here."""
         old, new = before.formula, self.formula
-        if self.search is None or self.search is not before.search or old == new:
+        if self.search is None or self.search is not before.search or self.search.gave(new):
             return self
-        is_related = old.response == new.response and not set(old.terms).isdisjoint(new.terms)
+        shares_predictors = not old.terms or not set(columns_in(old.terms)).isdisjoint(columns_in(new.terms))
+        is_related = old.response.columns == new.response.columns and shares_predictors
         return replace(self, search=replace(self.search, steps=()) if is_related else None)
 
     def on_rows_complete_in(self, columns: Iterable[str]) -> Spec:
         return replace(self, complete=tuple(dict.fromkeys([*self.complete, *columns])))
+
+
+def with_path(spec: Spec, steps: Iterable[Any]) -> Spec:
+    """The model at the end of a path, which knows the steps that led to it."""
+    assert spec.search
+    return replace(spec, search=replace(spec.search, steps=tuple(steps)))

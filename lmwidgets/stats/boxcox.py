@@ -18,7 +18,8 @@ from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.checks import require_residuals
 from lmwidgets.stats.inference import check_level
-from lmwidgets.wording import short
+from lmwidgets.stats.noted import noted
+from lmwidgets.wording import interval, short
 
 _FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, 1 / 3, -0.5, -2.0)
 _MOST_NODES = 400
@@ -39,8 +40,11 @@ class BoxCox:
 
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame({"log_lik": self.log_lik}, index=pd.Index(self.powers, name="power"))
-        table.attrs = {"best": self.best, "conf_low": self.low, "conf_high": self.high, "suggestion": self.suggestion}
-        return table
+        note = (
+            f"The best power is {short(self.best, 3)} ({interval(self.low, self.high, 3)}), and the familiar one "
+            f"to try is {short(self.suggestion, 2)}; 0 stands for the log."
+        )
+        return noted(table, [note], best=self.best, conf_low=self.low, conf_high=self.high, suggestion=self.suggestion)
 
 
 def box_cox(fit: Fit, level: float = 0.95) -> BoxCox:

@@ -18,6 +18,7 @@ from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.influence import leverage_summary, pearson_residuals, studentized
+from lmwidgets.stats.noted import noted
 from lmwidgets.stats.shape import shape
 from lmwidgets.wording import fixed, number, short
 from lmwidgets.work import checkpoint
@@ -66,8 +67,8 @@ def checks(fit: Fit) -> list[Check]:
 
 def checks_table(fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame(map(astuple, checks(fit)), columns=["check", "statistic", "df", "p_value", "reading"])
-    table.attrs["notes"] = [caution(fit)]
-    return table.set_index("check").rename_axis(None)
+    about_blanks = "Skewness is not a test, and the tests of normality and Durbin-Watson's have no df."
+    return noted(table.set_index("check").rename_axis(None), [caution(fit), about_blanks])
 
 
 def _sign_of(p_value: float, what: str) -> str:

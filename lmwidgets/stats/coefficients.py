@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets import limits
-from lmwidgets.arrays import Floats, divide, row_norms
+from lmwidgets.arrays import row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.fit_stats import total_sum_of_squares
+from lmwidgets.stats.effect_sizes import effect_sizes, standardized
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.noted import noted, untested
@@ -35,25 +35,16 @@ def lacking_errors(fit: Fit) -> list[str]:
     return untested((fit.design.names[column], fit.why_no_error) for column in np.flatnonzero(lacks))
 
 
-def effect_sizes(fit: Fit) -> dict[str, Floats]:
-    """Standardised coefficients, and partial and semi-partial correlations. All use the weights, none the `cov`."""
-    total, start = total_sum_of_squares(fit), int(fit.formula.intercept)
-    # The signed root of what each column adds to all of the others.
-    added = divide(fit.estimates, row_norms(fit.inverse))
-    sizes = {
-        "standardized": divide(fit.estimates * np.linalg.norm(fit.solution.r[start:], axis=0), total**0.5),
-        "partial_r": divide(added, np.sqrt(added**2 + fit.rss)),
-        "semipartial_r": divide(added, total**0.5),
-    }
-    for values in sizes.values():
-        values[:start] = np.nan
-    return sizes
-
-
 def coefficient_table(fit: Fit, level: float = 0.95, with_sizes: bool = False) -> pd.DataFrame:
     columns = coefficient_estimates(fit).columns(level) | (effect_sizes(fit) if with_sizes else {})
     table = pd.DataFrame(columns | {"meaning": meanings(fit)}, fit.design.names)
-    return noted(table, lacking_errors(fit))
+    notes = lacking_errors(fit)
+    if with_sizes:
+        about = (
+            "Standardised coefficients are in SDs of the response, per SD of a number. An intercept has no effect size."
+        )
+        notes += filter(None, [about, standardized(fit).note])
+    return noted(table, notes)
 
 
 def covariance(fit: Fit) -> pd.DataFrame:

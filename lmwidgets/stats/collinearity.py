@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ import pandas as pd
 from lmwidgets.arrays import Floats, triangle
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.solve import Solution
-from lmwidgets.spec.terms import term_text
+from lmwidgets.spec.terms import columns_in, term_text
+from lmwidgets.stats.intercept import with_intercept
+from lmwidgets.stats.noted import noted
 
 LIMITS = (5, 10)
 
@@ -40,39 +43,66 @@ def _log_volume(columns: Floats) -> float:
 
 
 def term_inflation(fit: Fit) -> tuple[Floats, Floats]:
+    """Cell-means coding counts as having an intercept, since it fits the same model."""
+    fit = with_intercept(fit)
     spans = [block.span for block in fit.design.terms]
     return fit.once(inflation, lambda: inflation(fit.solution, spans, fit.formula.intercept))
 
 
+def essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
+    """Without the interactions and further powers, whose own values are NaN. Exact dependence always counts."""
+    fit = with_intercept(fit)
+    return fit.once(essential_inflation, lambda: _essential_inflation(fit))
+
+
+def _essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
+    whole, basic = np.array(term_inflation(fit)), _basic_terms(fit)
+    if len(basic) == len(fit.design.terms):
+        return whole[0], whole[1]
+    blocks, intercept = [fit.design.terms[at] for at in basic], fit.formula.intercept
+    columns = [*range(intercept), *(column for block in blocks for column in block.columns)]
+    edges = np.cumsum([int(intercept), *(len(block.columns) for block in blocks)])
+    values = np.full(whole.shape, np.nan)
+    values[:, basic] = inflation(fit.solution.select(columns), list(map(slice, edges, edges[1:])), intercept)
+    values[:, np.isinf(whole[1])] = np.inf
+    return values[0], values[1]
+
+
+def _basic_terms(fit: Fit) -> list[int]:
+    """The positions of the terms that each bring a new column of the frame, the simplest being asked first."""
+    terms = fit.formula.terms
+
+    def complexity(at: int) -> tuple[int, int, bool]:
+        return len(terms[at]), len(columns_in([terms[at]])), terms[at][0].column is None
+
+    seen: set[str] = set()
+    basic = []
+    for at in sorted(range(len(terms)), key=complexity):
+        if not seen.issuperset(columns := columns_in([terms[at]])):
+            basic.append(at)
+            seen.update(columns)
+    return sorted(basic)
+
+
 def is_structural(fit: Fit) -> list[bool]:
     """For each term, whether its high value goes away without interactions and without further powers of a column."""
-    return fit.once(is_structural, lambda: _is_structural(fit))
-
-
-def _is_structural(fit: Fit) -> list[bool]:
-    blocks, high = fit.design.terms, term_inflation(fit)[1] >= LIMITS[0]
-    first = {block.term[0].columns: block for block in reversed(blocks) if len(block.term) == 1}
-    simple = [block for block in blocks if len(block.term) == 1 and first[block.term[0].columns] is block]
-    if not high.any() or len(simple) == len(blocks):
-        return [False] * len(blocks)
-    columns = [0] * fit.formula.intercept + [column for block in simple for column in block.columns]
-    edges = np.cumsum([int(fit.formula.intercept), *(len(block.columns) for block in simple)])
-    alone = inflation(fit.solution.select(columns), list(map(slice, edges, edges[1:])), fit.formula.intercept)[1]
-    tangled = {name for b, value in zip(simple, alone, strict=True) if value >= LIMITS[0] for name in b.term[0].columns}
-    exact = np.isinf(term_inflation(fit)[1])
-    return [
-        bool(high[at] and not exact[at]) and not any(name in tangled for v in block.term for name in v.columns)
-        for at, block in enumerate(blocks)
-    ]
+    terms, is_high = fit.formula.terms, term_inflation(fit)[1] >= LIMITS[0]
+    if not is_high.any():
+        return [False] * len(terms)
+    tangled = set(columns_in(compress(terms, essential_inflation(fit)[1] >= LIMITS[0])))
+    return [bool(high) and tangled.isdisjoint(columns_in([term])) for term, high in zip(terms, is_high, strict=True)]
 
 
 def vif(fit: Fit) -> pd.DataFrame:
     gvif, adjusted = term_inflation(fit)
-    blocks = fit.design.terms
+    centred = with_intercept(fit)
     columns = {
         "gvif": gvif,
-        "df": [int((~np.isnan(fit.estimates[block.span])).sum()) for block in blocks],
+        "df": [int((~np.isnan(centred.estimates[block.span])).sum()) for block in centred.design.terms],
         "gvif_per_df": adjusted,
         "structural": is_structural(fit),
     }
-    return pd.DataFrame(columns, index=[term_text(block.term) for block in blocks])
+    notes = ["An infinite value marks exact dependence, or a column that never varies."] if np.isinf(gvif).any() else []
+    if not centred.formula.intercept:
+        notes.append("With no intercept, inflation is measured about zero, so columns far from zero have high values.")
+    return noted(pd.DataFrame(columns, index=[term_text(term) for term in fit.formula.terms]), notes)

@@ -14,6 +14,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.noted import noted
 from lmwidgets.stats.shape import Shape, shape
 
 
@@ -64,7 +65,8 @@ def describe(fit: Fit) -> pd.DataFrame:
         (d.missing, d.before.skewness, d.before.p_value, d.transform, d.after.skewness, d.after.p_value) for d in found
     ]
     names = ["missing", "skewness", "normality_p", "transform", "skewness_after", "normality_p_after"]
-    return pd.DataFrame(rows, index=[each.column for each in found], columns=names)
+    note = "A factor, a constant and a column of fewer than three values have no shape; 'after' needs a transform."
+    return noted(pd.DataFrame(rows, index=[each.column for each in found], columns=names), [note])
 
 
 def correlations(fit: Fit, variables: Sequence[Variable]) -> Floats:
@@ -95,14 +97,3 @@ def slopes_alone(fit: Fit, level: float) -> list[tuple[Block, dict[str, Floats]]
             columns = coefficient_estimates(own).columns(level)
             found.append((block, {name: values[int(intercept) :] for name, values in columns.items()}))
     return found
-
-
-def slopes_alone_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:
-    found, together = slopes_alone(fit, level), coefficient_estimates(fit).columns(level)
-    columns = [column for block, _ in found for column in block.columns]
-    table = {}
-    for name in ("estimate", "std_error", "conf_low", "conf_high"):
-        suffix = "" if name == "estimate" else f"_{name}"
-        table[f"alone{suffix}"] = np.concatenate([[], *(alone[name] for _, alone in found)])
-        table[f"in_model{suffix}"] = together[name][columns]
-    return pd.DataFrame(table, index=[fit.design.names[column] for column in columns])

@@ -82,10 +82,12 @@ def fit_stats_table(fit: Fit) -> pd.Series:
     if fit.has_own_df:
         values["f_df_resid"] = test.df_resid
     values |= {"p_value": test.p_value} | {name: stats[name] for name in ("log_lik", *CRITERIA)}
-    table = NotedSeries(np.array(list(values.values())), list(values), copy=False)
     notes = untested([("the whole model", test.reason)])
     if fit.df_resid and math.isnan(stats["aicc"]):
         notes.append("AICc needs at least three more rows than coefficients.")
+    if not notes:
+        return pd.Series(values, dtype=float)
+    table = NotedSeries(values, dtype=float)
     table.attrs["notes"] = notes
     return table
 

@@ -9,6 +9,7 @@ from lmwidgets.arrays import Floats, Ints, divide, row_norms
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.stats.coefficients import check_matrix_size, row_index
+from lmwidgets.stats.noted import noted
 
 
 def pearson_residuals(fit: Fit, rows: Rows) -> Floats:
@@ -77,9 +78,12 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
             ]
         )
 
-    return pd.DataFrame(
-        fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK).T,
-        index=row_index(fit),
-        columns=names,
-        copy=False,
-    )
+    values = fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK)
+    notes = []
+    if not fit.rss or fit.df_resid < 2:
+        notes.append("Residuals cannot be standardised in an exact fit, or studentised with one degree of freedom.")
+    elif np.isnan(values[names.index("std_residual")]).any():
+        notes.append("A row with leverage 1 is fitted exactly, so it has no standardised residual or influence.")
+    if with_dfbetas and fit.rank < fit.design.width:
+        notes.append("An aliased coefficient has no DFBETAS.")
+    return noted(pd.DataFrame(values.T, index=row_index(fit), columns=names, copy=False), notes)

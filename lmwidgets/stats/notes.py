@@ -9,12 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from lmwidgets.arrays import row_norms
+from lmwidgets.data.column import Numbers
 from lmwidgets.data.suspicion import stands_for_missing
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import as_text
-from lmwidgets.spec.terms import plain
+from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.coefficients import lacking_errors
-from lmwidgets.wording import clip, count, listing
+from lmwidgets.stats.selection.history import search_history
+from lmwidgets.wording import clip, count, listing, short
 
 _NEARLY_DEPENDENT = 1e5  # a variance inflation factor
 _NAMED = 6
@@ -22,7 +24,19 @@ _FEW_CLUSTERS = 50  # the usual rule of thumb (Cameron and Miller, 2015)
 
 
 def notes(fit: Fit) -> list[str]:
-    return [*row_notes(fit), *_aliasing(fit), *_levels(fit), *_inference(fit)]
+    return [*row_notes(fit), *_aliasing(fit), *_inference(fit), *cautions(fit), *search_history(fit.spec)]
+
+
+def cautions(fit: Fit) -> list[str]:
+    """What may make a result mean less than it seems to. The report repeats each of these."""
+    sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *_reversals(fit)]
+    if not fit.formula.intercept:
+        sentences.append("With no intercept, R² is measured from zero, so it is not comparable with the usual one.")
+    if fit.sandwich:
+        if fit.spec.cov != "CR2" and 0 < fit.sandwich.clusters < _FEW_CLUSTERS:
+            sentences.append(f"With so few clusters, {fit.spec.cov} errors are too small. CR2 errors correct that.")
+        sentences += lacking_errors(fit)
+    return sentences
 
 
 def row_notes(fit: Fit) -> Iterator[str]:
@@ -59,7 +73,10 @@ def _aliasing(fit: Fit) -> Iterator[str]:
             yield f"{names[column]} is aliased and has no estimate: {cause}."
         if len(solution.aliased) > _NAMED:
             yield f"{count(len(solution.aliased) - _NAMED, 'more column')} aliased."
-    start = int(fit.formula.intercept)
+
+
+def _near_aliasing(fit: Fit) -> Iterator[str]:
+    names, solution, start = fit.design.names, fit.solution, int(fit.formula.intercept)
     kept = solution.r[start:, solution.kept[start:]]
     near = solution.kept[start:][kept.diagonal() ** 2 * _NEARLY_DEPENDENT < row_norms(kept.T) ** 2]
     if len(near):
@@ -81,9 +98,43 @@ def _levels(fit: Fit) -> Iterator[str]:
             yield f"{factor.name} has {listing(gaps)} as a level. If that stands for missing, set it to missing."
         if lone := [factor.levels[at] for at in np.flatnonzero(factor.counts == 1)]:
             yield f"{factor.name} has only one row in {listing(lone)}, which the model therefore fits exactly."
-    for name, _ in fit.spec.factors:
-        if name in fit.table.position_of and plain(name) in set(fit.formula.variables) - fit.design.factors.keys():
-            yield f"{name} is numeric here, so its level settings wait until it is written as factor({name})."
+
+
+def _missing_codes(fit: Fit) -> Iterator[str]:
+    factors = {factor.variable.column for factor in fit.design.factors.values()}
+    for name in fit.formula.columns:
+        if name not in factors and (suspect := fit.sample.missing_code(name)):
+            code, rows = suspect
+            yield (
+                f"{name} is {short(code, 9)} in {count(rows, 'row')}, far from its other values. If that stands for "
+                "missing, set it to missing."
+            )
+
+
+def _reversals(fit: Fit) -> Iterator[str]:
+    """A reciprocal, a negative power or a reflection turns a column around."""
+    for variable in (fit.response, *fit.formula.variables):
+        if variable.column is None and _falls_as_its_column_rises(fit, variable):
+            name = variable.columns[0]
+            if variable is fit.response:
+                yield f"{variable.label} falls as {name} rises, so a positive effect on it is a negative one on {name}."
+            else:
+                yield f"{variable.label} falls as {name} rises, so its slope has the opposite sign to that of {name}."
+
+
+def _falls_as_its_column_rises(fit: Fit, variable: Variable) -> bool:
+    if (
+        len(variable.columns) > 1
+        or fit.sample.levels(variable)
+        or not isinstance(fit.table[variable.columns[0]], Numbers)
+    ):
+        return False
+    rows = fit.sample.rows(fit.sample.probe)
+    values = rows.values(variable)
+    if values.ndim > 1:
+        return False
+    steps = np.diff(values[np.argsort(rows.numbers(variable.columns[0]))])
+    return bool((steps <= 0).all() and steps.any())
 
 
 def _bare(level: str) -> str:
@@ -95,11 +146,6 @@ def _inference(fit: Fit) -> Iterator[str]:
         yield "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
     elif not fit.rss:
         yield "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
-    if not fit.formula.intercept:
-        yield (
-            "With no intercept, R² is measured from zero, not from the mean, so it is not comparable with the usual "
-            "one."
-        )
     if fit.sandwich and fit.spec.cluster:
         clusters = fit.sandwich.clusters
         df = "Satterthwaite's" if fit.spec.cov == "CR2" else f"{clusters - 1:,}"
@@ -107,19 +153,8 @@ def _inference(fit: Fit) -> Iterator[str]:
             f"Standard errors are clustered by {fit.spec.cluster} ({fit.spec.cov}, {clusters:,} clusters), and tests "
             f"have {df} degrees of freedom."
         )
-        if fit.spec.cov != "CR2" and clusters < _FEW_CLUSTERS:
-            yield f"With so few clusters, {fit.spec.cov} errors are too small. CR2 errors correct that."
     elif fit.sandwich:
         yield f"Standard errors are heteroskedasticity-robust ({fit.spec.cov})."
-    if fit.sandwich:
-        yield from lacking_errors(fit)
-    if (search := fit.spec.search) and search.method == "VIF screening":
-        yield (
-            f"Terms were dropped by VIF screening ({search.criterion}). Those that remain take over their effects, "
-            "so their p-values are optimistic."
-        )
-    elif search:
-        yield (
-            f"The terms were chosen by {search.method} ({search.criterion}) on {search.rows:,} rows, so the p-values "
-            "are optimistic and the intervals too narrow."
-        )
+    for name, _ in fit.spec.factors:
+        if name in fit.table.position_of and plain(name) in set(fit.formula.variables) - fit.design.factors.keys():
+            yield f"{name} is numeric here, so its level settings wait until it is written as factor({name})."

@@ -10,9 +10,10 @@ from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Mark, Panel, Rule, Scene, Text, segments
-from lmwidgets.stats.coefficients import coefficient_estimates, effect_sizes
+from lmwidgets.stats.alone import slopes_alone as slopes_alone_table
+from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
-from lmwidgets.stats.describe import slopes_alone_table
+from lmwidgets.stats.effect_sizes import standardized as standardize
 from lmwidgets.wording import number, percent
 
 
@@ -34,14 +35,16 @@ def interval_panel(
 
 
 def coefficients(fit: Fit, level: float, intercept: bool, standardized: bool) -> Scene:
-    found = coefficient_estimates(fit)
-    values = np.array([found.estimate, *found.interval(level)])
-    if standardized:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            values *= effect_sizes(fit)["standardized"] / found.estimate
+    standard = standardize(fit) if standardized else None
+    estimates = coefficient_estimates(standard.fit if standard else fit)
+    values = np.array([estimates.estimate, *estimates.interval(level)])
+    if standard:
+        values = standard.of(values)
     start = int(fit.formula.intercept and fit.design.width > 1 and (standardized or not intercept))
     label = f"{'standardised ' * standardized}estimate, with {percent(level)} interval"
-    return Scene("Coefficients", [interval_panel("", label, fit.design.names[start:], *values[:, start:])])
+    notes = [standard.note if standard else "", *lacking_errors(fit)]
+    panel = interval_panel("", label, fit.design.names[start:], *values[:, start:])
+    return Scene("Coefficients", [panel], caption=" ".join(filter(None, notes)))
 
 
 def slopes_alone(fit: Fit, level: float) -> Scene:
@@ -55,7 +58,12 @@ def slopes_alone(fit: Fit, level: float) -> Scene:
         marks += interval_marks(estimate, low, high, color, shift)
     x, y = Axis(f"estimate, with {percent(level)} interval", reach=(0,)), Axis.of_names("", list(table.index), True)
     panel = Panel("", x, y, marks, None, [Rule(0, vertical=True)], lines_of_text=int(1.5 * len(table)) + 1)
-    return Scene("Alone and in the model", [panel], [("alone", "muted"), ("in the model", "fit")])
+    return Scene(
+        "Alone and in the model",
+        [panel],
+        [("alone", "muted"), ("in the model", "fit")],
+        caption=" ".join(table.attrs["notes"][1:]),
+    )
 
 
 def vif(fit: Fit, most: int | None = None) -> Scene:

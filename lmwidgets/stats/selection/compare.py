@@ -120,6 +120,8 @@ def _notes(
         yield "The coefficients are each model's own, from all of its rows."
     else:
         yield f"Compared on {count(rows, 'row')}."
+    if len(names) > 1:
+        yield "Each model is tested against the one before it, so the first has no test."
     if unranked:
         yield f"The models are not ranked, because {unranked}: their likelihoods are not on one scale."
     for before, name, test in zip(names, names[1:], tests[1:], strict=False):

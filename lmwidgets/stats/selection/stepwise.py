@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
@@ -11,8 +11,8 @@ from numbers import Real
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.memo import memoized_property
-from lmwidgets.spec.spec import Search, Spec
-from lmwidgets.spec.terms import Term
+from lmwidgets.spec.spec import Search, Spec, with_path
+from lmwidgets.spec.terms import Term, term_text
 from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
 from lmwidgets.stats.selection.moves import Move, addable, droppable, retest, scope_space, score
 from lmwidgets.stats.selection.space import Space, members
@@ -63,8 +63,12 @@ def stepwise(
     current = locked if direction == "forward" and scope is None else space.mask(fit.formula.terms) | locked
     if not current and not space.intercept:
         raise ModelError("A forward search with no intercept needs a term to start from. Name one in keep=.")
-    search = Search(method, "p-values" if by_p else CRITERIA[criterion], space.fit.n)
-    like, measure = replace(fit.spec, search=search), "aic" if by_p else criterion
+    arguments = {"direction": direction, "criterion": criterion, "keep": tuple(map(term_text, keep))}
+    options: dict[str, Hashable] = {**arguments, "scope": None if scope is None else tuple(map(term_text, scope))}
+    if by_p:
+        options |= {"p_enter": float(p_enter), "p_remove": float(p_remove)}
+    ranking, measure = ("p-values", "aic") if by_p else (CRITERIA[criterion], criterion)
+    search = Search("step", tuple(options.items()), fit.spec, method, ranking, space.fit.n, fit.formula)
     _check_start(space, current, measure)
     steps: list[Step] = []
     visited, move = {current}, None
@@ -74,17 +78,20 @@ def stepwise(
         changes = [change for change in changes if space.intercept or change[1] != current]
         changes += [] if direction == "backward" else addable(space, current)
         moves = score(space, current, changes, measure)
-        tested = partial(retest, space, current, like=like)
+        tested = partial(retest, space, current, like=fit.spec)
         if by_p:
             moves = sorted(tested(moves), key=_by_p_value)
         else:
             moves.sort(key=lambda move: math.inf if math.isnan(move.delta) else round(move.delta, 7))
-        spec = space.spec(current, like if steps else fit.spec)
+        is_start = not steps and current == space.mask(fit.formula.terms)
+        spec = fit.spec if is_start else search.taking(space.terms_in(current), pick=len(steps))
         steps.append(_step(space, current, spec, move, moves.copy if by_p else partial(tested, moves)))
         fresh = [move for move in moves if current ^ space.mask(move.changed) not in visited]
         move = _idle(space, fresh, steps[-1]) or (_by_limits(fresh, p_enter, p_remove) if by_p else _best(fresh))
         if move is None:
-            return replace(spec, search=replace(search, steps=tuple(steps)))
+            last = search.taking(space.terms_in(current))
+            steps[-1] = replace(steps[-1], spec=last)
+            return with_path(last, steps)
         if not by_p:
             [move] = tested([move])
         current ^= space.mask(move.changed)

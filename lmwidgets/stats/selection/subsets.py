@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -14,10 +15,10 @@ from lmwidgets.arrays import Bools, Floats, Ints
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.spec import Search, Spec
-from lmwidgets.spec.terms import Term
+from lmwidgets.spec.terms import Term, term_text
 from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
 from lmwidgets.stats.selection.branch_and_bound import Nodes, Tree, count_models
-from lmwidgets.stats.selection.space import Space, on_rows_of
+from lmwidgets.stats.selection.space import Space
 
 RANKINGS = CRITERIA | {"adj_r2": "adjusted R²"}
 _SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
@@ -30,7 +31,7 @@ _Leaf = tuple[float, int, int, float]  # score, terms, rank, rss
 @dataclass(frozen=True)
 class Subset:
     terms: tuple[Term, ...]
-    spec: Spec  # carries the search, and keeps its rows
+    spec: Spec  # carries the search
     df_resid: int
     rss: float
     r2: float
@@ -66,7 +67,8 @@ class TermWeights:
 def best_subsets(fit: Fit, criterion: str = "aicc", best: int = 10, keep: Sequence[Term] = ()) -> Subsets:
     """The best sub-models, best first."""
     tree = _tree(fit, criterion, keep)
-    return _describe(tree, criterion, _best(tree, _check_best(best)))
+    search = _search(fit, "subsets", criterion, best=_check_best(best), keep=tuple(map(term_text, keep)))
+    return _describe(tree, criterion, _best(tree, int(best)), search)
 
 
 def best_by_size(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = ()) -> Subsets:
@@ -94,7 +96,8 @@ def best_by_size(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = ()) -
             for leaf in _as_leaves(tree, nodes, scores, scores <= limit[sizes] * _SLACK):
                 size = leaf[1].bit_count()
                 found[size] = min(found.get(size, leaf), leaf, key=_ranking)
-    return _describe(tree, criterion, [found[size] for size in sorted(found)])
+    search = _search(fit, "best_by_size", criterion, keep=tuple(map(term_text, keep)))
+    return _describe(tree, criterion, [found[size] for size in sorted(found)], search)
 
 
 def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), best: int | None = None) -> TermWeights:
@@ -129,10 +132,33 @@ def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), b
     return TermWeights(space.terms, shares, criterion, fit.n, len(leaves), searched, missing)
 
 
-def chosen_spec(fit: Fit, terms: Sequence[Term], criterion: str) -> Spec:
-    """A sub-model that carries the search and keeps its rows."""
-    search = Search("a search of all subsets", RANKINGS[one_of("criterion", criterion, RANKINGS)], fit.n)
-    return replace(on_rows_of(fit, fit.spec).with_terms(terms), search=search)
+def listing_of(subsets: Subsets) -> dict[str, Any]:
+    """Plain values from which `picked` can tell where a row of the table came from."""
+    search = subsets.models[0].spec.search
+    assert search
+    ranking = "\n".join(_signature(model.terms) for model in subsets.models)
+    return dict(search.arguments) | {"call": search.call, "among": search.start.formula.text, "ranking": ranking}
+
+
+def picked(fit: Fit, terms: Sequence[Term], listing: Mapping[str, Any], criterion: str | None) -> Spec:
+    """A sub-model from a table that has this `listing`; or, if it is not in one of this fit's, one named by hand."""
+    ranking = listing.get("ranking", "").split("\n")
+    if listing.get("among") == fit.formula.text and _signature(terms) in ranking:
+        options = {name: listing[name] for name in ("best", "keep") if name in listing}
+        search = _search(fit, listing["call"], listing["criterion"], **options)
+        return search.taking(terms, ranking.index(_signature(terms)))
+    arguments = () if criterion is None else (("criterion", one_of("criterion", criterion, RANKINGS)),)
+    judged = RANKINGS[criterion] if criterion else ""
+    return Search("submodel", arguments, fit.spec, "a choice by hand", judged, fit.n, fit.formula).taking(terms)
+
+
+def _signature(terms: Sequence[Term]) -> str:
+    return " + ".join(map(term_text, terms))
+
+
+def _search(fit: Fit, call: str, criterion: str, **options: Hashable) -> Search:
+    arguments = (("criterion", criterion), *options.items())
+    return Search(call, arguments, fit.spec, "a search of all subsets", RANKINGS[criterion], fit.n, fit.formula)
 
 
 def _check_best(best: object) -> int:
@@ -192,7 +218,7 @@ def _ranking(leaf: _Leaf) -> tuple[float, int]:
     return float(f"{leaf[0]:.12g}"), leaf[1]
 
 
-def _describe(tree: Tree, criterion: str, leaves: list[_Leaf]) -> Subsets:
+def _describe(tree: Tree, criterion: str, leaves: list[_Leaf], search: Search) -> Subsets:
     if not leaves:
         raise _too_few_rows(tree)
     space, fit = tree.space, tree.space.fit
@@ -208,8 +234,7 @@ def _describe(tree: Tree, criterion: str, leaves: list[_Leaf]) -> Subsets:
         weights = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
     criteria = (space.criterion(name, rss, rank) for name in CRITERIA)
     numbers = np.array([rss, 1 - rss / total, adjusted, *criteria, delta, weights]).T.tolist()
-    like = chosen_spec(fit, (), criterion)
-    specs = [like.with_terms(space.terms_in(leaf[1])) for leaf in leaves]
+    specs = [search.taking(space.terms_in(leaf[1]), pick) for pick, leaf in enumerate(leaves)]
     models = tuple(
         Subset(space.terms_in(leaf[1]), spec, fit.n - leaf[2], *values)
         for leaf, spec, values in zip(leaves, specs, numbers, strict=True)

@@ -17,7 +17,7 @@ from lmwidgets.stats.selection.moves import Move
 from lmwidgets.stats.selection.partition import Partition
 from lmwidgets.stats.selection.screening import ScreeningStep
 from lmwidgets.stats.selection.stepwise import Step
-from lmwidgets.stats.selection.subsets import RANKINGS, Subsets, TermWeights
+from lmwidgets.stats.selection.subsets import RANKINGS, Subsets, TermWeights, listing_of
 from lmwidgets.wording import count, listing
 
 
@@ -58,7 +58,9 @@ def path_table(search: Search) -> pd.DataFrame:
     steps, moves = search.steps, [step.move for step in search.steps]
     columns: dict[str, Any] = {"move": [_move_text(move) for move in moves]}
     notes = [f"Chosen by {search.method} ({search.criterion}) on {count(search.rows, 'row')}."]
+    notes.append("Each row's test is of the move that led to it, so the start has none.")
     if isinstance(steps[0], ScreeningStep):
+        notes[-1] = "Each move has the inflation that it was made for, leaving interactions and powers aside."
         columns |= _fields(moves, "gvif gvif_per_df")
         columns["worst_left"] = [step.candidates[0].gvif_per_df if step.candidates else np.nan for step in steps]
         if locked := [term_label(row.term) for row in steps[-1].candidates if row.locked]:
@@ -89,7 +91,7 @@ def subsets_table(found: Subsets, by_size: bool = False) -> pd.DataFrame:
         columns |= _fields(models, "weight")
         notes.append("The weights are shares among the models listed.")
     index = pd.Index([len(model.terms) for model in models], name="size") if by_size else None
-    return noted(pd.DataFrame(columns, index), notes, criterion=found.criterion)
+    return noted(pd.DataFrame(columns, index), notes, **listing_of(found))
 
 
 def weights_table(found: TermWeights) -> pd.DataFrame:

@@ -1,0 +1,121 @@
+"""Standardised coefficients, and partial and semi-partial correlations."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lmwidgets.arrays import Bools, Floats, divide, row_norms
+from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.expression import Expr, constant
+from lmwidgets.spec.terms import Variable, variable_of
+from lmwidgets.stats.fit_stats import total_sum_of_squares
+from lmwidgets.stats.intercept import with_intercept
+
+
+@dataclass(frozen=True)
+class Standardized:
+    """The standardised coefficients are those of `fit` less `shift`, times `scale`."""
+
+    fit: Fit
+    shift: Floats
+    scale: Floats
+    note: str = ""
+
+    def of(self, values: Floats) -> Floats:
+        """From estimates of `fit`, or the ends of their intervals."""
+        return (values - self.shift) * self.scale
+
+
+def effect_sizes(fit: Fit) -> dict[str, Floats]:
+    """All use the weights, and none the `cov`. An intercept has none, and nor do cell means have correlations."""
+    standard, centred = standardized(fit), with_intercept(fit)
+    added = divide(fit.estimates, row_norms(fit.inverse))  # the signed root of what each column adds to all the others
+    added[_means(fit)] = np.nan
+    return {
+        "standardized": standard.of(standard.fit.estimates),
+        "partial_r": divide(added, np.sqrt(added**2 + fit.rss)),
+        "semipartial_r": divide(added, math.sqrt(total_sum_of_squares(centred))),
+    }
+
+
+def standardized(fit: Fit) -> Standardized:
+    """As if the response and the numbers had been standardised before any product or power was taken."""
+    return fit.once(standardized, lambda: _standardized(fit))
+
+
+def _standardized(fit: Fit) -> Standardized:
+    numbers = [variable for variable in fit.formula.variables if variable not in fit.design.factors]
+    is_additive = all(len(term) == 1 or set(term).isdisjoint(numbers) for term in fit.formula.terms)
+    if fit.formula.intercept and is_additive and not any(_multiplies(variable.expr) for variable in numbers):
+        return _column_by_column(fit)
+    new = {variable: variable_of(_from_standard_parts(fit, variable.expr)) for variable in numbers}
+    terms = tuple(tuple(new.get(variable, variable) for variable in term) for term in fit.formula.terms)
+    refit = fit.refit(replace(fit.spec, formula=replace(fit.formula, terms=terms)))
+    total = total_sum_of_squares(fit)
+    is_same_model = (
+        refit.design.width == fit.design.width and abs(refit.rss - fit.rss) <= 1e-6 * fit.rss + 1e-14 * total
+    )
+    if not is_same_model or not (fit.formula.intercept or _means(fit).any()):
+        note = (
+            "Centring would change this model, which lacks a lower term or the intercept. So each numeric column of "
+            "the model matrix is standardised as a whole, and the values depend on the origin."
+        )
+        return replace(_column_by_column(fit), note=note)
+    mean, sd = _moments(fit, fit.response)
+    scale = np.full(fit.design.width, 1 / sd)
+    scale[: fit.formula.intercept] = np.nan
+    return Standardized(refit, mean * _means(fit), scale)
+
+
+def _means(fit: Fit) -> Bools:
+    """Marks the coefficients that are means and not effects: the intercept, or the cell means in its place."""
+    is_mean = np.zeros(fit.design.width, dtype=bool)
+    for block in fit.design.blocks:
+        if all(part.every_level for part in block.parts):
+            is_mean[block.span] = True
+            break
+    return is_mean
+
+
+def _column_by_column(fit: Fit) -> Standardized:
+    """Each numeric column of the model matrix on the scale of its own SD. With no intercept, SDs are about zero."""
+    total_weight = fit.n * (fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
+    sizes = np.linalg.norm(fit.solution.r[int(fit.formula.intercept) :], axis=0)
+    for block in fit.design.terms:
+        if all(part.factor for part in block.parts):
+            sizes[block.span] = math.sqrt(total_weight * (fit.n - 1) / fit.n)  # as for a column with an SD of 1
+    sizes[: fit.formula.intercept] = np.nan
+    return Standardized(fit, np.zeros(fit.design.width), divide(sizes, math.sqrt(total_sum_of_squares(fit))))
+
+
+def _without_constants(expr: Expr) -> Expr:
+    if expr.op in ("*", "/") and not expr.args[1].columns():
+        return _without_constants(expr.args[0])
+    if expr.op == "*" and not expr.args[0].columns():
+        return _without_constants(expr.args[1])
+    return expr
+
+
+def _multiplies(expr: Expr) -> bool:
+    core = _without_constants(expr)
+    is_power = core.op == "^" and core.args[1].op == "number" and core.args[1].value in range(2, 21)
+    return is_power or core.op in ("*", "poly")
+
+
+def _from_standard_parts(fit: Fit, expr: Expr) -> Expr:
+    """x·z² from the standardised x and z. Anything else, such as log(x), is standardised as a whole."""
+    if not _multiplies(expr):
+        mean, sd = _moments(fit, variable_of(expr))
+        return Expr("/", (Expr("-", (expr, constant(mean))), constant(sd or 1)))
+    core = _without_constants(expr)
+    return core._replace(args=tuple(_from_standard_parts(fit, arg) if arg.columns() else arg for arg in core.args))
+
+
+def _moments(fit: Fit, variable: Variable) -> tuple[float, float]:
+    """The mean and SD, under the weights."""
+    values, weights = fit.sample.gather(lambda rows: rows.values(variable)), fit.sample.rows().weights
+    mean = float(np.average(values, weights=weights))
+    return mean, math.sqrt(np.average((values - mean) ** 2, weights=weights) * fit.n / max(fit.n - 1, 1))
