@@ -92,3 +92,30 @@ def test_a_logical_column_can_be_the_response_and_then_a_factor(penguins):
     data = penguins.assign(heavy=penguins["mass"] > 4000)
     swapped = lmw.lm("heavy ~ flipper", data).update("flipper ~ heavy")
     assert swapped.coefficients().equals(lmw.lm("flipper ~ heavy", data).coefficients())
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * a + c", "I(1 / z) ~ 0 + a + poly(x, 2)"])
+def test_plain_text_fits_any_code_page(formula):
+    model = lmw.lm(formula, FRAME, cov="HC3")
+    tables = [model.coefficients(effect_sizes=True), model.anova(), model.checks(), model.drop1(), model.equations()]
+    for shown in (model, model.notes, model.report(), model.code("r"), model.code("python"), *tables):
+        assert str(shown).isascii()
+
+
+def test_a_dot_leaves_out_the_weights_and_the_clusters():
+    assert lmw.lm("y ~ .", FRAME[["y", "x", "w", "b"]], weights="w", cluster="b").terms == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "subset"),
+    [
+        ("y ~ Lot Area", None),
+        ("Lot Area ~ y", None),
+        ("y ~ log(Lot Area)", None),
+        ("y ~ z", "Lot Area > 3"),
+        ("y ~ z (cm)", None),
+    ],
+)
+def test_an_odd_name_gets_the_advice_to_quote_it(formula, subset):
+    with pytest.raises(lmw.ModelError, match=r"backticks: `(Lot Area|z \(cm\))`"):
+        lmw.lm(formula, FRAME.rename(columns={"x": "Lot Area", "w": "z (cm)"}), subset=subset)

@@ -1,7 +1,6 @@
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -9,7 +8,6 @@ from mistune import create_markdown
 
 import lmwidgets as lmw
 from lmwidgets.export.document import TextTable
-from lmwidgets.spec.spec import Search
 from tests.export.cases import AWKWARD, all_cases
 
 
@@ -49,8 +47,8 @@ def test_the_figures_are_the_models(penguins):
 
 def test_methods_say_what_was_done(frame):
     options = {"subset": "x > 2", "exclude": [0, 1, 2], "weights": "w", "cluster": "many", "contrasts": {"four": "sum"}}
-    fit = lmw.lm("y ~ gappy + four", frame, merge={"four": {"pq": ["p", "q"]}}, **options)._fit
-    model = lmw.Model(fit.refit(replace(fit.spec, search=Search("stepwise search", "AICc", fit.n))))
+    model = lmw.lm("y ~ gappy + four", frame, merge={"four": {"pq": ["p", "q"]}}, **options)
+    model = model.step(criterion="aicc", keep=["gappy", "four"])
     text = "".join(Page(model.report().to_html()).pieces)
     for words in (
         "w as precision weights", "sum-to-zero", "pq combines p and q", "outside the subset x > 2", "individually",
@@ -105,3 +103,12 @@ def test_saving(frame, tmp_path):
         report.save(tmp_path / "report.docx")
     with pytest.raises(lmw.ModelError, match="confidence level"):
         lmw.lm("y ~ x", frame).report(95)
+
+
+def test_the_report_keeps_the_cautions_of_the_notes(penguins):
+    penguins.loc[:1, "species"], penguins.loc[5:7, "flipper"] = "ADELIE", -999
+    model = lmw.lm("I(1 / mass) ~ flipper + species + year + I(year^2)", penguins, cluster="island", cov="HC1")
+    text = "".join(Page(model.report().to_html()).pieces)
+    for words in ("only in case", "999 in 3 rows", "falls as mass rises", "nearly a combination", "so few clusters"):
+        assert words in " ".join(model.notes)
+        assert words in text

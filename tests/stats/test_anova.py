@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import lmwidgets as lmw
@@ -56,3 +57,19 @@ def test_effect_sizes_of_one_factor(penguins):
 def test_an_unknown_type_is_refused(penguins):
     with pytest.raises(lmw.ModelError, match="1, 2 or 3"):
         table(penguins, 4)
+
+
+@pytest.mark.parametrize("right", ["a + b + total + c", "total + a * g + b", "g + inner + a", "g * h + a"])
+def test_with_aliasing_each_sum_of_squares_is_that_of_two_refits(right):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 4)), columns=list("yabc"))
+    frame = frame.assign(total=frame.a + frame.b, g=list("pqr") * 20, inner=list("stuvwx") * 10, h=list("mmmmnn") * 10)
+    model = lmw.lm(f"y ~ {right}", frame)
+    for term, row in model.anova().drop("Residuals").iterrows():
+        others = [other for other in model.terms if term not in (other, *other.split(":"))]
+        small, large = (
+            lmw.lm("y ~ " + " + ".join(terms), frame).anova().iloc[-1] for terms in (others, [*others, term])
+        )
+        assert (row["df"], row["sum_sq"]) == pytest.approx(
+            (small["df"] - large["df"], small["sum_sq"] - large["sum_sq"]), abs=1e-9
+        )

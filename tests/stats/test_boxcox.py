@@ -50,7 +50,7 @@ def test_a_transformed_response_is_profiled_as_its_column():
 def test_a_power_that_fits_perfectly():
     x = np.arange(1.0, 21)
     found = lmw.lm("y ~ x", pd.DataFrame({"x": x, "y": x**2})).box_cox().attrs
-    assert list(found.values()) == pytest.approx([0.5] * 4, abs=1e-6)
+    assert [found[key] for key in ("best", "conf_low", "conf_high", "suggestion")] == pytest.approx([0.5] * 4, abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 

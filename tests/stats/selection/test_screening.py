@@ -20,12 +20,25 @@ def test_locks_decide_which_aliased_term_goes(frame):
     assert model.screen_vif(keep=model.terms).terms == model.terms
 
 
-def test_interactions_go_before_their_margins_and_the_rows_stay(frame):
+def test_interactions_go_before_their_margins_and_lost_rows_come_back(frame):
     screened = lmw.lm("y ~ a + near * h", frame.assign(near=frame.a + frame.gappy / 100)).screen_vif(keep="a")
     assert screened.path["move"].tolist() == ["start", "- near:h", "- near"]
-    assert screened.fit_stats()["n"] == 68
+    assert screened.fit_stats()["n"] == 80
 
 
 def test_a_limit_that_nothing_can_meet_is_refused(frame):
     with pytest.raises(lmw.ModelError, match="above 1"):
         lmw.lm("y ~ a + b", frame).screen_vif(0.5)
+
+
+@pytest.mark.parametrize(
+    "right", ["far + I(far^2)", "I(far^2) + far", "far * b", "far + b + I(far * b)", "0 + g + far"]
+)
+def test_structural_inflation_drops_nothing(frame, right):
+    model = lmw.lm(f"y ~ {right}", frame.assign(far=frame.a + 50))
+    assert model.screen_vif().terms == model.terms
+
+
+def test_a_square_goes_before_a_column_that_is_really_collinear(frame):
+    screened = lmw.lm("y ~ a + near + I(near^2)", frame.assign(near=frame.a + frame.e / 100)).screen_vif()
+    assert screened.path["move"].tolist() == ["start", "- I(near^2)", "- near"]

@@ -40,11 +40,12 @@ def test_locked_terms_stay_with_their_margins(frame):
         assert {"b", "g", "b:g", "e"} <= set(lmw.lm(FULL, frame).step(direction, keep=["g:b", "e"]).terms)
 
 
-def test_the_chosen_model_keeps_the_rows_and_says_how_it_was_chosen(frame):
+def test_the_chosen_model_has_its_own_rows_and_says_how_it_was_chosen(frame):
     start = lmw.lm("y ~ 1", frame)
     chosen = start.step("forward", "~ a + b + c + gappy", "bic")
     assert "gappy" not in chosen.terms
-    assert chosen.fit_stats()["n"] == 68
+    assert chosen.fit_stats()["n"] == 80
+    assert "on 68 rows" in repr(chosen)
     assert "optimistic" in repr(chosen)
     assert start.path is None
 

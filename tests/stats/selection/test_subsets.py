@@ -66,13 +66,14 @@ def test_ranks_by_adjusted_r2(frame, every_submodel):
     assert model.subsets("adj_r2", 5)["adj_r2"].tolist() == pytest.approx(expected[:5])
 
 
-def test_a_row_becomes_a_model_that_keeps_the_rows_and_the_search(frame):
+def test_a_row_becomes_a_model_that_has_its_own_rows_and_the_search(frame):
     model = lmw.lm("y ~ a + b + gappy", frame)
     table = model.subsets("bic")
     row = table[["gappy" not in terms for terms in table["terms"]]].iloc[0]
     chosen = model.submodel(row)
-    assert chosen.fit_stats()["bic"] == pytest.approx(row["bic"])
-    assert "all subsets (BIC) on 68 rows" in chosen.notes[-1]
+    assert chosen.fit_stats()["n"] == 80
+    assert chosen.update(complete=["gappy"]).fit_stats()["bic"] == pytest.approx(row["bic"])
+    assert "all subsets (BIC) on 68 rows" in " ".join(chosen.notes)
 
 
 def test_the_smallest_perfect_fit_is_best(frame):
