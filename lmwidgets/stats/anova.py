@@ -77,7 +77,7 @@ def analyse(fit: Fit, kind: object) -> Anova:
     by_term |= _effect_sizes(fit, columns["df"][:-1], columns["sum_sq"][:-1])
     notes = untested((block.label, test.reason) for block, test in zip(blocks, tests, strict=True))
     if fit.is_robust and blocks:
-        notes.append(f"F and p use the {fit.spec.cov} covariance; the sums of squares and effect sizes do not.")
+        notes.append(f"F and p use the {fit.spec.cov} covariance; the sums of squares, η² and ω² do not.")
     if blocks and not fit.formula.intercept:
         notes.append(_no_intercept_note(fit))
     return Anova(columns | {name: np.append(values, np.nan) for name, values in by_term.items()}, tuple(notes))
@@ -104,7 +104,7 @@ def _no_intercept_note(fit: Fit) -> str:
     label = fit.design.terms[carrier_of_intercept(fit)].label
     return (
         f"With no intercept, the row of {label} tests that all of its levels are at zero, not that they are equal, so "
-        "it has no effect size. Add the intercept to compare them."
+        "it has no η² or ω². Add the intercept to compare them."
     )
 
 

@@ -29,7 +29,7 @@ def notes(fit: Fit) -> list[str]:
 
 def cautions(fit: Fit) -> list[str]:
     """What may make a result mean less than it seems to. The report repeats each of these."""
-    sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *_reversals(fit)]
+    sentences = [*_near_aliasing(fit), *_levels(fit), *_reversals(fit)]
     if not fit.formula.intercept:
         sentences.append("With no intercept, R² is measured from zero, so it is not comparable with the usual one.")
     if fit.sandwich:
@@ -117,7 +117,7 @@ def _reversals(fit: Fit) -> Iterator[str]:
         if variable.column is None and _falls_as_its_column_rises(fit, variable):
             name = variable.columns[0]
             if variable is fit.response:
-                yield f"{variable.label} falls as {name} rises, so a positive effect on it is a negative one on {name}."
+                yield f"{variable.label} falls as {name} rises, so every sign is the opposite of that for {name}."
             else:
                 yield f"{variable.label} falls as {name} rises, so its slope has the opposite sign to that of {name}."
 

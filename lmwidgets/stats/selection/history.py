@@ -21,7 +21,7 @@ def search_history(spec: Spec) -> list[str]:
     if any(search.call != "screen_vif" for search in searches):
         sentences.append("The tests do not allow for selection, so p-values are optimistic and intervals too narrow.")
     elif any(_dropped(search) for search in searches):
-        sentences.append("The terms that remain take over the effects of those dropped, so p-values are optimistic.")
+        sentences.append("The terms that remain stand in for those dropped, so p-values are optimistic.")
     return sentences
 
 
