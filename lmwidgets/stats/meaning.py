@@ -125,7 +125,7 @@ def _curve(fit: Fit, curve: Curve, positions: Positions) -> str:
     columns = sorted(curve.columns)
     if len(columns) == 1 and isinstance(fit.table[columns[0]], Numbers):
         return f"{name} part of the curve in {columns[0]}"
-    return f"{name} part of the whole effect of {listing(columns, 4)}"
+    return f"{name} part of the fit in {listing(columns, 4)}"
 
 
 def _is_threshold_of(variable: Variable, number: Variable) -> bool:

@@ -81,7 +81,7 @@ def test_aliasing_qualifies_the_columns_that_it_touches():
         ("y ~ x * b + I(x^2)", "b[T.v]", "v − u, at x = 0"),
         ("y ~ x + I(x^2)", "x", "Slope of x where it is 0"),
         ("y ~ x + exp(x)", "Intercept", "Constant of the equation; read it together with x and exp(x)"),
-        ("y ~ x + I(x / z)", "x", "The x part of the whole effect of x and z"),
+        ("y ~ x + I(x / z)", "x", "The x part of the fit in x and z"),
         ("y ~ x + I(x > 2)", "x", "Slope of x between the steps of I(x > 2)"),
         ("y ~ x + I(x > 2)", "I(x > 2)[T.True]", "Step (True − False) of the line in x where I(x > 2) turns"),
         ("y ~ z * poly(x, 2)", "z:poly(x, 2)[1]", "Change in the linear part of the curve in x per unit of z"),
