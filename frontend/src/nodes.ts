@@ -163,4 +163,6 @@ export interface Root {
   notes: Node | null;
   selection: Node | null;
   presentation: boolean;
+  /** In pixels. Without it, the explorer fits the height that is in view. */
+  height?: number | null;
 }

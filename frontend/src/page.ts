@@ -7,7 +7,7 @@ async function start(host: HTMLElement, frames: HTMLElement): Promise<void> {
   for (let at = 0; at < text.length; at++) packed[at] = text.charCodeAt(at);
   frames.remove();
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  mount(host, new Saved(new Uint8Array(await new Response(stream).arrayBuffer())));
+  mount(host, new Saved(new Uint8Array(await new Response(stream).arrayBuffer())), { ownsPage: true });
 }
 
 const [host, frames] = ["explorer", "frames"].map((id) => document.getElementById(id));

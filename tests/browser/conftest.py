@@ -8,17 +8,20 @@ PENGUINS = "import lmwidgets as lmw\npenguins = lmw.datasets.penguins()\n"
 EXPLORER = PENGUINS + "ex = lmw.explore('mass ~ flipper + species', penguins)\nex"
 
 
+def missing(reason):
+    (pytest.fail if os.environ.get("LMWIDGETS_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="package")
 def browser():
     if not labs.CHROMIUM:
-        reason = "Chromium is not on PATH. Install it, or name it in the environment variable CHROMIUM."
-        (pytest.fail if os.environ.get("LMWIDGETS_REQUIRE_TOOLS") else pytest.skip)(reason)
+        missing("Chromium is not on PATH. Install it, or name it in the environment variable CHROMIUM.")
     with labs.chromium() as opened:
         yield opened
 
 
 @pytest.fixture(scope="package")
-def lab(browser):
+def lab():
     with labs.jupyterlab() as running:
         yield running
 
@@ -38,3 +41,10 @@ def notebook(lab, browser):
     for page in pages:
         labs.close(page)
     assert not [stack for stack in errors if "blob:" in stack]
+
+
+@pytest.fixture
+def page(browser):
+    opened = browser.new_page(viewport=labs.VIEWPORT)
+    yield opened
+    opened.close()

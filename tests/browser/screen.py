@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.lab import settle
+from benchmarks.lab import run, settle
 
 expect.set_options(timeout=20_000)
 
@@ -49,3 +49,25 @@ def drag(page, plot, start, end):
     page.mouse.move(box["x"] + end[0] * box["width"], box["y"] + end[1] * box["height"], steps=5)
     page.mouse.up()
     settle(page)
+
+
+def in_sight(locator):
+    """Whether all of an element shows: inside the window, not scrolled out of its box, and with nothing over it."""
+    return locator.evaluate(
+        """element => {
+          const {left, top, right, bottom} = element.getBoundingClientRect();
+          const corners = [[left + 3, top + 3], [right - 3, top + 3], [left + 3, bottom - 3], [right - 3, bottom - 3]];
+          const own = element.closest("figure, label") ?? element;
+          return corners.every(([x, y]) => own.contains(document.elementFromPoint(x, y)));
+        }"""
+    )
+
+
+def resize(page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.wait_for_timeout(500)
+
+
+def formula_in_use(page):
+    settle(page)
+    return run(page, "print(ex.model.formula)")

@@ -14,8 +14,8 @@ TABS = ["Model", "Coding", "Diagnostics", "ANOVA", "Groups", "Predict", "Select"
 def test_toggle_relevel_recode_and_undo(notebook):
     page = notebook()
     expect(estimate(page, "flipper")).to_have_text("40.71")
-    expect(figure(page, "Added variable")).to_have_count(3)
-    expect(figure(page, "Component + residual")).to_have_count(2)
+    expect(figure(page, "Added variable: flipper")).to_be_visible()
+    expect(figure(page, "Component + residual: flipper")).to_be_visible()
     parallel = picture(page, "ANCOVA")
 
     control(page, "flipper:species").check()
@@ -114,7 +114,7 @@ def test_pointing_at_a_point_shows_its_row_in_every_plot(notebook):
     plot.press("ArrowUp")
     expect(page.get_by_role("tooltip")).to_contain_text("Row 169")
     expect(page.get_by_role("tooltip")).to_contain_text("6300")
-    expect(page.locator(".lmw-ring:visible")).to_have_count(6)
+    expect(page.locator(".lmw-ring:visible")).to_have_count(3)
     ring = figure(page, "Added variable").first.locator(".lmw-ring").bounding_box()
     plot.blur()
     expect(page.get_by_role("tooltip")).to_have_count(0)
@@ -227,7 +227,7 @@ def test_the_keyboard_works_and_spares_the_notebook(notebook):
     page.get_by_role("tab", name="Model", exact=True).press("ArrowRight")
     expect(control(page, "Coding matrix")).to_be_visible()
     press(page, "Presentation mode")
-    expect(page.locator(".lmw")).to_have_css("font-size", "17.5px")
+    expect(page.locator(".lmw")).to_have_css("font-size", "17px")
     assert page.locator(".lmw").bounding_box()["width"] == page.evaluate("innerWidth")
     page.keyboard.press("Escape")
     expect(page.locator(".lmw")).to_have_css("font-size", "13px")

@@ -3,11 +3,10 @@
 import sys
 
 import nbformat
-import pytest
 from nbclient import NotebookClient
 
 import lmwidgets as lmw
-from benchmarks.lab import VIEWPORT, close, serve
+from benchmarks.lab import close, serve
 from tests.browser.conftest import EXPLORER
 from tests.browser.screen import control, estimate, expect, figure, open_tab, picture, press
 
@@ -20,13 +19,6 @@ def _():
     lmw.explore("mass ~ flipper + species", lmw.datasets.penguins())
     return
 """
-
-
-@pytest.fixture
-def page(browser):
-    opened = browser.new_page(viewport=VIEWPORT)
-    yield opened
-    opened.close()
 
 
 def check_that_it_is_live(page):

@@ -77,9 +77,13 @@ export class CanvasPen implements Pen {
     const margin = reachOf(radius * this.ratio) + Math.ceil(this.ratio) + 1;
     const [left, top] = [within.left, within.top].map((edge) => Math.floor(edge * this.ratio) - margin);
     const [width, height] = [within.width, within.height].map((size) => Math.ceil(size * this.ratio) + 2 * margin);
-    const pixels = this.context.getImageData(left, top, width, height);
-    stamp(pixels, left, top, discs, this.ratio, within);
-    this.context.putImageData(pixels, left, top);
+    // The discs get a clear layer of their own, since a browser that resists fingerprinting reads a canvas as noise.
+    const layer = new ImageData(width, height);
+    stamp(layer, left, top, discs, this.ratio, within);
+    this.context.save();
+    this.context.resetTransform();
+    this.context.drawImage(canvasOf(layer), left, top);
+    this.context.restore();
   }
 
   image(pixels: ImageData, into: Rect): void {
@@ -165,9 +169,14 @@ function stamp(image: ImageData, left: number, top: number, discs: Discs, ratio:
   }
 }
 
-/** An opaque pixel with `share` out of 256 of the ink. */
-function mixed(old: number, ink: number, share: number): number {
+/** A pixel with `cover` out of 256 of the ink laid over it: Porter and Duff's "over", on unmultiplied colours. */
+function mixed(old: number, ink: number, cover: number): number {
+  const below = old >>> 24;
+  const alpha = below + (((255 - below) * cover + 128) >> 8);
+  const colour = old & 0xffffff;
+  if (below === 0 || colour === ink) return (alpha << 24) | ink;
+  const share = Math.min(256, ((cover * 255) / alpha) | 0);
   const redAndBlue = (Math.imul(old & 0xff00ff, 256 - share) + Math.imul(ink & 0xff00ff, share) + 0x800080) >>> 8;
   const green = ((old & 0xff00) * (256 - share) + (ink & 0xff00) * share + 0x8000) >>> 8;
-  return 0xff000000 | (redAndBlue & 0xff00ff) | (green & 0xff00);
+  return (alpha << 24) | (redAndBlue & 0xff00ff) | (green & 0xff00);
 }

@@ -23,6 +23,8 @@ export function paint(pen: Pen, axes: Axes, theme: Theme, overlay?: Mark[]): voi
 
 class Painter {
   private zoom: number;
+  /** Where the last name of a key within the panel was written. */
+  private lastKey = { across: Number.NaN, down: 0 };
 
   constructor(
     private pen: Pen,
@@ -126,8 +128,14 @@ class Painter {
     const type = { color: paintOf(this.theme, color), size, align: "left" as const, strong, halo };
     texts.forEach((words, at) => {
       const across = in_panel ? area.left + x[at] * area.width : this.axes.across(x[at]);
-      const down = in_panel ? area.top + (1 - y[at]) * area.height : this.axes.down(y[at]);
+      let down = in_panel ? area.top + (1 - y[at]) * area.height : this.axes.down(y[at]);
       if (!Number.isFinite(across + down)) return;
+      if (in_panel && strong) {
+        // A key's names are placed by shares of the height, which in a small panel is less than a line apart.
+        const isNext = across === this.lastKey.across && down > this.lastKey.down - 3 * size;
+        if (isNext) down = Math.max(down, this.lastKey.down + 1.1 * size);
+        this.lastKey = { across, down };
+      }
       const lines = in_panel && !strong ? wrapped(words, size, area.width - size) : [words];
       lines.forEach((line, below) => {
         const width = textWidth(line, size) * (strong ? 1.08 : 1);

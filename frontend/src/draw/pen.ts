@@ -71,7 +71,7 @@ const sheets = new Map<string, Context>();
 /** A context to use and hand back at once. A screen has few sizes of plot, and making a context is slow. */
 export function sheetOf(width: number, height: number, purpose: string): Context {
   const key = `${width} ${height} ${purpose}`;
-  if (sheets.size > 12) sheets.clear();
+  if (sheets.size > 24) sheets.clear();
   const sheet = sheets.get(key) ?? newContext(width, height);
   sheets.set(key, sheet);
   return sheet;

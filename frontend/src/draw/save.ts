@@ -22,8 +22,22 @@ function flow(widths: number[]): [number, number][] {
   });
 }
 
-/** Download a plot on white, with its title, legend and caption. */
-export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Figures): void {
+/** A browser that resists fingerprinting hands back other pixels than were drawn. */
+function canReadPixels(): boolean {
+  const context = newContext(4, 4);
+  context.fillStyle = "#4080c0";
+  context.fillRect(0, 0, 4, 4);
+  const drawn = [0x40, 0x80, 0xc0, 0xff];
+  return context.getImageData(0, 0, 4, 4).data.every((value, at) => Math.abs(value - drawn[at % 4]) < 8);
+}
+
+/** Download a plot on white, with its title, legend and caption. Returns why it cannot, or an empty string. */
+export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Figures): string {
+  const hasImage = [...plot.underlay, ...plot.marks].some((mark) => mark.kind === "Density");
+  if ((kind === "png" || hasImage) && !canReadPixels()) {
+    const remedy = hasImage ? "Draw it with model.plot instead." : "Save it as SVG instead.";
+    return `This browser's privacy settings keep a page from saving pixels. ${remedy}`;
+  }
   const legend = flow(group.legend.map(({ text }) => textWidth(text, SIZE) + 2.2 * SIZE));
   const caption = wrapped(group.caption, SIZE - 2, WIDTH - 2 * MARGIN);
   const lines = (places: [number, number][]) => (places.at(-1)?.[1] ?? -1) + 1;
@@ -59,6 +73,7 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
   const name = `${figure.label.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.${kind}`;
   if (pen instanceof CanvasPen) pen.context.canvas.convertToBlob().then((blob) => download(blob, name));
   else download(new Blob([String(pen)], { type: "image/svg+xml" }), name);
+  return "";
 }
 
 function download(blob: Blob, name: string): void {

@@ -1,5 +1,5 @@
 import type { Action } from "../nodes";
-import type { Frame } from "./wire";
+import type { Screen } from "./wire";
 
 export interface RowFacts {
   row: number;
@@ -21,15 +21,15 @@ export class Signal<T> {
   }
 }
 
-/** Where frames come from: a kernel, or a saved page. */
+/** Where screens come from: a kernel, or a saved page. */
 export abstract class Link {
-  abstract frame: Frame;
+  abstract screen: Screen;
   /** What the user should know about the kernel, if anything. */
   status = "";
   progress: number | null = null;
   readonly changed = new Signal<void>();
   readonly sent = new Signal<void>();
-  readonly fetchedAhead = new Signal<Frame>();
+  readonly fetchedAhead = new Signal<Screen>();
   readonly described = new Signal<RowFacts>();
 
   abstract act(action: Action): void;
@@ -45,9 +45,14 @@ export abstract class Link {
   /** The pointer or the focus rests on a control that can send these. */
   expect(_actions: Action[]): void {}
 
-  /** The value that a control has sent and that no frame reflects yet. */
+  /** The value that a control has sent and that no screen reflects yet. */
   intended(_action: Action): unknown {
     return undefined;
+  }
+
+  /** Whether this very action has been sent, and no screen reflects it yet. */
+  isUnanswered(_action: Action): boolean {
+    return false;
   }
 }
 

@@ -1,7 +1,7 @@
 // The browser's side of lmwidgets/explorer/channel.py.
 import type { Action } from "../nodes";
 import { afterPaint, keyOf, Link, type RowFacts } from "./link";
-import { type Frame, readMessage } from "./wire";
+import { readMessage, type Screen } from "./wire";
 
 interface Kernel {
   status: string;
@@ -21,7 +21,7 @@ type Reply =
   | { kind: "peek"; version: number; action: Action }
   | ({ kind: "row" } & RowFacts);
 
-interface Published extends Frame {
+interface Published extends Screen {
   version: number;
   serial: number;
   acknowledged: Record<string, number>;
@@ -33,13 +33,13 @@ const GONE = ["dead", "restarting", "autorestarting", "terminating"];
 const NO_KERNEL = "The controls need a running kernel. Run the cell again to use them.";
 
 export class Live extends Link {
-  frame: Frame;
+  screen: Screen;
   private published: Published;
   private readonly client = Math.random().toString(36).slice(2);
   private unanswered: Action[] = [];
   private inFlight = 0;
   private answered = 0;
-  private fetched = new Map<string, Frame>();
+  private fetched = new Map<string, Screen>();
   private expected: Action[] = [];
   private isAhead = false;
   private hasAnswered = false;
@@ -49,8 +49,8 @@ export class Live extends Link {
 
   constructor(private model: WidgetModel) {
     super();
-    this.frame = this.published = readMessage<Published>(model.get("_frame"))[0];
-    model.on("change:_frame", () => this.receiveFrame(model.get("_frame")));
+    this.screen = this.published = readMessage<Published>(model.get("_frame"))[0];
+    model.on("change:_frame", () => this.receiveScreen(model.get("_frame")));
     model.on("msg:custom", (reply, buffers) => this.receive(reply, buffers));
     this.kernel?.statusChanged?.connect(this.watchKernel);
   }
@@ -60,7 +60,7 @@ export class Live extends Link {
   }
 
   get isBusy(): boolean {
-    return !this.refusal() && (this.unanswered.length > 0 || Boolean(this.frame.pending));
+    return !this.refusal() && (this.unanswered.length > 0 || Boolean(this.screen.pending));
   }
 
   /** Called when a view appears. A page with no kernel never gets the answer. */
@@ -88,7 +88,7 @@ export class Live extends Link {
     this.unanswered.push(action);
     clearTimeout(this.poller);
     if (ahead) {
-      this.frame = ahead;
+      this.screen = ahead;
       this.isAhead = true;
       this.changed.emit();
       afterPaint(() => this.flush());
@@ -106,10 +106,14 @@ export class Live extends Link {
     return this.unanswered.findLast((sent) => sameControl(sent, action))?.at(-1);
   }
 
+  isUnanswered(action: Action): boolean {
+    return this.unanswered.some((sent) => keyOf(sent) === keyOf(action));
+  }
+
   expect(actions: Action[]): void {
     this.expected = actions;
-    for (const frame of actions.flatMap((action) => this.fetched.get(keyOf(action)) ?? []))
-      this.fetchedAhead.emit(frame);
+    for (const screen of actions.flatMap((action) => this.fetched.get(keyOf(action)) ?? []))
+      this.fetchedAhead.emit(screen);
     const wanted = actions.filter((action) => !this.fetched.has(keyOf(action)));
     if (wanted.length && !this.unanswered.length && !this.status) {
       this.send({ kind: "peek", version: this.published.version, actions: wanted });
@@ -143,8 +147,11 @@ export class Live extends Link {
   }
 
   private worry(): void {
-    if (this.kernel?.status === "busy") this.setStatus("The kernel is busy. Your clicks are kept until it is free.");
-    else if (!this.hasAnswered) this.setStatus(NO_KERNEL);
+    const { kernel } = this;
+    // Only Jupyter's own hosts tell the kernel's status. Elsewhere, silence may just as well be a busy kernel.
+    const isMissing = kernel === null || (kernel?.status === "idle" && !this.hasAnswered);
+    if (kernel?.status === "busy") this.setStatus("The kernel is busy. Your clicks are kept until it is free.");
+    else if (isMissing) this.setStatus(NO_KERNEL);
     else this.setStatus("Waiting for the kernel. If it has stopped, run the cell again.");
   }
 
@@ -168,21 +175,21 @@ export class Live extends Link {
     this.setStatus("");
   }
 
-  private receiveFrame(bytes: DataView): void {
+  private receiveScreen(bytes: DataView): void {
     if (!bytes.byteLength) return;
-    const [frame] = readMessage<Published>(bytes);
-    if (frame.serial <= this.published.serial) return;
-    const isNewState = frame.version !== this.published.version;
+    const [screen] = readMessage<Published>(bytes);
+    if (screen.serial <= this.published.serial) return;
+    const isNewState = screen.version !== this.published.version;
     if (isNewState) this.fetched.clear();
-    this.published = frame;
-    if (this.inFlight && frame.acknowledged[this.client] >= this.answered + this.inFlight) {
+    this.published = screen;
+    if (this.inFlight && screen.acknowledged[this.client] >= this.answered + this.inFlight) {
       this.unanswered.splice(0, this.inFlight);
       this.answered += this.inFlight;
       this.inFlight = 0;
       this.isAhead = false;
     }
-    // A frame from before the click must not replace the one that was fetched ahead for it.
-    if (!this.isAhead) this.frame = frame;
+    // A screen from before the click must not replace the one that was fetched ahead for it.
+    if (!this.isAhead) this.screen = screen;
     this.progress = null;
     this.heard();
     this.flush();
@@ -196,12 +203,12 @@ export class Live extends Link {
   private receive(reply: Reply, buffers: DataView[]): void {
     this.heard();
     if (reply.kind === "hello") this.poll();
-    else if (reply.kind === "frame") this.receiveFrame(buffers[0]);
+    else if (reply.kind === "frame") this.receiveScreen(buffers[0]);
     else if (reply.kind === "row") this.described.emit(reply);
     else if (reply.kind === "peek" && reply.version === this.published.version) {
-      const [frame] = readMessage<Frame>(buffers[0]);
-      this.fetched.set(keyOf(reply.action), frame);
-      this.fetchedAhead.emit(frame);
+      const [screen] = readMessage<Screen>(buffers[0]);
+      this.fetched.set(keyOf(reply.action), screen);
+      this.fetchedAhead.emit(screen);
     } else if (reply.kind === "progress") {
       clearTimeout(this.poller);
       this.poller = window.setTimeout(() => this.poll(), POLL_MS);

@@ -1,7 +1,7 @@
-// Frames from the archive that lmwidgets/explorer/page.py writes.
+// Screens from the archive that lmwidgets/explorer/page.py writes.
 import type { Action, Root } from "../nodes";
 import { keyOf, Link } from "./link";
-import { type Blobs, type Frame, readMessage } from "./wire";
+import { type Blobs, readMessage, type Screen } from "./wire";
 
 interface Entry {
   labels?: Record<number, string>;
@@ -16,7 +16,7 @@ interface Place {
 }
 
 export class Saved extends Link {
-  frame!: Frame;
+  screen!: Screen;
   private labels: Record<number, string> = {};
   private parts: unknown[] = [];
   private states: unknown[] = [];
@@ -71,7 +71,7 @@ export class Saved extends Link {
 
   private goTo(place: Place): void {
     this.place = place;
-    this.frame = { root: this.expand(place.tree) as Root, blobs: this.blobs };
+    this.screen = { root: this.expand(place.tree) as Root, blobs: this.blobs };
     this.changed.emit();
   }
 

@@ -3,7 +3,7 @@ import type { Root } from "../nodes";
 
 export type Blobs = Map<string, Uint8Array>;
 
-export interface Frame {
+export interface Screen {
   root: Root;
   blobs: Blobs;
   error?: string;

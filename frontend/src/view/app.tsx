@@ -1,16 +1,19 @@
 import { Component } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { regainFocus } from "../host/keys";
 import { afterPaint, type RowFacts } from "../link/link";
 import type { Node } from "../nodes";
 import { Press } from "./controls";
+import { Enlarged, enlargedIn } from "./enlarged";
+import { MessageBar } from "./messages";
+import { Cards } from "./overview";
 import { classes, type Pointed, useScope } from "./scope";
 import { View, views } from "./tree";
 
 export function App({ present }: { present: (on: boolean) => void }) {
-  const { link, isPresenting } = useScope();
-  const { root, error } = link.frame;
+  const { link, isPresenting, root: element } = useScope();
+  const { root } = link.screen;
   const id = useId();
-  const panel = root.tabs.length > 0 && { role: "tabpanel" as const, "aria-label": `${root.tab} tab` };
   const label = isPresenting ? "Leave presentation mode" : "Presentation mode";
   return (
     <>
@@ -29,24 +32,11 @@ export function App({ present }: { present: (on: boolean) => void }) {
         </button>
       </div>
       <div class="lmw-body">
-        <Sidebar node={root.sidebar} />
+        {root.sidebar && <Sidebar node={root.sidebar} root={element} />}
         <div class="lmw-main">
           {root.tabs.length > 0 && <Tabs panel={id} />}
-          {root.toolbar && <View node={root.toolbar} />}
-          {error && (
-            <p class="lmw-error" role="alert">
-              {error}
-            </p>
-          )}
-          <div role="status">
-            {link.status && <p class="lmw-refusal">{link.status}</p>}
-            {root.notice && <p class="lmw-notice">{root.notice}</p>}
-          </div>
-          <div class="lmw-cards" id={id} {...panel}>
-            {views(root.cards)}
-          </div>
-          {root.selection && <View node={root.selection} />}
-          {root.notes && <View node={root.notes} />}
+          <Content id={id} />
+          <MessageBar />
         </div>
       </div>
       <Tooltip />
@@ -54,15 +44,42 @@ export function App({ present }: { present: (on: boolean) => void }) {
   );
 }
 
+function Content({ id }: { id: string }) {
+  const scope = useScope();
+  const { root } = scope.link.screen;
+  const panel = root.tabs.length > 0 && { role: "tabpanel" as const, "aria-label": `${root.tab} tab` };
+  const enlarged = scope.enlarged && enlargedIn(root.cards, scope.enlarged);
+  if (!enlarged) scope.enlarged = null;
+  const selected = scope.showsRows && root.selection?.type === "card" ? root.selection.children : null;
+  const lines = selected?.find((child) => child.type === "table")?.rows.length ?? 1;
+  return (
+    <div
+      class={classes("content", selected && (scope.selectedLow ? "rows-above" : "rows-below"))}
+      style={{ "--selected-rows": lines }}
+      id={id}
+      {...panel}
+    >
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll the content */}
+      <div class="lmw-pane" key={root.tab} inert={Boolean(enlarged)} tabIndex={0}>
+        <Cards cards={root.cards} />
+      </div>
+      {enlarged && <Enlarged node={enlarged} />}
+      {selected && <div class="lmw-card lmw-selected-rows">{views(selected)}</div>}
+    </div>
+  );
+}
+
 /** The results of a click are painted first. The controls, which already show the click itself, follow. */
-class Sidebar extends Component<{ node: Node | null }> {
+class Sidebar extends Component<{ node: Node; root: HTMLElement }> {
   private isWaiting = false;
 
   shouldComponentUpdate(): boolean {
     if (!this.isWaiting) {
       afterPaint(() => {
         this.isWaiting = false;
-        this.forceUpdate();
+        const { root } = this.props;
+        const hadFocus = root.matches(":focus-within");
+        this.forceUpdate(() => hadFocus && regainFocus(root));
       });
     }
     this.isWaiting = true;
@@ -70,13 +87,24 @@ class Sidebar extends Component<{ node: Node | null }> {
   }
 
   render() {
-    return this.props.node && <View node={this.props.node} />;
+    // When a click shortens the list, it must not slide down under the pointer.
+    const hold = ({ currentTarget: side }: { currentTarget: HTMLElement }) =>
+      side.style.setProperty("--held", side.scrollTop ? `${side.scrollTop + side.clientHeight}px` : null);
+    return (
+      <div
+        class="lmw-side"
+        onPointerDown={hold}
+        onPointerLeave={(event) => event.currentTarget.style.removeProperty("--held")}
+      >
+        <View node={this.props.node} />
+      </div>
+    );
   }
 }
 
 function Tabs({ panel }: { panel: string }) {
   const { link } = useScope();
-  const { tabs, tab: current } = link.frame.root;
+  const { tabs, tab: current } = link.screen.root;
   const moveFocus = (event: KeyboardEvent) => {
     const buttons = [...(event.currentTarget as HTMLElement).children] as HTMLElement[];
     const at = buttons.indexOf(event.target as HTMLElement);

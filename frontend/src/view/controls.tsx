@@ -1,34 +1,56 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type * as nodes from "../nodes";
-import { classes, useFetchAhead, useScope } from "./scope";
+import { isRepeatable } from "./clicks";
+import { classes, useFetchAhead, useFollowing, useScope } from "./scope";
 
 const MOST_FETCHED_OPTIONS = 7;
+// A change that comes this soon after a key was made by that key, in a closed menu.
+const KEY_TO_CHANGE_MS = 100;
+// The actions whose first argument names a predictor or an interaction.
+const ABOUT_A_TERM = new Set<unknown>(["predictor", "interaction", "transform", "reference", "coding"]);
+
+const termOf = ([name, term]: nodes.Action) => (ABOUT_A_TERM.has(name) ? String(term) : null);
 
 /** A long name may break between its parts. */
 export const breakable = (name: string) =>
   name.split(/(?<=:)|(?=\[)/).flatMap((piece, at) => (at ? [<wbr key={at} />, piece] : piece));
 
 export function Checkbox({ node }: { node: nodes.Checkbox }) {
-  const { link } = useScope();
+  const scope = useScope();
+  const { link } = scope;
+  const following = useFollowing();
+  const term = termOf(node.action);
   const checked = (link.intended(node.action) as boolean | undefined) ?? node.checked;
   const off = node.off || link.refusal([...node.action, !checked]);
   const ahead = useFetchAhead(off ? [] : [[...node.action, !checked]]);
   return (
-    <label class={classes("checkbox", off && "off")} title={off || undefined} {...ahead}>
+    <label
+      class={classes("checkbox", off && "off")}
+      title={off || undefined}
+      {...ahead}
+      {...(term && checked && following(term))}
+    >
       <input
         type="checkbox"
         aria-label={node.label}
         checked={checked}
         disabled={Boolean(off)}
-        onChange={(event) => link.act([...node.action, event.currentTarget.checked])}
+        onChange={(event) => {
+          if (term) scope.setSubject(term);
+          link.act([...node.action, event.currentTarget.checked]);
+        }}
       />
       <span>{breakable(node.text)}</span>
     </label>
   );
 }
 
+/** Keys move through a closed menu one option at a time. An option that changes the model waits for Enter or Tab. */
 export function Select({ node }: { node: nodes.Select }) {
-  const { link } = useScope();
+  const scope = useScope();
+  const { link } = scope;
+  const [passed, setPassed] = useState<string | null>(null);
+  const keyedAt = useRef(Number.NEGATIVE_INFINITY);
   const value = (link.intended(node.action) as string | undefined) ?? node.value;
   const options = node.options.map(([option, text, off]) => ({
     option,
@@ -40,14 +62,42 @@ export function Select({ node }: { node: nodes.Select }) {
   const ahead = useFetchAhead(
     off || open.length > MOST_FETCHED_OPTIONS ? [] : open.map(({ option }) => [...node.action, option]),
   );
+  const hold = (option: string | null) => {
+    if (option !== null) scope.say(`${node.label}: press Enter to apply this choice, or Escape to leave it as it was.`);
+    else if (passed !== null) scope.say("");
+    setPassed(option);
+  };
+  const choose = (option: string) => {
+    const term = termOf(node.action);
+    if (term) scope.setSubject(term);
+    if (option !== value) link.act([...node.action, option]);
+    if (passed !== null) hold(null);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (!["Enter", "Tab", "Escape"].includes(event.key)) keyedAt.current = performance.now();
+    else if (passed !== null) {
+      if (event.key !== "Tab") event.preventDefault();
+      if (event.key === "Escape") hold(null);
+      else choose(passed);
+    }
+  };
+  const onChange = (option: string) => {
+    const isPassing = performance.now() - keyedAt.current < KEY_TO_CHANGE_MS && node.action[0] !== "set";
+    keyedAt.current = Number.NEGATIVE_INFINITY;
+    if (isPassing) hold(option === value ? null : option);
+    else choose(option);
+  };
   return (
     <label class={classes("field", node.text && "labelled")} title={off || undefined} {...ahead}>
       {node.text && <span>{node.text}</span>}
       <select
         aria-label={node.label}
-        value={value}
+        value={passed ?? value}
+        data-draft={passed === null ? undefined : ""}
         disabled={Boolean(off)}
-        onChange={(event) => link.act([...node.action, event.currentTarget.value])}
+        onKeyDown={onKeyDown}
+        onBlur={() => hold(null)}
+        onChange={(event) => onChange(event.currentTarget.value)}
       >
         {options.map(({ option, text, off }) => (
           <option key={option} value={option} disabled={Boolean(off)}>
@@ -76,7 +126,10 @@ export function Press({ action, off, isCurrent, ...attributes }: PressProps) {
       type="button"
       {...attributes}
       {...(reason && { title: reason, "aria-disabled": true })}
-      onClick={() => reason || link.act(action)}
+      onClick={(event) => {
+        const isRepeat = event.detail > 1 || link.isUnanswered(action);
+        if (!reason && (!isRepeat || isRepeatable(action))) link.act(action);
+      }}
       {...ahead}
     />
   );
@@ -111,50 +164,6 @@ export function Switch({ node }: { node: nodes.Select }) {
         </Press>
       ))}
     </fieldset>
-  );
-}
-
-export function Textbox({ node }: { node: nodes.Textbox }) {
-  const { link } = useScope();
-  const input = useRef<HTMLInputElement>(null);
-  const state = useRef({ isEdited: false, isSent: false, value: node.value }).current;
-  const show = () => {
-    state.isEdited = state.isSent = false;
-    if (input.current && input.current.value !== node.value) input.current.value = node.value;
-  };
-  // What the user typed stays until it is accepted, so that a mistake can be mended; any other change replaces it.
-  useLayoutEffect(() => {
-    const hasChanged = state.value !== node.value;
-    state.value = node.value;
-    if (link.intended(node.action) !== undefined) return;
-    if (hasChanged || !state.isEdited || (state.isSent && !link.frame.error)) show();
-  });
-  const send = () => {
-    state.isSent = true;
-    link.act([...node.action, input.current?.value ?? ""]);
-  };
-  const off = link.refusal([...node.action, node.value]);
-  return (
-    <input
-      ref={input}
-      type="text"
-      class={classes("textbox", node.style, node.value.length > 48 && "long")}
-      aria-label={node.label}
-      placeholder={node.placeholder}
-      readOnly={Boolean(off)}
-      title={off ? "Typing here needs a kernel" : node.value.length > 40 ? node.value : undefined}
-      spellcheck={false}
-      autocomplete="off"
-      onInput={() => {
-        Object.assign(state, { isEdited: true, isSent: false });
-        if (node.live) send();
-      }}
-      onChange={() => node.style === "cell" && !state.isSent && state.isEdited && send()}
-      onKeyDown={(event) => {
-        if (event.key === "Enter" && !off && !event.isComposing) send();
-        if (event.key === "Escape") show();
-      }}
-    />
   );
 }
 

@@ -4,13 +4,13 @@ import { paintOf } from "../draw/theme";
 import type * as nodes from "../nodes";
 import { Press } from "./controls";
 import { classes, useScope } from "./scope";
+import { subjectOf } from "./subject";
 import { Surface } from "./surface";
 
 export function Figures({ node }: { node: nodes.Figures }) {
-  const { link } = useScope();
   const style = node.columns
     ? { gridTemplateColumns: `repeat(${node.columns}, minmax(0, ${node.size === "matrix" ? "18em" : "1fr"}))` }
-    : undefined;
+    : { "--across": Math.ceil(Math.sqrt(node.figures.length)) };
   return (
     <div class="lmw-figures">
       {node.legend.length > 0 && <Legend node={node} />}
@@ -20,12 +20,18 @@ export function Figures({ node }: { node: nodes.Figures }) {
         ))}
       </div>
       {node.caption && <Caption node={node} />}
-      {node.status && (
-        <p class="lmw-rough">
-          {node.status} {link.isBusy && "Drawing all of them…"}
-        </p>
-      )}
+      <Sampled node={node} />
     </div>
+  );
+}
+
+export function Sampled({ node }: { node: nodes.Figures }) {
+  const { link } = useScope();
+  if (!node.status) return null;
+  return (
+    <p class="lmw-rough">
+      {node.status} {link.isBusy && "Drawing all of them…"}
+    </p>
   );
 }
 
@@ -34,7 +40,11 @@ function Caption({ node }: { node: nodes.Figures }) {
   const [tag, setTag] = useState(scope.tag);
   useEffect(() => scope.tagged.on(() => setTag(scope.tag)), []);
   const reading = node.readings?.[tag ?? ""];
-  return <p class={classes("caption", reading && "reading")}>{reading ?? node.caption}</p>;
+  return (
+    <p class={classes("caption", reading && "reading")} title={node.caption}>
+      {reading ?? node.caption}
+    </p>
+  );
 }
 
 function Legend({ node }: { node: nodes.Figures }) {
@@ -70,7 +80,7 @@ function Legend({ node }: { node: nodes.Figures }) {
   );
 }
 
-function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures }) {
+export function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures }) {
   const scope = useScope();
   const host = useRef<HTMLDivElement>(null);
   const surface = useRef<Surface | null>(null);
@@ -80,7 +90,12 @@ function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures 
   }, []);
   // Drawing here, and not later, puts the plots in the same paint as the tables.
   useLayoutEffect(() => surface.current?.show(figure));
-  const shape = figure.lines ? { height: `${3.6 + 1.7 * figure.lines}em` } : { aspectRatio: String(1 / figure.shape) };
+  const shape = figure.lines ? { "--lines": figure.lines } : { "--shape": 1 / figure.shape };
+  const saveAs = (kind: "png" | "svg") => {
+    const plot = surface.current?.currentPlot();
+    if (plot) scope.say(save(kind, plot, figure, group));
+  };
+  const subject = subjectOf(figure);
   const use = figure.drag ? "Arrow keys change the value." : "Arrow keys move among the points; Enter selects one.";
   const handles =
     figure.drag || figure.linked
@@ -88,25 +103,47 @@ function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures 
       : { tabIndex: 0, role: "img" as const, "aria-label": "Plot" };
   return (
     <figure aria-label={figure.label}>
-      {(figure.title || group.size === "matrix") && <figcaption title={figure.title}>{figure.title}</figcaption>}
+      {(figure.title || group.size === "matrix" || !group.legend.length) && (
+        <figcaption title={figure.title}>
+          <span>{subject}</span>
+          {figure.title.slice(subject.length)}
+        </figcaption>
+      )}
       <div
         ref={host}
-        class={classes("surface", figure.drag ? "draggable" : figure.linked && "linked")}
+        class={classes(
+          "surface",
+          figure.lines ? "listed" : "shaped",
+          figure.drag ? "draggable" : figure.linked && "linked",
+        )}
         style={shape}
         {...handles}
       />
-      <div class="lmw-tools">
+      <div class="lmw-tools lmw-save">
         {(["png", "svg"] as const).map((kind) => (
           <button
             key={kind}
             type="button"
             class="lmw-button"
             aria-label={`Save as ${kind.toUpperCase()}`}
-            onClick={() => surface.current?.axes && save(kind, surface.current.axes.plot, figure, group)}
+            onClick={() => saveAs(kind)}
           >
             {kind.toUpperCase()}
           </button>
         ))}
+      </div>
+      <div class="lmw-tools lmw-corner">
+        <button
+          type="button"
+          class="lmw-icon lmw-enlarge"
+          aria-label="Enlarge"
+          title="Enlarge"
+          onClick={(event) => scope.enlarge({ key: figure.key, subject }, event.currentTarget)}
+        >
+          <svg viewBox="0 0 16 16" aria-hidden="true">
+            <path d="M9.5 2.5h4v4M13.5 2.5L9 7M6.5 13.5h-4v-4M2.5 13.5L7 9" />
+          </svg>
+        </button>
       </div>
     </figure>
   );

@@ -148,11 +148,19 @@ export class Gestures {
       const point = this.nearest(place);
       const [[x0, y0], [x1, y1]] = [axes.valuesAt(...this.start), axes.valuesAt(...place)];
       const box = [Math.min(x0, x1), Math.max(x0, x1), Math.min(y0, y1), Math.max(y0, y1)];
+      if (this.brush || point) this.noteHeight();
       if (this.brush) scope.link.act(["brush", figure.id, ...box, event.shiftKey]);
       else if (point) scope.link.act(["pick", point.row, event.shiftKey]);
-      else if (scope.link.frame.root.selection && !event.shiftKey) scope.link.act(["deselect"]);
+      else if (scope.link.screen.root.selection && !event.shiftKey) scope.link.act(["deselect"]);
     }
     this.endBrush();
+  }
+
+  /** The selected rows open at the far end of the panel from the plot that is in use. */
+  private noteHeight(): void {
+    const { host, scope } = this.surface;
+    const [plot, panel] = [host.getBoundingClientRect(), scope.root.getBoundingClientRect()];
+    scope.selectedLow = plot.top - panel.top > panel.height / 2;
   }
 
   private endBrush(): void {
@@ -184,6 +192,7 @@ export class Gestures {
       const at = sorted.findIndex((point) => point.row === this.current?.row);
       this.pointAt(at < 0 ? sorted.at(-1) : (sorted[at + 1] ?? sorted[at]));
     } else if ((event.key === "Enter" || event.key === " ") && this.current && !scope.link.refusal(["pick"])) {
+      this.noteHeight();
       scope.link.act(["pick", this.current.row, true]);
     } else return;
     event.preventDefault();

@@ -1,26 +1,37 @@
 import { render } from "preact";
 import { DARK, LIGHT } from "../draw/theme";
+import { followRoom } from "../host/height";
+import { keepKeys, regainFocus } from "../host/keys";
+import { Presentation } from "../host/presentation";
 import { afterPaint, type Link } from "../link/link";
 import { App } from "./app";
+import { dropStrayClicks } from "./clicks";
+import { fillsPanel } from "./overview";
 import { Scope, ScopeContext } from "./scope";
 
-/** Show the link's frames in `host`. Returns the function that takes the view down. */
-export function mount(host: HTMLElement, link: Link): () => void {
-  const scope = new Scope(link);
+const FONT_SIZE = 13;
+
+/** Show the link's screens in `host`. Returns the function that takes the view down. */
+export function mount(host: HTMLElement, link: Link, { ownsPage = false } = {}): () => void {
   const root = host.appendChild(document.createElement("div"));
   const probe = host.appendChild(Object.assign(document.createElement("i"), { className: "lmw-probe" }));
   root.className = "lmw tex2jax_ignore mathjax_ignore";
-  // Keys pressed on a control must not reach the notebook, where "d d" deletes the cell. Only saving may.
-  // JupyterLab looks at the focused element before its ancestors, so that needs the attribute too.
-  const shield = (event: Event, on: boolean) => {
-    for (const element of [root, event.target as Element]) element.toggleAttribute("data-lm-suppress-shortcuts", on);
-  };
-  root.dataset.lmSuppressShortcuts = "true";
-  root.addEventListener("focusin", (event) => shield(event, true));
-  root.onkeydown = (event) => {
-    shield(event, !(event.key === "s" && (event.ctrlKey || event.metaKey)));
-    if (event.key === "Escape" && scope.isPresenting) present(false);
-  };
+  const scope = new Scope(link, root, update);
+  const presentation = new Presentation(root, () => {
+    scope.isPresenting = presentation.isOn;
+    root.classList.toggle("lmw-presenting", presentation.isOn);
+    scope.zoom = Number.parseFloat(getComputedStyle(root).fontSize) / FONT_SIZE;
+    update();
+  });
+  const present = (on: boolean) => (on ? presentation.enterFullScreen() : presentation.leave());
+
+  keepKeys(root);
+  dropStrayClicks(root);
+  root.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || event.defaultPrevented) return;
+    if (scope.enlarged) scope.enlarge(null);
+    else presentation.leave();
+  });
 
   // The view stays busy until its slower parts have caught up.
   let updates = 0;
@@ -31,27 +42,18 @@ export function mount(host: HTMLElement, link: Link): () => void {
   }
 
   function update(): void {
+    const { height } = link.screen.root;
+    root.classList.toggle("lmw-filled", fillsPanel(link.screen.root));
+    root.style.setProperty("--height", height ? `${height}px` : null);
+    const hadFocus = root.matches(":focus-within");
     render(
       <ScopeContext.Provider value={scope}>
-        <App present={presentOnScreen} />
+        <App present={present} />
       </ScopeContext.Provider>,
       root,
     );
+    if (hadFocus) regainFocus(root);
     showBusy();
-  }
-
-  // A popover lies in the top layer, so it fills the window whatever the host puts around its outputs.
-  function present(on: boolean): void {
-    scope.isPresenting = on;
-    root.popover = on ? "manual" : null;
-    if (on) root.showPopover();
-    else if (document.fullscreenElement) document.exitFullscreen();
-    update();
-  }
-
-  async function presentOnScreen(on: boolean): Promise<void> {
-    if (on) await document.documentElement.requestFullscreen?.().catch(() => {});
-    present(on);
   }
 
   // Every host sets a text colour, so that tells its theme. Hosts announce a change on the page's root elements.
@@ -68,24 +70,26 @@ export function mount(host: HTMLElement, link: Link): () => void {
   const preference = matchMedia("(prefers-color-scheme: dark)");
   preference.addEventListener("change", followTheme);
 
-  let wantsPresentation = link.frame.root.presentation;
+  let wantsPresentation = link.screen.root.presentation;
   const attached = new ResizeObserver(() => {
     if (!root.isConnected) return;
     followTheme();
-    if (wantsPresentation) requestAnimationFrame(() => present(true));
+    if (wantsPresentation) requestAnimationFrame(() => presentation.enter());
     wantsPresentation = false;
   });
   attached.observe(probe);
 
-  const subscriptions = [
+  const cleanUps = [
     link.changed.on(update),
     link.sent.on(showBusy),
-    link.fetchedAhead.on((frame) => scope.darkroom.prepare(frame)),
-    () => scope.darkroom.discard(),
+    link.fetchedAhead.on((screen) => scope.renderer.prepare(screen)),
+    followRoom(root, probe, ownsPage),
+    () => scope.renderer.discard(),
+    () => presentation.close(),
   ];
   update();
   return () => {
-    for (const unsubscribe of subscriptions) unsubscribe();
+    for (const cleanUp of cleanUps) cleanUp();
     attached.disconnect();
     announced.disconnect();
     preference.removeEventListener("change", followTheme);

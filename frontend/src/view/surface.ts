@@ -1,20 +1,27 @@
 import type { Axes } from "../draw/axes";
-import type { Mark } from "../draw/marks";
-import { afterPaint } from "../link/link";
+import type { Mark, Plot } from "../draw/marks";
 import { readMarks } from "../link/wire";
 import type { Figure } from "../nodes";
-import type { Size } from "./darkroom";
 import { Gestures } from "./gestures";
+import { plotOf, type Size } from "./renderer";
 import type { Scope } from "./scope";
 
-/** The canvas of one figure. It redraws only when something that it shows has changed. */
+// A plot this near to the edge is drawn, so that it is ready when it scrolls in.
+const MARGIN = 40;
+
+function overlap(element: Element, pane: Element): boolean {
+  const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
+  return inner.top <= outer.bottom + MARGIN && inner.bottom >= outer.top - MARGIN;
+}
+
+/** The canvas of one figure. It redraws only when it is in sight and something that it shows has changed. */
 export class Surface {
   figure?: Figure;
   axes?: Axes;
   private canvas = document.createElement("canvas");
   private size?: Size;
   private drawn = "";
-  private isInView = true;
+  private isInView = false;
   private cleanUps: (() => void)[];
 
   constructor(
@@ -22,17 +29,23 @@ export class Surface {
     readonly scope: Scope,
   ) {
     host.append(this.canvas);
+    const pane = host.closest(".lmw-pane");
     // The observer reports before the paint, so a new figure needs no layout forced to learn its size.
     const observer = new ResizeObserver(([{ contentRect }]) => {
       if (contentRect.width < 1 || contentRect.height < 1 || !this.figure) return;
       this.size = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
-      scope.darkroom.measured(this.figure.key, this.size);
+      this.isInView = !pane || overlap(host, pane);
+      scope.renderer.measured(this.figure.key, this.size);
       this.draw();
     });
     observer.observe(host);
-    const lookout = new IntersectionObserver((entries) => {
-      this.isInView = entries.some((entry) => entry.isIntersecting);
-    });
+    const lookout = new IntersectionObserver(
+      (entries) => {
+        this.isInView = entries[entries.length - 1].isIntersecting;
+        this.draw();
+      },
+      { root: pane, rootMargin: `${MARGIN}px` },
+    );
     lookout.observe(host);
     const gestures = new Gestures(this);
     this.cleanUps = [
@@ -45,29 +58,31 @@ export class Surface {
 
   show(figure: Figure): void {
     this.figure = figure;
-    // Starting at its neighbours' size spares a new figure a second layout.
-    this.size ??= this.scope.darkroom.sizeFor(figure);
-    if (this.isInView) this.draw();
-    else afterPaint(() => this.draw());
+    this.draw();
+  }
+
+  currentPlot(): Plot | undefined {
+    return this.figure && plotOf(this.figure, this.scope.link.screen.blobs);
   }
 
   private draw(): void {
     const { figure, size, canvas } = this;
-    const { darkroom, link, tag } = this.scope;
-    if (!figure || !size || !link.frame.blobs.has(figure.plot)) return;
-    const overlays = tag !== null && figure.overlays ? link.frame.blobs.get(figure.overlays) : undefined;
-    const key = darkroom.keyOf(figure, size) + (overlays ? `${figure.overlays} ${tag}` : "");
+    const { renderer, link, tag } = this.scope;
+    if (!this.isInView || !figure || !size || !link.screen.blobs.has(figure.plot)) return;
+    const overlays = tag !== null && figure.overlays ? link.screen.blobs.get(figure.overlays) : undefined;
+    const key = renderer.keyOf(figure, size) + (overlays ? `${figure.overlays} ${tag}` : "");
     if (key === this.drawn) return;
     this.drawn = key;
     const overlay = overlays && readMarks<Record<string, Mark[]>>(overlays)[tag ?? ""];
-    const { axes, pixels } = darkroom.take(figure, link.frame.blobs, size, overlay);
+    const { axes, bitmap } = renderer.take(figure, link.screen.blobs, size, overlay);
     this.axes = axes;
     // Whole pixels, one for one: a stretched canvas would be blurred, and slower to composite.
     Object.assign(canvas.style, { width: `${size[0]}px`, height: `${size[1]}px` });
-    if (canvas.width !== pixels.width || canvas.height !== pixels.height) {
-      Object.assign(canvas, { width: pixels.width, height: pixels.height });
+    if (canvas.width !== bitmap.width || canvas.height !== bitmap.height) {
+      Object.assign(canvas, { width: bitmap.width, height: bitmap.height });
     }
-    canvas.getContext("2d", { alpha: false, willReadFrequently: true })?.putImageData(pixels, 0, 0);
+    canvas.getContext("2d", { alpha: false, willReadFrequently: true })?.drawImage(bitmap, 0, 0);
+    bitmap.close();
   }
 
   close(): void {

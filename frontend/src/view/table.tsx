@@ -1,6 +1,8 @@
+import { useRef } from "preact/hooks";
 import type * as nodes from "../nodes";
+import { blocksOf, useBlockCount } from "./columns";
 import { CopyButton } from "./controls";
-import { classes, useScope } from "./scope";
+import { classes, useFollowing, useScope } from "./scope";
 import { View } from "./tree";
 
 function textOf(cell: nodes.Cell): string {
@@ -23,42 +25,58 @@ function asText({ headings, rows }: nodes.Table): string {
 export function Table({ node }: { node: nodes.Table }) {
   const scope = useScope();
   const kind = (at: number) => (node.words.includes(at) ? "lmw-words" : undefined);
-  const pointing = (tag: string) => {
+  const following = useFollowing();
+  const pointing = (tag: string, name: string) => {
     const [show, hide] = [() => scope.setTag(tag), () => scope.setTag(null)];
-    return { tabIndex: 0, onPointerEnter: show, onPointerLeave: hide, onFocus: show, onBlur: hide };
+    const onFocus = () => {
+      show();
+      scope.follow(name);
+    };
+    return { tabIndex: 0, onPointerEnter: show, onPointerLeave: hide, onFocus, onBlur: hide, ...following(name) };
   };
+  const scroller = useRef<HTMLDivElement>(null);
+  const count = useBlockCount(scroller, node);
+  const [firstBlock, ...laterBlocks] = blocksOf(node, count);
+  const headings = (columns: number[]) => (
+    <tr class="lmw-headings">
+      {columns.map((at) => (
+        <th key={at} scope="col" class={kind(at)}>
+          {node.headings[at]}
+        </th>
+      ))}
+    </tr>
+  );
+  const rows = (columns: number[]) =>
+    node.rows.map(({ cells, key, style, tag }, line) => (
+      <tr
+        key={key || line}
+        class={classes(style, typeof cells[0] !== "string" && cells[0].type === "titled" && "has-subtitle")}
+        {...(tag !== null && pointing(tag, key))}
+      >
+        {columns.map((at) => {
+          const Tag = at ? "td" : "th";
+          const cell = cells[at] ?? "";
+          return (
+            <Tag key={at} scope={at ? undefined : "row"} class={kind(at)}>
+              {typeof cell === "string" ? cell : <View node={cell} />}
+            </Tag>
+          );
+        })}
+      </tr>
+    ));
   return (
-    <div class="lmw-table">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a wide table */}
-      <div class="lmw-scroll" tabIndex={0}>
+    <div class={classes("table", count > 0 && "tight")}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a long table */}
+      <div class="lmw-scroll" tabIndex={0} ref={scroller}>
         <table aria-label={node.label}>
-          <thead>
-            <tr>
-              {node.headings.map((heading, at) => (
-                <th key={at} scope="col" class={kind(at)}>
-                  {heading}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {node.rows.map(({ cells, key, style, tag }, line) => (
-              <tr
-                key={key || line}
-                class={classes(style, typeof cells[0] !== "string" && cells[0].type === "titled" && "has-subtitle")}
-                {...(tag !== null && pointing(tag))}
-              >
-                {cells.map((cell, at) => {
-                  const Tag = at ? "td" : "th";
-                  return (
-                    <Tag key={at} scope={at ? undefined : "row"} class={kind(at)}>
-                      {typeof cell === "string" ? cell : <View node={cell} />}
-                    </Tag>
-                  );
-                })}
-              </tr>
-            ))}
-          </tbody>
+          <thead>{headings(firstBlock)}</thead>
+          <tbody>{rows(firstBlock)}</tbody>
+          {laterBlocks.map((columns) => (
+            <tbody key={columns[1]}>
+              {headings(columns)}
+              {rows(columns)}
+            </tbody>
+          ))}
         </table>
       </div>
       <div class="lmw-tools">

@@ -1,10 +1,11 @@
 // Draws any node. It knows nothing of models.
 import { useRef } from "preact/hooks";
 import type * as nodes from "../nodes";
-import { Button, breakable, Checkbox, CopyButton, Press, Select, Switch, Textbox } from "./controls";
+import { Button, breakable, Checkbox, CopyButton, Press, Select, Switch } from "./controls";
 import { Figures } from "./figures";
 import { classes, useScope } from "./scope";
 import { Interval, Table } from "./table";
+import { Textbox } from "./textbox";
 
 export const views = (children: nodes.Node[]) =>
   children.map((child, at) => (

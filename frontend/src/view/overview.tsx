@@ -1,0 +1,185 @@
+// The Model tab on one screen: the coefficients, the ANCOVA plot, and as many small panels as there is room for.
+import { useEffect, useRef, useState } from "preact/hooks";
+import { afterPaint } from "../link/link";
+import type * as nodes from "../nodes";
+import { Figure, Sampled } from "./figures";
+import { classes, useScope, useSignal } from "./scope";
+import { useSize } from "./size";
+import { closest, subjectOf } from "./subject";
+import { View, views } from "./tree";
+
+const PANEL_TITLES = ["Added variable", "Component + residual"];
+const PLAIN_COLUMNS = 5;
+// Sizes in em.
+const PANEL_WIDTH = 13;
+const ROW_WITH_MEANING = 3.1;
+const TABLE_HEADINGS = 4.2;
+
+interface Parts {
+  coefficients: nodes.Card;
+  ancova: nodes.Card;
+  panels: nodes.Card[];
+  others: nodes.Node[];
+}
+
+function partsOf(cards: nodes.Node[]): Parts | null {
+  const titled = (title: string) =>
+    cards.find((card): card is nodes.Card => card.type === "card" && card.title === title);
+  const [coefficients, ancova] = [titled("Coefficients"), titled("ANCOVA")];
+  const panels = PANEL_TITLES.flatMap((title) => titled(title) ?? []);
+  if (!coefficients || !ancova || !panels.length) return null;
+  const placed: nodes.Node[] = [coefficients, ancova, ...panels];
+  return { coefficients, ancova, panels, others: cards.filter((card) => !placed.includes(card)) };
+}
+
+/** A whole explorer keeps one height on every tab. A few chosen views are only as tall as they need. */
+export const fillsPanel = (root: nodes.Root): boolean =>
+  Boolean(root.height) || root.tabs.length > 3 || partsOf(root.cards) !== null;
+
+export function Cards({ cards }: { cards: nodes.Node[] }) {
+  const parts = partsOf(cards);
+  if (!parts) return <div class="lmw-cards">{views(cards)}</div>;
+  const table = parts.coefficients.children.find((child) => child.type === "table");
+  const isWide = (table?.headings.length ?? 0) > PLAIN_COLUMNS;
+  return (
+    <>
+      <div class={classes("overview", isWide && "wide-table", parts.others.length > 0 && "continued")}>
+        <Coefficients card={parts.coefficients} table={table} />
+        <View node={{ ...parts.ancova, style: "ancova" }} />
+        <div class="lmw-panels">
+          {parts.panels.map((card) => (
+            <Panels key={card.title} card={card} />
+          ))}
+        </div>
+      </div>
+      {parts.others.length > 0 && <div class="lmw-cards">{views(parts.others)}</div>}
+    </>
+  );
+}
+
+/** Where every row's meaning does not fit, one line gives that of the row in question. */
+function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }) {
+  const scope = useScope();
+  const element = useRef<HTMLDivElement>(null);
+  const rows = table?.rows ?? [];
+  const isBrief = useSize(element).height < TABLE_HEADINGS + ROW_WITH_MEANING * rows.length;
+  const names = rows.map((row) => row.key);
+  const at = closest(names, scope.subject);
+  useEffect(() => {
+    afterPaint(() => {
+      const scroller = element.current?.querySelector(".lmw-scroll");
+      const row = scroller?.querySelectorAll("tbody tr")[at];
+      if (!scroller || !row || scroller.matches(":hover")) return;
+      const [outer, inner] = [scroller.getBoundingClientRect(), row.getBoundingClientRect()];
+      const isHidden = inner.bottom > outer.bottom || inner.top < outer.top + inner.height;
+      if (isHidden) scroller.scrollTop += inner.top - (outer.top + outer.bottom) / 2;
+    });
+  }, [names.join()]);
+  return (
+    <div ref={element} class={classes("card coefficients", isBrief && "brief")}>
+      <div class="lmw-card-head">
+        <h3>{card.title}</h3>
+        {views(card.controls)}
+      </div>
+      {views(card.children)}
+      {isBrief && <Meaning rows={rows} />}
+    </div>
+  );
+}
+
+function Meaning({ rows }: { rows: nodes.Table["rows"] }) {
+  const scope = useScope();
+  useSignal(scope.followed);
+  useSignal(scope.tagged);
+  const names = rows.map((row) => row.key);
+  const row = rows.find(({ tag }) => tag === scope.tag) ?? rows[closest(names, scope.subject)] ?? rows[1] ?? rows[0];
+  const cell = row?.cells[0];
+  if (typeof cell !== "object" || cell.type !== "titled") return null;
+  const words = `${cell.text}: ${cell.subtitle}`;
+  return (
+    <p class="lmw-meaning" title={words} aria-hidden="true">
+      {words}
+    </p>
+  );
+}
+
+function Panels({ card }: { card: nodes.Card }) {
+  const scope = useScope();
+  useSignal(scope.followed);
+  const element = useRef<HTMLDivElement>(null);
+  const room = Math.max(1, Math.floor(useSize(element).width / PANEL_WIDTH));
+  const group = card.children.find((child) => child.type === "figures");
+  const figures = group?.figures ?? [];
+  const [first, turnTo] = useFirstShown(figures, room);
+  const about = card.controls.find((control) => control.type === "text");
+  // The kernel sends a long list a page at a time. One pair of buttons goes through both.
+  const pager = card.controls.find((control) => control.type === "box");
+  const [earlier, later] = pager?.children.filter((child) => child.type === "button") ?? [];
+
+  const arrow = (text: string, way: string, hasMore: boolean, step: number, page?: nodes.Button) => {
+    const canTurnPage = page && !page.off && !scope.link.refusal(page.action);
+    const turn = () => {
+      if (hasMore) turnTo(Math.max(first + step, 0));
+      else if (canTurnPage) {
+        turnTo(step > 0 ? 0 : Number.POSITIVE_INFINITY, page.action);
+      }
+    };
+    const label = `${way} ${card.title.toLowerCase()} plot`;
+    return (
+      <button type="button" aria-label={label} title={label} aria-disabled={!hasMore && !canTurnPage} onClick={turn}>
+        {text}
+      </button>
+    );
+  };
+
+  return (
+    <div class="lmw-card" ref={element}>
+      <div class="lmw-card-head">
+        <h3 title={about?.type === "text" ? about.text : undefined}>{card.title}</h3>
+        {about && <View node={about} />}
+        {(figures.length > room || pager) && (
+          <div class="lmw-arrows">
+            {arrow("‹", "Previous", first > 0, -room, earlier)}
+            {arrow("›", "Next", first + room < figures.length, room, later)}
+          </div>
+        )}
+      </div>
+      {group ? (
+        <div class="lmw-strip" style={{ "--room-for": room }}>
+          {figures.slice(first, first + room).map((figure, slot) => (
+            <Figure key={slot} figure={figure} group={group} />
+          ))}
+          <Sampled node={group} />
+        </div>
+      ) : (
+        views(card.children)
+      )}
+    </div>
+  );
+}
+
+/** The first panel in sight. It moves only as far as it must to show a new subject, or when the user turns. */
+function useFirstShown(figures: nodes.Figure[], room: number): [number, (first: number, page?: nodes.Action) => void] {
+  const scope = useScope();
+  const [, redraw] = useState(0);
+  const state = useRef({ first: 0, turnedAt: -1, names: [] as string[], awaited: null as number | null }).current;
+  const names = figures.map(subjectOf);
+  if (names.join() !== state.names.join()) {
+    state.first = state.awaited ?? closest(names, state.names[state.first] ?? "");
+    Object.assign(state, { names, awaited: null });
+  }
+  const at = state.turnedAt === scope.subjectSerial ? -1 : closest(names, scope.subject);
+  if (at >= 0) state.first = Math.min(Math.max(state.first, at - room + 1), at);
+  state.first = Math.max(0, Math.min(state.first, figures.length - room));
+  const turnTo = (first: number, page?: nodes.Action) => {
+    state.turnedAt = scope.subjectSerial;
+    if (page) {
+      state.awaited = first;
+      scope.link.act(page);
+    } else {
+      state.first = first;
+      redraw((count) => count + 1);
+    }
+  };
+  return [state.first, turnTo];
+}

@@ -1,0 +1,77 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type * as nodes from "../nodes";
+import { classes, useScope } from "./scope";
+
+/** What the user types stays until it is accepted or discarded, and is marked while it is not what the model uses. */
+export function Textbox({ node }: { node: nodes.Textbox }) {
+  const scope = useScope();
+  const { link } = scope;
+  const input = useRef<HTMLInputElement>(null);
+  const state = useRef({ isEdited: false, isSent: false, value: node.value, node }).current;
+  state.node = node;
+  // The others are sent as they are typed or left, and must follow Undo.
+  const waitsForEnter = !node.live && node.style !== "cell";
+
+  const mark = () => {
+    const { label, value } = state.node;
+    const isDraft = waitsForEnter && state.isEdited && !state.isSent && input.current?.value !== value;
+    input.current?.toggleAttribute("data-draft", isDraft);
+    const isLeft = isDraft && !input.current?.matches(":focus");
+    if (isLeft) scope.setDraft(state, { label, inUse: value, apply: send, discard });
+    else scope.setDraft(state, null);
+  };
+  const discard = () => {
+    state.isEdited = state.isSent = false;
+    if (input.current && input.current.value !== state.node.value) input.current.value = state.node.value;
+    mark();
+  };
+  const send = () => {
+    state.isSent = true;
+    link.act([...state.node.action, input.current?.value ?? ""]);
+    mark();
+  };
+
+  useLayoutEffect(() => {
+    const hasChanged = state.value !== node.value;
+    state.value = node.value;
+    if (link.intended(node.action) !== undefined) return;
+    const isAccepted = state.isSent && !link.screen.error;
+    const isOvertaken = waitsForEnter ? input.current?.value === node.value : hasChanged;
+    if (!state.isEdited || isAccepted || isOvertaken) discard();
+    else if (waitsForEnter) {
+      state.isSent = false;
+      mark();
+    }
+  });
+  useLayoutEffect(() => () => scope.setDraft(state, null), []);
+
+  const off = link.refusal([...node.action, node.value]);
+  return (
+    <input
+      ref={input}
+      type="text"
+      class={classes("textbox", node.style, node.value.length > 44 && "long")}
+      aria-label={node.label}
+      placeholder={node.placeholder}
+      readOnly={Boolean(off)}
+      title={off ? "Typing here needs a kernel" : node.value.length > 40 ? node.value : undefined}
+      spellcheck={false}
+      autocomplete="off"
+      onInput={() => {
+        Object.assign(state, { isEdited: true, isSent: false });
+        if (node.live) send();
+        else mark();
+      }}
+      onFocus={mark}
+      onBlur={mark}
+      onChange={() => node.style === "cell" && !state.isSent && state.isEdited && send()}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && !off && !event.isComposing) send();
+        if (event.key === "Escape" && state.isEdited) {
+          event.preventDefault();
+          discard();
+        }
+      }}
+    />
+  );
+}
