@@ -37,7 +37,14 @@ def figure(page, label):
 
 
 def picture(page, label):
-    return figure(page, label).first.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    """A plot is drawn only while it is in sight."""
+    return figure(page, label).first.evaluate(
+        """async figure => {
+          figure.scrollIntoView({block: "nearest"});
+          for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+          return figure.querySelector("canvas").toDataURL();
+        }"""
+    )
 
 
 def drag(page, plot, start, end):

@@ -65,8 +65,9 @@ def test_arrow_keys_in_a_menu_apply_only_the_option_that_is_confirmed(notebook):
     open_tab(page, "Coding")
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         control(page, "Merge Adelie with").press(key)
-    expect(control(page, "Levels").locator("tbody tr")).to_have_count(2)
-    expect(control(page, "Levels").locator("tbody th", has_text="Adelie")).to_contain_text("Gentoo")
+    levels = control(page, "Reference level of species").locator("option")
+    expect(levels).to_have_count(2)
+    expect(levels.filter(has_text="Adelie")).to_contain_text("Gentoo")
 
 
 def test_typed_text_is_kept_and_marked_until_it_is_applied(notebook):

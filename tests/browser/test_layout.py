@@ -62,7 +62,8 @@ def test_more_room_shows_more(notebook):
     expect(page.locator(".lmw-meaning")).to_contain_text("flipper: Change in mass")
     resize(page, 1920, 1000)
     expect(figure(page, "Added variable")).to_have_count(3)
-    assert in_sight(control(page, "Coefficients").get_by_text("Change in mass per unit of bill_depth"))
+    assert in_sight(control(page, "Coefficients"))
+    assert control(page, "Coefficients").get_by_text("per unit of bill_depth").bounding_box()["width"] > 200
 
 
 def test_small_panels_follow_the_click_and_the_pointer_and_nothing_moves(notebook):

@@ -130,9 +130,9 @@ class Painter {
       const across = in_panel ? area.left + x[at] * area.width : this.axes.across(x[at]);
       let down = in_panel ? area.top + (1 - y[at]) * area.height : this.axes.down(y[at]);
       if (!Number.isFinite(across + down)) return;
-      if (in_panel && strong) {
+      if (in_panel && align === "left" && typeof color === "number") {
         // A key's names are placed by shares of the height, which in a small panel is less than a line apart.
-        const isNext = across === this.lastKey.across && down > this.lastKey.down - 3 * size;
+        const isNext = across === this.lastKey.across;
         if (isNext) down = Math.max(down, this.lastKey.down + 1.1 * size);
         this.lastKey = { across, down };
       }
