@@ -4,22 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from lmwidgets.arrays import Floats
+from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.column import Column, Labels, Numbers, label_of
 from lmwidgets.errors import ModelError, unknown
-from lmwidgets.fit.design import Factor
+from lmwidgets.fit.averaging import Averaging, too_many_to_average
+from lmwidgets.fit.design import Block, Factor, cross
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.nesting import Outers, find_outers
 from lmwidgets.fit.sample import Rows, Spread
+from lmwidgets.fit.two_values import TwoValues, two_values
+from lmwidgets.memo import memoized_property
+from lmwidgets.spec.expression import Expr
 from lmwidgets.spec.terms import Variable, columns_in, plain
+from lmwidgets.work import checkpoint
+
+_MOST_COMBINATIONS = 10_000  # that one term is evaluated at, one by one; emmeans' limit for a whole grid
 
 
 class Predictors:
-    """Each column on the right of the formula is either a factor or a number, whatever is made of it."""
+    """Each column on the right of the formula is either a factor or a number, whatever is made of it.
+
+    For means and slopes they divide differently, into `groups` and `covariates`: a number with two values is a group.
+    """
 
     def __init__(self, fit: Fit) -> None:
         self.design, self.sample, self.formula = fit.design, fit.sample, fit.formula
@@ -40,6 +50,29 @@ class Predictors:
     def of(fit: Fit) -> Predictors:
         return fit.once(Predictors, lambda: Predictors(fit))
 
+    @memoized_property
+    def two_valued(self) -> dict[str, TwoValues]:
+        return {name: factor for name in self.numbers if (factor := two_values(self.sample, name))}
+
+    @memoized_property
+    def groups(self) -> dict[str, Factor]:
+        """The factors and the numbers with two values, in the formula's order."""
+        both: dict[str, Factor] = {**self.factors, **self.two_valued}
+        return {name: both[name] for name in self.names if name in both}
+
+    @memoized_property
+    def covariates(self) -> list[str]:
+        return [name for name in self.numbers if name not in self.two_valued]
+
+    @memoized_property
+    def outers(self) -> Outers:
+        """For each of the groups that is nested, those that it lies within."""
+        return find_outers(self.sample, self.formula.terms, self.groups)
+
+    @memoized_property
+    def equal_weights(self) -> Averaging:
+        return Averaging(self.sample, self.groups, self.outers)
+
     def _is_own(self, variable: Variable) -> bool:
         return variable.column in self.factors and self.factors[variable.column].variable == variable
 
@@ -58,6 +91,13 @@ class Predictors:
         if name not in self.factors:
             raise ModelError(f"'{name}' is numeric in this model. To compare its values, write factor({name}).")
         return self.factors[name]
+
+    def group(self, given: object) -> Factor:
+        return self.groups.get(self.name(given)) or self.factor(given)
+
+    def setting(self, name: str, level: Any) -> Any:
+        """What `at` takes for a level of a group, or for an array of its levels."""
+        return self.two_valued[name].values[level] if name in self.two_valued else level
 
     def number(self, given: object) -> str:
         name = self.name(given)
@@ -82,43 +122,148 @@ class Predictors:
         inner = variables[0].expr.args[0] if variables[0].expr.op in ("scale", "center") else variables[0].expr
         return len(variables) == 1 and inner.op == "column"
 
-    def at(self, settings: Mapping[str, Any]) -> Floats:
-        """Rows of the model matrix.
+    def levels_in(self, settings: Mapping[str, Any]) -> dict[str, Ints]:
+        """The levels that `settings` give to the groups that nesting concerns."""
+        levels = {}
+        for name in self.equal_weights.nest_of.keys() & settings.keys():
+            setting = np.atleast_1d(settings[name])
+            if name in self.two_valued:
+                levels[name] = (setting > self.two_valued[name].values.mean()).astype(np.intp)
+            elif setting.dtype.kind != "f":
+                levels[name] = setting
+        return dict(sorted(levels.items()))
 
-        A number is set to a value or to an array of them, and is otherwise at its mean. A factor is set to an integer
-        array of levels or to a float array of weights on its levels, and is otherwise averaged with equal weights.
+    def at(self, settings: Mapping[str, Any], averaging: Averaging | None = None) -> Floats:
+        """Rows of the model matrix; NaN where a term is undefined, or a nested level is outside its outer one.
+
+        A number is set to a value or to an array of them. A factor is set to an integer array of levels or to a float
+        array of weights on its levels. A covariate that is not set is at its mean, and such a group is averaged over.
         """
-        numbers = {name: np.asarray(settings[name], float) for name in self.numbers if name in settings}
-        mixtures = {name: _mixture(factor, settings.get(name)) for name, factor in self.factors.items()}
+        averaging, given = averaging or self.equal_weights, self.levels_in(settings)
+        numbers = {
+            name: np.asarray(settings[name] if name in settings else self.spread(name).mean, float)
+            for name in self.numbers
+        }
+        mixtures = {name: _mixture(factor, settings[name]) for name, factor in self.factors.items() if name in settings}
         count = max([1, *(values.size for values in numbers.values()), *map(len, mixtures.values())])
-        source: dict[str, Column] = {}
-        for name in self.numbers:
-            values = numbers[name] if name in numbers else self.spread(name).mean
-            column = self.sample.table[name]
-            assert isinstance(column, Numbers)
-            source[name] = replace(column, stored=np.full(count, values))
-        by_variable = {self.factors[name].variable: weights for name, weights in mixtures.items()}
-        result: Any = 0.0
-        for levels in product(*(range(len(self.factors[name].levels)) for name in self._entangled)):
-            share = np.ones(1)
-            for name, level in zip(self._entangled, levels, strict=True):
-                factor = self.factors[name]
-                codes = np.full(count, factor.first_member[level])
-                source[name] = Labels(name, codes, factor.source.labels, factor.source.numbers)
-                by_variable[factor.variable] = _mixture(factor, level)
-                share = share * mixtures[name][:, level]
-            with np.errstate(invalid="ignore"):
-                result = result + self.design.matrix(Rows(self.sample, source, slice(None), count), by_variable) * share
-        return np.where(np.isfinite(result), result, np.nan).T
+        averaged = self.groups.keys() - settings.keys()
+        mixtures |= {name: averaging.own_shares(name, given) for name in averaged}
+        numbers |= {name: mixtures[name] @ self.two_valued[name].values for name in averaged if name in numbers}
+        point = _Point(self, numbers, mixtures, count)
+        # Weights on the levels of a factor that is inside an expression are taken level by level too.
+        mixed = [name for name in self._entangled if name in settings and np.asarray(settings[name]).dtype.kind == "f"]
+        matrix = np.ones((self.design.width, count))
+        with np.errstate(invalid="ignore"):
+            for block in self.design.terms:
+                names = self.taken_cell_by_cell(block, averaged, averaging)
+                weighted = [name for name in mixed if name in columns_in([block.term])]
+                matrix[block.span] = _over_mixtures(point, block, weighted, names, averaging, given)
+        return np.where(np.isfinite(matrix) & averaging.exists(given), matrix, np.nan).T
+
+    def taken_cell_by_cell(self, block: Block, averaged: set[str], averaging: Averaging) -> tuple[str, ...]:
+        """A term's averaged groups, if the average of the term is not simply the term at their averages."""
+        involved = [variable for variable in block.term if not averaged.isdisjoint(variable.columns)]
+        uses = [name for variable in involved for name in variable.columns if name in averaged]
+        is_linear = all(self._is_own(v) or (self._is_numeric(v) and _is_linear(v.expr)) for v in involved)
+        is_product = len(involved) < 2 or (len(set(uses)) == len(uses) and averaging.are_independent(uses))
+        return () if is_linear and is_product else tuple(dict.fromkeys(uses))
+
+    def _is_numeric(self, variable: Variable) -> bool:
+        return self.factors.keys().isdisjoint(variable.columns)
+
+
+class _Point:
+    """Values of the numbers and weights on the factors' levels, for `count` rows."""
+
+    def __init__(
+        self, predictors: Predictors, numbers: Mapping[str, Floats], mixtures: Mapping[str, Floats], count: int
+    ) -> None:
+        self.predictors, self.numbers, self.mixtures, self.count = predictors, numbers, mixtures, count
+
+    def __getitem__(self, name: str) -> Column:
+        if factor := self.predictors.factors.get(name):
+            codes = np.full(self.count, factor.first_member[self.mixtures[name].argmax(axis=1)])
+            return Labels(name, codes, factor.source.labels, factor.source.numbers)
+        column = self.predictors.sample.table[name]
+        assert isinstance(column, Numbers)
+        return replace(column, stored=np.full(self.count, self.numbers[name]))
+
+    def at_levels(self, levels: Mapping[str, Any]) -> _Point:
+        """With some groups at one level each, or at weights on their levels."""
+        numbers, mixtures = dict(self.numbers), dict(self.mixtures)
+        for name, level in levels.items():
+            if name in numbers:
+                numbers[name] = self.predictors.setting(name, level)
+            else:
+                mixtures[name] = _mixture(self.predictors.factors[name], level)
+        return _Point(self.predictors, numbers, mixtures, self.count)
+
+    def columns_of(self, block: Block) -> Floats:
+        predictors = self.predictors
+        rows = Rows(predictors.sample, self, slice(None), self.count)
+        own = {v: self.mixtures[v.columns[0]] for v in block.term if predictors._is_own(v)}
+        return cross([predictors.design._values(part, rows, own) for part in block.parts])
+
+
+def _over_mixtures(
+    point: _Point,
+    block: Block,
+    weighted: list[str],
+    averaged: tuple[str, ...],
+    averaging: Averaging,
+    given: Mapping[str, Ints],
+) -> Any:
+    """A term's columns, over the point's own weights for `weighted` and the joint shares of `averaged`."""
+    if not weighted:
+        return _over_cells(point, block, averaged, averaging, given) if averaged else point.columns_of(block)
+    name, *others = weighted
+    return sum(
+        shares * _over_mixtures(point.at_levels({name: level}), block, others, averaged, averaging, given)
+        for level, shares in enumerate(point.mixtures[name].T)
+    )
+
+
+def _over_cells(
+    point: _Point, block: Block, names: tuple[str, ...], averaging: Averaging, given: Mapping[str, Ints]
+) -> Any:
+    predictors = point.predictors
+    # A term is linear in the weights of a plain factor, so the largest of those needs no loop.
+    plain_factors = [name for name in names if name in predictors.factors and name not in predictors._entangled]
+    largest = max(plain_factors, key=lambda name: len(predictors.factors[name].levels), default=None)
+    looped = [name for name in names if name != largest]
+    joint = averaging.shares((*looped, largest) if largest else names, given)
+    cells, cell_of = np.unique(joint.cells[:, : len(looped)], axis=0, return_inverse=True)
+    if len(cells) > _MOST_COMBINATIONS:
+        raise too_many_to_average(looped)
+    total: Any = 0.0
+    for position, cell in enumerate(cells):
+        checkpoint()
+        levels: dict[str, Any] = dict(zip(looped, cell, strict=True))
+        own = cell_of.ravel() == position
+        if largest:
+            levels[largest] = np.zeros((len(joint.shares), len(predictors.factors[largest].levels)))
+            levels[largest][:, joint.cells[own, -1]] = joint.shares[:, own]
+            total = total + point.at_levels(levels).columns_of(block)
+        else:
+            total = total + point.at_levels(levels).columns_of(block) * joint.shares[:, own.argmax()]
+    return total
+
+
+def _is_linear(expr: Expr) -> bool:
+    """Whether an expression is a weighted sum of columns, as a score that adds up many items is."""
+    waiting = [expr]
+    while waiting:
+        expr = waiting.pop()
+        varying = [arg for arg in expr.args if arg.op != "number"]
+        is_scaled = (expr.op == "*" and len(varying) < 2) or (expr.op == "/" and expr.args[1].op == "number")
+        if not is_scaled and expr.op not in ("column", "number", "+", "-", "neg", "scale", "center"):
+            return False
+        waiting += varying
+    return True
 
 
 def _mixture(factor: Factor, setting: Any) -> Floats:
-    count = len(factor.levels)
-    if setting is None:
-        return np.full((1, count), 1 / count)
     setting = np.asarray(setting)
-    return (
-        np.atleast_2d(setting)
-        if setting.dtype.kind == "f"
-        else np.equal(setting.reshape(-1, 1), np.arange(count)) * 1.0
-    )
+    if setting.dtype.kind == "f":
+        return np.atleast_2d(setting)
+    return np.equal(setting.reshape(-1, 1), np.arange(len(factor.levels))).astype(np.float64)

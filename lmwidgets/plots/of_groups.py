@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from lmwidgets import limits
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
@@ -15,7 +17,8 @@ from lmwidgets.plots.scenes.coding import coding as coding_scene
 from lmwidgets.stats.coding import coded_factor
 from lmwidgets.stats.groups import slopes as slope_stats
 from lmwidgets.stats.groups.grid import At, By
-from lmwidgets.stats.groups.letters import letters
+from lmwidgets.stats.groups.letters import lettered_means
+from lmwidgets.stats.groups.means import factor_grid, means_on
 from lmwidgets.stats.groups.means import means as adjusted_means
 from lmwidgets.stats.groups.pairwise import pairwise as compare_pairs
 
@@ -28,15 +31,17 @@ def _factor(fit: Fit, given: str | None, other: str | None = None) -> str:
     predictors = Predictors.of(fit)
     if given is not None:
         return predictors.name(given)
-    if found := [name for name in predictors.factors if name != other]:
-        return found[0]
+    if names := [name for name in predictors.groups if name != other]:
+        return names[0]
     raise ModelError(f"This plot needs {'two factors' if other else 'a factor'} in the model.")
 
 
 def coding(model: Any, factor: str | None = None, *, ax: Any = None) -> Figure:
     """A factor's coding matrix, beside the weights on level means that each coefficient estimates."""
     fit = fit_of(model)
-    return figure(coding_scene(coded_factor(fit, factor or _factor(fit, None))), ax)
+    if factor is None and not Predictors.of(fit).factors:
+        raise ModelError("This plot needs a factor in the model.")
+    return figure(coding_scene(coded_factor(fit, factor or next(iter(Predictors.of(fit).factors)))), ax)
 
 
 def means(
@@ -53,15 +58,13 @@ def means(
 ) -> Figure:
     """Adjusted means with their intervals, the raw means, and letters unless `adjust` is None."""
     fit = fit_of(model)
-    name = _factor(fit, factor)
-    found = adjusted_means(fit, name, by, weights=weights, at=at, back_transform=back_transform, level=level)
-    marks = (
-        letters(found, compare_pairs(fit, name, adjust, by, weights=weights, at=at, level=level), level)
-        if adjust
-        else None
-    )
-    scene = groups.means(fit, found, marks, level)
-    scene.caption = " ".join([scene.caption, *found.cautions])
+    grid = factor_grid(fit, _factor(fit, factor), by, weights, at)
+    if adjust:
+        adjusted, marks = lettered_means(grid, adjust, back_transform, level)
+    else:
+        adjusted, marks = means_on(grid, back_transform, level), None
+    scene = groups.means(fit, adjusted, marks, level)
+    scene.caption = " ".join([scene.caption, *adjusted.cautions, *adjusted.notes])
     return figure(scene, ax)
 
 
@@ -70,10 +73,9 @@ def boxes(
 ) -> Figure:
     """Box plots of the response by level, with letters for the adjusted means unless `adjust` is None."""
     fit = fit_of(model)
-    name = _factor(fit, factor)
-    found = adjusted_means(fit, name, level=level)
-    marks = letters(found, compare_pairs(fit, name, adjust, level=level), level) if adjust else None
-    return figure(groups.boxes(fit, name, marks), ax)
+    grid = factor_grid(fit, _factor(fit, factor), None, "equal", None)
+    marks = lettered_means(grid, adjust, False, level)[1] if adjust else None
+    return figure(groups.boxes(fit, grid.names[-1], marks), ax)
 
 
 def pairwise(
@@ -90,9 +92,11 @@ def pairwise(
     fit = fit_of(model)
     pairs = compare_pairs(fit, _factor(fit, factor), adjust, by, level=level, **options)
     way_out = "adjust='dunnett' to compare with one level, or plot.means() for letters"
-    at_most(range(pairs.estimate.size), limits.LINES_IN_A_FIGURE, "lines", way_out)
-    scene = groups.differences(pairs, range(pairs.estimate.size), level)
-    scene.caption = " ".join(pairs.cautions)
+    shown = np.flatnonzero(pairs.exists).tolist()
+    at_most(shown, limits.LINES_IN_A_FIGURE, "lines", way_out)
+    scene = groups.differences(pairs, shown, level)
+    held = [f"Means are compared {pairs.held}."] if pairs.held else []
+    scene.caption = " ".join([*held, *pairs.cautions, *pairs.notes])
     return figure(scene, ax)
 
 
@@ -109,7 +113,10 @@ def interaction(
 
 def slopes(model: Any, covariate: str, by: By = None, *, level: float = 0.95, ax: Any = None, **options: Any) -> Figure:
     """A covariate's slope within each group, with its interval."""
-    return figure(groups.slopes(slope_stats.slopes(fit_of(model), covariate, by, level=level, **options), level), ax)
+    each = slope_stats.slopes(fit_of(model), covariate, by, level=level, **options)
+    scene = groups.slopes(each, level)
+    scene.caption = " ".join([scene.caption, *each.cautions, *each.notes]).strip()
+    return figure(scene, ax)
 
 
 def johnson_neyman(
@@ -117,5 +124,5 @@ def johnson_neyman(
 ) -> Figure:
     """A covariate's slope along a numeric moderator, and where it differs from zero."""
     fit = fit_of(model)
-    found = slope_stats.johnson_neyman(fit, covariate, moderator, level=level, **options)
-    return figure(groups.johnson_neyman(fit, found, level), ax)
+    regions = slope_stats.johnson_neyman(fit, covariate, moderator, level=level, **options)
+    return figure(groups.johnson_neyman(fit, regions, level), ax)

@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets.arrays import Floats, Ints
-from lmwidgets.data.column import Numbers
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import memoized_property
-from lmwidgets.wording import listing, short
+from lmwidgets.stats.values import describe_value as describe_value
+from lmwidgets.stats.values import describe_values
+from lmwidgets.wording import listing
 
-
-def describe_value(fit: Fit, name: str, value: float) -> str:
-    column = fit.table[name]
-    return column.describe(round(value)) if isinstance(column, Numbers) and column.unit == "date" else short(value)
+_FEW_VALUES = 3
 
 
 class Grouping:
     """A factor's levels, or a few values of a number, each with the rows that are nearest to it."""
 
-    def __init__(self, fit: Fit, name: str, values: Sequence[float] | None = None) -> None:
+    def __init__(self, fit: Fit, name: str, values: Sequence[float] | Floats | None = None) -> None:
         predictors = Predictors.of(fit)
-        self.name, self.factor = name, predictors.factors.get(name)
+        self.name, self.factor = name, predictors.groups.get(name) if values is None else None
         self.settings: Any
         if self.factor:
-            self.settings, self.colors = np.arange(len(self.factor.levels)), self.factor.colors
+            self.settings = predictors.setting(name, np.arange(len(self.factor.levels)))
+            self.colors = self.factor.colors
             self.labels = list(self.factor.levels)
         else:
             self.settings = np.unique(typical_values(fit, name) if values is None else np.asarray(values, float))
             self.colors = np.arange(len(self.settings))
-            self.labels = [describe_value(fit, name, value) for value in self.settings]
+            self.labels = describe_values(fit, name, self.settings)
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -54,40 +54,72 @@ class Grouping:
         )
 
 
+def few_values(fit: Fit, name: str) -> Floats | None:
+    """A column's values, if it has so few that each can be shown."""
+
+    def collect() -> Floats | None:
+        distinct = np.unique(fit.sample.rows(fit.sample.probe).numbers(name))
+        for rows in fit.sample.chunks():
+            if len(distinct) > _FEW_VALUES:
+                break
+            distinct = np.union1d(distinct, rows.numbers(name)[~np.isin(rows.numbers(name), distinct)])
+        return distinct if len(distinct) <= _FEW_VALUES else None
+
+    return fit.once((few_values, name), collect)
+
+
 def typical_values(fit: Fit, name: str) -> Floats:
     """A column's few values; or its mean and one SD to either side, kept within its range."""
-    distinct = np.unique(fit.sample.rows(fit.sample.probe).numbers(name))
-    if len(distinct) <= 3:
-        return distinct
+    if (few := few_values(fit, name)) is not None:
+        return few
     spread = fit.sample.spread(name)
     return np.clip(spread.mean + spread.sd * np.array([-1, 0, 1]), spread.low, spread.high)
 
 
+def describe_held(fit: Fit, name: str, value: float) -> str:
+    """'age = 40', or 'age = 52.37 (its mean)', which says that the digits shown are not all of them."""
+    is_mean = value == fit.sample.spread(name).mean
+    return f"{name} = {describe_value(fit, name, value)}{' (its mean)' if is_mean else ''}"
+
+
+def describe_averaged(predictors: Predictors, averaged: Sequence[str]) -> str:
+    """'sex and site within region'."""
+    outers = predictors.outers
+    return listing(f"{name} within {':'.join(outers[name])}" if name in outers else name for name in averaged)
+
+
+def averaged_groups(predictors: Predictors, shown: Collection[str | None]) -> list[str]:
+    """The groups that are averaged over. A nested level that is shown may leave just one level of an outer factor."""
+    counts, settled = predictors.equal_weights.counts, set(shown)
+    for inner in predictors.outers.keys() & settled:
+        for outer in set(predictors.outers[inner]) - settled:
+            if len(counts((outer, inner))) == len(predictors.groups[inner].levels):
+                settled.add(outer)
+    return [name for name in predictors.groups if name not in settled]
+
+
 class Effect:
-    """`x` and the groupings vary. Other numbers are at their means, or at `at`; other factors are averaged."""
+    """`x` and the groupings vary. Other covariates are at their means, or at `at`; other groups are averaged."""
 
     def __init__(self, fit: Fit, x: str | None, *groupings: Grouping, at: Mapping[str, float] | None = None) -> None:
         self.fit, self.x, self.groupings = fit, x, groupings
         self.predictors = predictors = Predictors.of(fit)
-        free = {x, *(grouping.name for grouping in groupings)}
-        self.held = {
-            name: at[name] if at and name in at else predictors.spread(name).mean
-            for name in predictors.numbers
-            if name not in free
-        }
-        self.averaged = [factor for name, factor in predictors.factors.items() if name not in free]
+        self._free = {x, *(grouping.name for grouping in groupings)}
+        means = {name: predictors.spread(name).mean for name in predictors.covariates if name not in self._free}
+        self.held = means | {name: value for name, value in (at or {}).items() if name not in self._free}
+        self.averaged = averaged_groups(predictors, {*self._free, *self.held})
 
     @property
     def can_adjust(self) -> bool:
         return bool(self.held or self.averaged or any(not grouping.factor for grouping in self.groupings))
 
     def held_in_words(self) -> str:
-        values = [f"{name} = {describe_value(self.fit, name, value)}" for name, value in self.held.items()]
-        phrases = [
-            f"at {listing(values)}" if values else "",
-            f"averaged over {listing(factor.name for factor in self.averaged)}" if self.averaged else "",
-        ]
-        return ", ".join(filter(None, phrases))
+        phrases = []
+        if self.held:
+            phrases.append(f"at {listing(describe_held(self.fit, name, value) for name, value in self.held.items())}")
+        if self.averaged:
+            phrases.append(f"averaged over {describe_averaged(self.predictors, self.averaged)}")
+        return ", ".join(phrases)
 
     def design_rows(self, x: Any, *groups: Any) -> Floats:
         """Rows of the model matrix at values or levels of `x`, in the groups at these positions."""
@@ -105,13 +137,55 @@ class Effect:
         return np.union1d(np.linspace(spread.low, spread.high, 2 * points), values[:: max(1, len(values) // points)])
 
     @memoized_property
-    def _fitted(self) -> Linear:
-        weights = {f.variable: np.full(len(f.levels), 1 / len(f.levels)) for f in self.averaged}
+    def _linear(self) -> Linear | None:
+        """The quick way to the lines' heights, where averaging is a matter of equal weights on each group alone."""
+        predictors, averaged = self.predictors, set(self.averaged)
+        if not averaged.isdisjoint(predictors.equal_weights.nest_of):
+            return None
+        if any(predictors.taken_cell_by_cell(b, averaged, predictors.equal_weights) for b in self.fit.design.terms):
+            return None
+        factors = [predictors.factors[name] for name in self.averaged if name in predictors.factors]
+        weights = {factor.variable: np.full(len(factor.levels), 1 / len(factor.levels)) for factor in factors}
         return Linear(self.fit.design, self.fit.beta, weights)
 
     def adjusted(self, rows: Rows) -> Floats:
         """The response with the held predictors' share removed, so that each row keeps its residual from its line."""
         if not self.can_adjust:
             return self.fit.observed(rows)
+        return rows.once(self, lambda: self.fit.residuals(rows) + self._heights(rows))
+
+    def _heights(self, rows: Rows) -> Floats:
+        """The height of each row's own line at its own `x`."""
+        if self._linear is None:
+            return self._heights_by_cell(rows)
+        two_valued = self.predictors.two_valued
+        midpoints = {name: two_valued[name].values.mean() for name in self.averaged if name in two_valued}
         snapped = {g.name: g.settings[g.of(rows)] for g in self.groupings if not g.factor}
-        return rows.once(self, lambda: self.fit.residuals(rows) + self._fitted(rows.holding(self.held | snapped))[0])
+        return self._linear(rows.holding(self.held | midpoints | snapped))[0]
+
+    def _heights_by_cell(self, rows: Rows) -> Floats:
+        groups = [grouping.of(rows) for grouping in self.groupings]
+        if self.x is None:
+            return self._heights_at(np.zeros(rows.count), groups)
+        if factor := self.predictors.factors.get(self.x):
+            return self._heights_at(factor.of(rows), groups)
+        x, spread = rows.numbers(self.x), self.predictors.spread(self.x)
+        if self.x in self.predictors.two_valued or not self.predictors.is_straight(self.x) or not spread.sd:
+            return self._heights_at(x, groups)
+        left, right = (self._heights_at(np.full(rows.count, end), groups) for end in (spread.low, spread.high))
+        return left + (right - left) * (x - spread.low) / (spread.high - spread.low)
+
+    def _heights_at(self, x: Any, groups: list[Ints]) -> Floats:
+        """Evaluates each distinct setting once. A row outside the model may have no level, and then has no height."""
+        cell_of = pd.factorize(x, use_na_sentinel=False)[0]
+        is_placed = x >= 0 if self.x in self.predictors.factors else np.ones(len(x), dtype=bool)
+        for group in groups:
+            cell_of = pd.factorize(cell_of * (group.max() + 2) + group)[0]
+            is_placed &= group >= 0
+        examples = np.empty(cell_of.max() + 1, np.intp)
+        examples[cell_of] = np.arange(len(x))
+        heights = [
+            self.design_rows(x[some], *(group[some] for group in groups)) @ self.fit.beta
+            for some in np.split(examples, range(self.fit.chunk, len(examples), self.fit.chunk))
+        ]
+        return np.where(is_placed, np.concatenate(heights)[cell_of], np.nan)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmwidgets.arrays import Bools, row_norms
+from lmwidgets.arrays import Bools, Floats, row_norms
 from lmwidgets.data.column import Numbers, typed
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of, unknown
@@ -20,10 +20,15 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
-from lmwidgets.stats.groups.grid import level_position
+from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.influence import leverage_summary
-from lmwidgets.wording import listing
+from lmwidgets.stats.noted import noted
+from lmwidgets.stats.values import read_number as read_number
+from lmwidgets.stats.values import rounded as rounded
+from lmwidgets.wording import count, listing
+
+_NEGLIGIBLE = 1e-12  # of the residual variance
 
 
 def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.DataFrame:
@@ -33,20 +38,53 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
     else:
         if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
             frame = pd.DataFrame([frame])
-        new = Table(frame)
+        new = Table(frame, like=fit.table)
         _check_columns(fit, new, is_new_row)
         parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
         index, chunks = new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
     variances, pieces = SquaredNorms(fit.design, fit.root, len(index)), []
-    while chunks:
+    while chunks:  # each is let go once it is done, with all that it remembers
         rows = chunks.pop(0)
         known = _can_predict(fit, rows)
         with np.errstate(over="ignore"):
-            error = np.sqrt(variances(rows) + (_noise(fit, rows) if is_new_row else 0))
-        pieces.append(np.where(known, [fit.fitted(rows), error], np.nan))
-    estimate, error = np.concatenate(pieces, axis=1)
-    table = Estimates(estimate, error, fit.df_resid).table(index, level, tests=False)
-    return table if interval else table[["estimate", "std_error"]]
+            variance = np.where(known, variances(rows), np.nan)
+            variance[_lacks_error(fit, rows, variance)] = np.nan
+            error = np.sqrt(variance + (_noise(fit, rows) if is_new_row else 0))
+        df = _df(fit, rows, ~np.isnan(error)) if interval and fit.has_own_df else np.full(rows.count, np.nan)
+        pieces.append([np.where(known, fit.fitted(rows), np.nan), error, df])
+    estimate, error, df = np.concatenate(pieces, axis=1)
+    predictions = Estimates(estimate, error, df if fit.has_own_df else fit.df_resid, fit.has_own_df)
+    table = predictions.table(index, level, tests=False)
+    return noted(table if interval else table[["estimate", "std_error"]], _gap_notes(fit, estimate, error))
+
+
+def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
+    """The full test needs the model matrix, so it is kept for the rows that might fail it."""
+    lacks = np.zeros(rows.count, dtype=bool)
+    if fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.sigma**2).any()):
+        with np.errstate(invalid="ignore"):
+            lacks = ~np.concatenate([fit.has_error(fit.design.matrix(piece).T) for piece in rows.pieces(fit.chunk)])
+    return lacks
+
+
+def _df(fit: Fit, rows: Rows, is_wanted: Bools) -> Floats:
+    df = np.full(rows.count, np.nan)
+    for start, piece in zip(range(0, rows.count, fit.chunk), rows.pieces(fit.chunk), strict=True):
+        wanted = np.flatnonzero(is_wanted[start : start + fit.chunk])
+        df[start + wanted] = fit.df(fit.design.matrix(piece).T[wanted])
+    return df
+
+
+def _gap_notes(fit: Fit, estimate: Floats, error: Floats) -> list[str]:
+    notes, is_unknown = [], np.isnan(estimate)
+    if is_unknown.any():
+        reason = "a value is missing"
+        if fit.rank < fit.design.width:
+            reason += ", or an empty cell or an aliased column leaves the mean unknown"
+        notes.append(f"There is no prediction for {count(int(is_unknown.sum()), 'row')}: {reason}.")
+    if np.isnan(error[~is_unknown]).any():
+        notes.append(fit.why_no_error if fit.sandwich or not fit.df_resid else "A row with no weight has no interval.")
+    return notes
 
 
 def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:
@@ -106,7 +144,7 @@ class Profile:
 
 
 def as_number(name: str, value: Any) -> float:
-    """A value for a numeric column. A date counts in days."""
+    """Like `read_number`, for a caller that has no fit and so no time zone."""
     column = None if isinstance(value, Real) else typed(name, pd.Series([value]))
     number = column.take(slice(1))[0] if isinstance(column, Numbers) else value
     if not isinstance(number, Real) or not abs(float(number)) < 1e100:
@@ -120,32 +158,53 @@ def as_settings(at: Any) -> Mapping[str, Any]:
     return {} if at is None else dict(at)
 
 
+def _commonest_level(predictors: Predictors, name: str, settings: Mapping[str, Any]) -> int:
+    """Among those that nesting allows beside the levels that are already set."""
+    sizes, averaging = predictors.groups[name].counts, predictors.equal_weights
+    nest, given = averaging.nest_of.get(name, frozenset()), predictors.levels_in(settings)
+    if others := [other for other in given if other in nest]:
+        counts = averaging.counts((*others, name))
+        cell = tuple(int(given[other][0]) for other in others)
+        if cell in counts.index:
+            return int(counts.loc[cell].idxmax())
+    return int(sizes.argmax())
+
+
 def profile(fit: Fit, at: Mapping[str, Any] | None = None) -> Profile:
-    """Numbers start at their means, and factors at their commonest levels."""
+    """Covariates start at a round value near their means, and groups at their commonest levels."""
     predictors = Predictors.of(fit)
-    settings: dict[str, Any] = {name: predictors.spread(name).mean for name in predictors.numbers}
-    settings |= {name: int(factor.counts.argmax()) for name, factor in predictors.factors.items()}
+    chosen: dict[str, Any] = {}
     for given, value in as_settings(at).items():
         name = predictors.name(given)
-        if factor := predictors.factors.get(name):
-            settings[name] = level_position(factor, value)
-        else:
-            settings[name] = as_number(name, value)
+        factor = predictors.factors.get(name)
+        chosen[name] = level_position(fit, factor, value) if factor else read_number(fit, name, value)
+    settings: dict[str, Any] = dict(chosen)
+    for name in predictors.covariates:
+        settings.setdefault(name, rounded(fit, name, predictors.spread(name).mean))
+    unset = [name for name in predictors.groups if name not in chosen]
+    for name in sorted(unset, key=lambda name: name in predictors.outers):
+        settings[name] = predictors.setting(name, _commonest_level(predictors, name, settings))
     row = predictors.at(settings)
     mean = Estimates.of(fit, row)
     noise = fit.sigma**2 / (fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
     spreads = {name: predictors.spread(name) for name in predictors.numbers}
     outside = [name for name, spread in spreads.items() if not spread.low <= settings[name] <= spread.high]
-    new_row = Estimates(mean.estimate, np.sqrt(mean.std_error**2 + noise), mean.df)
+    new_row = Estimates(mean.estimate, np.sqrt(mean.std_error**2 + noise), mean.df, mean.has_own_df)
     return Profile(settings, mean, new_row, outside, float(row_norms(row @ fit.inverse)[0] ** 2))
 
 
-def extrapolation(fit: Fit, found: Profile) -> str | None:
-    """Why a prediction goes beyond the data, if it does."""
-    if found.outside:
-        return (
-            f"Extrapolation: {listing(found.outside)} {'are' if found.outside[1:] else 'is'} outside the data's range."
-        )
-    if found.leverage > leverage_summary(fit)[0] * (1 + 1e-9):
+def extrapolation(fit: Fit, profiled: Profile) -> str | None:
+    """Why a prediction goes beyond the data or is incomplete, if it does or is."""
+    predictors = Predictors.of(fit)
+    if not predictors.equal_weights.exists(predictors.levels_in(profiled.settings)).all():
+        return "There is no prediction: these levels cannot occur together, because one factor is nested in another."
+    if np.isnan(profiled.mean.estimate[0]):
+        return "There is no prediction: the cell is empty, a column is aliased, or a term is undefined here."
+    if np.isnan(profiled.mean.std_error[0]):
+        return fit.why_no_error
+    if profiled.outside:
+        verb = "are" if len(profiled.outside) > 1 else "is"
+        return f"Extrapolation: {listing(profiled.outside)} {verb} outside the data's range."
+    if profiled.leverage > leverage_summary(fit)[0] * (1 + 1e-9):
         return "Extrapolation: each value is in range, but this combination is further out than any row of the data."
     return None

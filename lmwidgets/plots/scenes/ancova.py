@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, Ints, row_norms
+from lmwidgets.arrays import Floats, Ints
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
@@ -37,6 +37,7 @@ from lmwidgets.wording import percent
 MOST_LINES = 60
 MOST_FACETS = 12
 _MOST_CELLS = 2000
+_UNKNOWN = "Nothing is drawn where an empty cell or an aliased column leaves the mean unknown."
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,10 @@ def default_roles(fit: Fit, x: str | None = None, by: str | None = None, facet: 
         partners = predictors.partners(near) if near in predictors.names and near is not None else []
         return next((name for name in free if name in partners), next(iter(free), None))
 
-    factors = list(predictors.factors)
+    factors = [*predictors.factors, *predictors.two_valued]
     if x is None:
         crossed = [name for term in fit.formula.terms if term[1:] for v in term for name in v.columns]
-        numbers = [name for name in crossed if name in predictors.numbers] + predictors.numbers
+        numbers = [name for name in crossed if name in predictors.covariates] + predictors.covariates
         x = first(numbers, by, by, facet) or first(factors, by, by, facet)
     if by is None:
         moderators = predictors.partners(x) if x in predictors.names and x is not None else []
@@ -70,7 +71,7 @@ def default_roles(fit: Fit, x: str | None = None, by: str | None = None, facet: 
             name for other in (x, by) if other in predictors.names and other for name in predictors.partners(other)
         ]
         facet = first(
-            [name for name in crossed if name in factors and len(predictors.factors[name].levels) <= 3], x, x, by
+            [name for name in crossed if name in factors and len(predictors.groups[name].levels) <= 3], x, x, by
         )
     return Roles(x or None, by if by and by != x else None, facet if facet and facet not in (x, by) else None)
 
@@ -123,9 +124,8 @@ class Ancova:
         panels = []
         for facet in range(len(self.facets) if self.facets else 1):
             # The raw range stays in view, so that adjusting shows as the points closing in on their lines.
-            y = Axis(
-                fit.response.label + ", adjusted" * self.adjust, reach=(response.low, response.high) if response else ()
-            )
+            label = f"{fit.response.label}, adjusted" if self.adjust else fit.response.label
+            y = Axis(label, reach=(response.low, response.high) if response else ())
             x = self.categories.axis() if self.categories else number_axis(fit, roles.x) if roles.x else Axis("row")
             title = f"{roles.facet} = {self.facets.labels[facet]}" if self.facets else ""
             underlay, marks = self._steps(facet) if self.categories else self._curves(facet)
@@ -172,22 +172,24 @@ class Ancova:
         groups = [*([lines] if self.lines else []), *([facet] if self.facets else [])]
         rows = self.effect.design_rows(x, *groups)
         rows, fit = np.broadcast_to(rows, (len(lines), rows.shape[1])), self.fit
-        found = Estimates.of(fit, rows)
-        if fit.rank == fit.design.width or not (np.isnan(found.estimate) & ~np.isnan(rows.sum(axis=1))).any():
-            return found
-        # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
-        if all(len(fit.design.block_of[column].term) == 1 for column in fit.solution.aliased):
-            self._remarks["Aliased columns are left out."] = None
-            return Estimates(rows @ fit.beta, row_norms(rows @ fit.root), fit.df_resid)
-        self._remarks["Nothing is drawn where an empty cell or an aliased column leaves the mean unknown."] = None
-        return found
+        means = Estimates.of(fit, rows)
+        if (np.isnan(means.estimate) & ~np.isnan(rows.sum(axis=1))).any():
+            # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
+            if all(len(fit.design.block_of[column].term) == 1 for column in fit.solution.aliased):
+                self._remarks["Aliased columns are left out."] = None
+                means = Estimates(rows @ fit.beta, fit.std_error(rows), means.df)
+            else:
+                self._remarks[_UNKNOWN] = None
+        if (np.isnan(means.std_error) & ~np.isnan(means.estimate)).any():
+            self._remarks[fit.why_no_error] = None
+        return means
 
     def _steps(self, facet: int) -> tuple[list[Mark], list[Mark]]:
         """A flat line and its band at each category."""
         assert self.categories
         places = np.arange(len(self.categories.labels))
-        found = self._fitted(np.tile(places, len(self.drawn)), np.repeat(self.drawn, len(places)), facet)
-        mean, low, high = (values.reshape(-1, len(places)) for values in (found.estimate, *found.interval(self.level)))
+        means = self._fitted(np.tile(places, len(self.drawn)), np.repeat(self.drawn, len(places)), facet)
+        mean, low, high = (values.reshape(-1, len(places)) for values in (means.estimate, *means.interval(self.level)))
         half, offsets = 0.36 / self.count, dodge(self.count)
         underlay: list[Mark] = []
         marks: list[Mark] = []
@@ -228,8 +230,8 @@ class Ancova:
             everywhere = np.array([np.nanmin(ranges), np.nanmax(ranges)])
             own = low + (high - low) * np.linspace(0, 1, 16 if len(self.drawn) < 12 else 7)
         x = np.hstack([own, np.broadcast_to(everywhere, (len(own), len(everywhere)))])
-        found = self._fitted(x.ravel(), np.repeat(self.drawn, x.shape[1]), facet)
-        mean, below, above = (values.reshape(x.shape) for values in (found.estimate, *found.interval(self.level)))
+        means = self._fitted(x.ravel(), np.repeat(self.drawn, x.shape[1]), facet)
+        mean, below, above = (values.reshape(x.shape) for values in (means.estimate, *means.interval(self.level)))
         inside, is_few = own.shape[1], len(self.drawn) <= 12
         underlay: list[Mark] = []
         marks: list[Mark] = []

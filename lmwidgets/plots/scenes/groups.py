@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -25,13 +25,16 @@ from lmwidgets.plots.scene import (
     palette_positions,
     segments,
 )
-from lmwidgets.plots.scenes.columns import Categories, legend_of, number_axis
+from lmwidgets.plots.scenes.columns import legend_of, number_axis
 from lmwidgets.plots.scenes.intervals import interval_panel
+from lmwidgets.spec.coding import level_in_words
+from lmwidgets.stats.effect import Grouping
 from lmwidgets.stats.groups.letters import Letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.slopes import JohnsonNeyman, Slopes
-from lmwidgets.wording import percent, short
+from lmwidgets.stats.values import describe_values
+from lmwidgets.wording import percent
 
 ADJUSTMENT_NAMES = {
     "tukey": "Tukey",
@@ -47,22 +50,28 @@ def cell_names(labels: Sequence[Sequence[str]]) -> list[str]:
     return [", ".join(cell) for cell in product(*labels)]
 
 
-def _series_colors(fit: Fit, found: Means) -> np.ndarray:
-    factor = Predictors.of(fit).factors.get(found.names[0]) if len(found.names) == 2 else None
-    return palette_positions(factor.colors if factor else np.arange(found.n.size // found.n.shape[-1]))
+def _series_colors(fit: Fit, result: Means) -> np.ndarray:
+    factor = Predictors.of(fit).groups.get(result.names[0]) if len(result.names) == 2 else None
+    if factor and factor.levels == result.labels[0]:
+        return palette_positions(factor.colors)
+    return palette_positions(np.arange(result.n.size // result.n.shape[-1]))
 
 
-def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scene:
+def _held(held: str) -> str:
+    return f", {held}" if held else ""
+
+
+def means(fit: Fit, result: Means, letters: Letters | None, level: float) -> Scene:
     """Adjusted means with intervals, and raw ones as hollow marks. Many levels are listed downwards."""
-    count, has_series = len(found.labels[-1]), len(found.names) > 1
+    count, has_series = len(result.labels[-1]), len(result.names) > 1
     estimate, low, high, raw = (
-        v.reshape(-1, count) for v in (found.estimate, found.conf_low, found.conf_high, found.raw_mean)
+        v.reshape(-1, count) for v in (result.estimate, result.conf_low, result.conf_high, result.raw_mean)
     )
     is_listed = count > _MOST_ACROSS
     longest = max(map(len, letters.text.ravel())) if letters else 0
     is_crowded = longest > 26 if is_listed else estimate.size * (longest + 1) > 90
     letters = None if is_crowded else letters
-    colors = _series_colors(fit, found)
+    colors = _series_colors(fit, result)
     marks: list[Mark] = []
     for series in range(len(estimate)):
         color: Color = int(colors[series]) if has_series else "fit"
@@ -84,7 +93,10 @@ def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scen
     ends = ends[np.isfinite(ends)]
     share = 0.04 + 0.025 * longest if letters and is_listed else 0.08
     headroom = (float(ends.max() + share * np.ptp(ends)),) if len(ends) else ()
-    levels, response = Axis.of_names(found.names[-1], found.labels[-1], is_listed), Axis(found.response, reach=headroom)
+    levels, response = (
+        Axis.of_names(result.names[-1], result.labels[-1], is_listed),
+        Axis(result.response, reach=headroom),
+    )
     panel = Panel("", levels, response, marks, shape=0.66)
     if is_listed:
         for mark in marks:
@@ -94,28 +106,29 @@ def means(fit: Fit, found: Means, letters: Letters | None, level: float) -> Scen
             response,
             levels,
             marks,
-            lines_of_text=max(min(count, 50) * 3 // 4, has_series * min(estimate.size, 100)),
+            lines_of_text=max(min(count, 50) * 3 // 4, min(estimate.size, 100) if has_series else 0),
         )
-    caption = (
-        f"Adjusted means with {percent(level)} intervals{', ' + found.held if found.held else ''}. Hollow marks are "
-        "raw means."
-    )
+    kind = "geometric means" if result.is_back_transformed else "means"
+    caption = f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}. Hollow marks are raw {kind}."
     if letters:
-        within = f"Within each {', '.join(found.names[:-1])}, levels" if has_series else "Levels"
+        within = f"Within each {', '.join(result.names[:-1])}, levels" if has_series else "Levels"
         caption += f" {within} that share a letter are not shown to differ."
-    caption += " There is no room for letters." * is_crowded
-    legend = legend_of(cell_names(found.labels[:-1]), colors) if has_series else []
-    return Scene("Means", [panel], legend, ", ".join(found.names[:-1]), caption)
+    if is_crowded:
+        caption += " There is no room for letters."
+    legend = legend_of(cell_names(result.labels[:-1]), colors) if has_series else []
+    return Scene("Means", [panel], legend, ", ".join(result.names[:-1]), caption)
 
 
-def interaction(fit: Fit, found: Means, level: float) -> Scene:
+def interaction(fit: Fit, result: Means, level: float) -> Scene:
     """A line for each level of the other factor, broken where a cell has no rows."""
-    count = len(found.labels[-1])
-    sizes = found.n.reshape(-1, count)
+    count = len(result.labels[-1])
+    sizes = result.n.reshape(-1, count)
+    # At chosen values of a number, a mean needs no rows of its own.
+    is_drawn = (sizes > 0) | (not set(result.names) <= set(Predictors.of(fit).groups))
     estimate, low, high = (
-        np.where(sizes > 0, v.reshape(-1, count), np.nan) for v in (found.estimate, found.conf_low, found.conf_high)
+        np.where(is_drawn, v.reshape(-1, count), np.nan) for v in (result.estimate, result.conf_low, result.conf_high)
     )
-    colors = _series_colors(fit, found)
+    colors = _series_colors(fit, result)
     shows_sizes = count <= 8 and len(sizes) <= 6
     marks: list[Mark] = []
     for series, color in enumerate(colors.tolist()):
@@ -133,31 +146,37 @@ def interaction(fit: Fit, found: Means, level: float) -> Scene:
     ends = ends[np.isfinite(ends)]
     room = (float(ends.min() - 0.085 * len(sizes) * np.ptp(ends)),) if len(ends) and shows_sizes else ()
     panel = Panel(
-        "", Axis.of_names(found.names[-1], found.labels[-1]), Axis(found.response, reach=room), marks, shape=0.66
+        "", Axis.of_names(result.names[-1], result.labels[-1]), Axis(result.response, reach=room), marks, shape=0.66
     )
-    caption = f"Fitted cell means with {percent(level)} intervals{', ' + found.held if found.held else ''}."
-    if found.names[0] not in Predictors.of(fit).partners(found.names[-1]):
-        caption += " The model has no interaction, so it makes the lines parallel."
+    kind = "geometric means" if result.is_back_transformed else "means"
+    caption = f"Fitted cell {kind} with {percent(level)} intervals{_held(result.held)}."
+    predictors, (lines, along) = Predictors.of(fit), result.names[-2:]
+    is_nested = {lines, along} & predictors.equal_weights.nest_of.keys()
+    if lines not in predictors.partners(along) and not is_nested:
+        shape = "parallel on the log scale, though not on this one" if result.is_back_transformed else "parallel"
+        caption += f" The model has no {along}:{lines} interaction, so it makes the lines {shape}."
     return Scene(
-        "Interaction", [panel], legend_of(cell_names(found.labels[:-1]), colors), ", ".join(found.names[:-1]), caption
+        "Interaction", [panel], legend_of(cell_names(result.labels[:-1]), colors), ", ".join(result.names[:-1]), caption
     )
 
 
 def boxes(fit: Fit, name: str, letters: Letters | None) -> Scene:
-    levels = Categories(fit, name)
-    count = len(levels.labels)
+    levels = Grouping(fit, name)
+    count, colors = len(levels), palette_positions(levels.colors)
     cloud = Cloud(
-        fit, lambda rows: (levels.of(rows), fit.observed(rows)), levels.of, levels.colors, 0.24, boxes=count, faint=True
+        fit, lambda rows: (levels.of(rows), fit.observed(rows)), levels.of, colors, 0.24, boxes=count, faint=True
     )
     marks: list[Mark] = []
     caption, response = "The data as observed.", Axis(fit.response.label)
-    if letters and count <= _MOST_ACROSS:
+    if letters and letters.text.size == count <= _MOST_ACROSS:
         across = (np.arange(count) + 0.5) / count
         marks.append(Text(across, 0 * across + 1, list(letters.text), lift=-0.8, strong=True, in_panel=True))
         low, high = fit.once(boxes, lambda: _response_range(fit))
         response.reach = (high + 0.08 * (high - low),)
         caption += " The letters compare the adjusted means."
-    return Scene("Boxes", [Panel("", levels.axis(), response, marks, cloud, shape=0.66)], caption=caption)
+    return Scene(
+        "Boxes", [Panel("", Axis.of_names(name, levels.labels), response, marks, cloud, shape=0.66)], caption=caption
+    )
 
 
 def _response_range(fit: Fit) -> tuple[float, float]:
@@ -171,7 +190,8 @@ def _response_range(fit: Fit) -> tuple[float, float]:
 def pair_name(pairs: Pairs, position: int) -> str:
     family, at = divmod(position, len(pairs.level))
     levels = pairs.labels[-1]
-    name = f"{levels[pairs.level[at]]} {'/' if pairs.is_ratio else '−'} {levels[pairs.versus[at]]}"
+    sign = " / " if pairs.is_ratio else " − "
+    name = sign.join(level_in_words(levels[side[at]]) for side in (pairs.level, pairs.versus))
     within = np.unravel_index(family, pairs.estimate.shape[:-1]) if len(pairs.names) > 1 else ()
     return ": ".join([*(labels[at] for labels, at in zip(pairs.labels, within, strict=False)), name])
 
@@ -184,30 +204,33 @@ def differences(pairs: Pairs, positions: Sequence[int], level: float) -> Scene:
     return Scene("Comparisons", [interval_panel("", label, names, estimate, low, high, null=float(pairs.is_ratio))])
 
 
-def slopes(found: Slopes, level: float) -> Scene:
-    estimate, low, high = (each.ravel() for each in (found.estimate, found.conf_low, found.conf_high))
-    label = f"slope of {found.covariate}, with {percent(level)} interval"
-    names = [name or "all rows" for name in cell_names(found.labels)]
+def slopes(result: Slopes, level: float) -> Scene:
+    estimate, low, high = (
+        each.ravel()[result.exists.ravel()] for each in (result.estimate, result.conf_low, result.conf_high)
+    )
+    label = f"slope of {result.covariate}, with {percent(level)} interval"
+    names = [name or "all rows" for name in compress(cell_names(result.labels), result.exists.ravel())]
     panel = interval_panel("", label, names, estimate, low, high)
-    panel.y.label = ", ".join(found.names)
-    return Scene("Slopes", [panel], caption=found.held and f"Slopes {found.held}.")
+    panel.y.label = ", ".join(result.names)
+    return Scene("Slopes", [panel], caption=result.held and f"Slopes are {result.held}.")
 
 
-def johnson_neyman(fit: Fit, found: JohnsonNeyman, level: float) -> Scene:
-    bottom, top = min(float(found.conf_low.min()), 0), max(float(found.conf_high.max()), 0)
-    underlay: list[Mark] = [Rule(0), band(found.values, found.conf_low, found.conf_high, "fit", 0.2)]
-    underlay += [Boxes([r.low], [r.high], [bottom], [top], "smooth", 0.13) for r in found.regions if r.sign]
-    inside = [region.low for region in found.regions[1:]]
-    marks: list[Mark] = [Line(found.values, found.slope, "fit", 2.2), *(Rule(at, True, dashed=True) for at in inside)]
-    marks.append(Text(inside, [top] * len(inside), [short(at) for at in inside], align="left", lift=-0.7))
+def johnson_neyman(fit: Fit, result: JohnsonNeyman, level: float) -> Scene:
+    bottom, top = min(float(np.nanmin(result.conf_low)), 0), max(float(np.nanmax(result.conf_high)), 0)
+    underlay: list[Mark] = [Rule(0), band(result.values, result.conf_low, result.conf_high, "fit", 0.2)]
+    underlay += [Boxes([r.low], [r.high], [bottom], [top], "smooth", 0.13) for r in result.regions if r.sign]
+    inside = [region.low for region in result.regions[1:]]
+    marks: list[Mark] = [Line(result.values, result.slope, "fit", 2.2), *(Rule(at, True, dashed=True) for at in inside)]
+    marks.append(
+        Text(inside, [top] * len(inside), describe_values(fit, result.moderator, inside), align="left", lift=-0.7)
+    )
     panel = Panel(
-        "", number_axis(fit, found.moderator), Axis(f"slope of {found.covariate}"), marks, None, underlay, 0.66
+        "", number_axis(fit, result.moderator), Axis(f"slope of {result.covariate}"), marks, None, underlay, 0.66
     )
-    caption = f"In the shaded range, the {percent(level)} interval of the slope excludes zero, value by value."
-    return Scene(
-        "Johnson-Neyman",
-        [panel],
-        caption=caption
-        if any(r.sign for r in found.regions)
-        else f"The {percent(level)} interval of the slope includes zero throughout.",
-    )
+    if any(region.sign for region in result.regions):
+        caption = f"Where it is shaded, the {percent(level)} interval of the slope excludes zero, value by value."
+    else:
+        caption = f"The {percent(level)} interval of the slope includes zero throughout."
+    if result.held:
+        caption += f" Slopes are {result.held}."
+    return Scene("Johnson-Neyman", [panel], caption=caption)

@@ -9,6 +9,7 @@ import numpy as np
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.resolve import _date_ticks as date_ticks
 from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, band, segments
 from lmwidgets.plots.scenes.columns import number_axis
 from lmwidgets.stats.effect import Effect, describe_value
@@ -16,32 +17,58 @@ from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.prediction import Profile
 from lmwidgets.wording import percent
 
+_MARGIN, _SLACK = 0.05, 0.01  # as shares of the data's range
 
-def profiler(fit: Fit, found: Profile, names: Sequence[str], level: float) -> Scene:
+
+def profiler(fit: Fit, profile: Profile, names: Sequence[str], level: float) -> Scene:
     if not names:
         raise ModelError("The profiler needs a predictor.")
-    predictors, panels = Predictors.of(fit), []
     # The response's own range keeps the axis still while a value is dragged.
     observed = fit.observed(fit.sample.rows(fit.sample.probe))
     reach = (float(observed.min()), float(observed.max()))
-    for name in names:
-        factor, value = predictors.factors.get(name), found.settings[name]
-        if factor:
-            x, axis, shown = np.arange(len(factor.levels)), Axis.of_names(name, factor.levels), factor.levels[value]
-        else:
-            x = np.union1d(Effect(fit, name).grid(16), [value])
-            axis, shown = number_axis(fit, name), describe_value(fit, name, value)
-        along = Estimates.of(fit, predictors.at(found.settings | {name: x}))
-        low, high = along.interval(level)
-        underlay: list[Mark] = [Rule(float(value), vertical=True, color="alert", dashed=True)] * (not factor)
-        underlay += [
-            Rule(float(height), color="alert", dashed=True) for height in found.mean.estimate if height == height
-        ]
-        if factor:
-            marks: list[Mark] = [segments(x, low, x, high, "fit"), Dots(x, along.estimate, "fit")]
-        else:
-            underlay.append(band(x, low, high, "fit"))
-            marks = [Line(x, along.estimate, "fit", 2.2)]
-        marks.append(Dots([value], found.mean.estimate, "alert", 6, hollow=True))
-        panels.append(Panel(f"{name} = {shown}", axis, Axis(fit.response.label, reach=reach), marks, None, underlay))
+    panels = [_panel(fit, profile, name, Axis(fit.response.label, reach=reach), level) for name in names]
     return Scene("Profiler", panels, caption=f"Fitted means with {percent(level)} confidence intervals.", same_y=True)
+
+
+def _panel(fit: Fit, profile: Profile, name: str, response: Axis, level: float) -> Panel:
+    predictors, value = Predictors.of(fit), profile.settings[name]
+    underlay: list[Mark] = []
+    x: np.ndarray
+    if factor := predictors.factors.get(name):
+        x, axis, shown = np.arange(len(factor.levels)), Axis.of_names(name, factor.levels), factor.levels[value]
+    else:
+        axis, shown = _number_axis(fit, name, value), describe_value(fit, name, value)
+        two = predictors.two_valued.get(name)
+        x = two.values if two else np.union1d(Effect(fit, name).grid(16), [value])
+        underlay.append(Rule(float(value), vertical=True, color="alert", dashed=True))
+    along = Estimates.of(fit, predictors.at(profile.settings | {name: x}))
+    low, high = along.interval(level)
+    if not np.isnan(height := float(profile.mean.estimate[0])):
+        underlay.append(Rule(height, color="alert", dashed=True))
+    if name in predictors.groups:
+        marks: list[Mark] = [segments(x, low, x, high, "fit"), Dots(x, along.estimate, "fit")]
+    else:
+        underlay.append(band(x, low, high, "fit"))
+        marks = [Line(x, along.estimate, "fit", 2.2)]
+    marks.append(Dots([value], profile.mean.estimate, "alert", 6, hollow=True))
+    return Panel(f"{name} = {shown}", axis, response, marks, None, underlay)
+
+
+def _number_axis(fit: Fit, name: str, value: float) -> Axis:
+    """Limits that a drag cannot move, because no value within them changes them.
+
+    They come from the data's range. To take in a value beyond them, that side's margin is doubled until it does.
+    """
+    predictors = Predictors.of(fit)
+    spread, two, axis = predictors.spread(name), predictors.two_valued.get(name), number_axis(fit, name)
+    width = spread.high - spread.low or abs(spread.high) or 1.0
+    below = above = width * (0.5 if two else _MARGIN)
+    # A drag to the very edge is rounded, which may take it a little past.
+    while value < spread.low - below - _SLACK * width:
+        below *= 2
+    while value > spread.high + above + _SLACK * width:
+        above *= 2
+    limits = (spread.low - below, spread.high + above)
+    if two:
+        return Axis(name, limits, ticks=list(zip(two.values.tolist(), two.levels, strict=True)))
+    return Axis(name, limits, ticks=date_ticks(limits) if axis.is_date else None)

@@ -11,15 +11,20 @@ import pandas as pd
 from scipy import special
 
 from lmwidgets.arrays import Floats, Ints
-from lmwidgets.data.column import Labels
+from lmwidgets.data.column import Labels, Numbers
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.two_values import TwoValues
+from lmwidgets.spec.coding import level_in_words
+from lmwidgets.stats.groups.ties import EPSILON, tied_differences, with_ties
 from lmwidgets.stats.hypothesis import RELATIONS, t_test
-from lmwidgets.stats.inference import ALTERNATIVES, check_level, f_tail, joint_test
-from lmwidgets.wording import count
+from lmwidgets.stats.inference import ALTERNATIVES, Estimates, check_level, f_tail
+from lmwidgets.wording import count, fixed
 
 _EXACT_BELOW = 50  # R's limit for exact rank tests
+_UNDEFINED = "Some tests are undefined, because a level has only one row or no variation."
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,15 @@ class GroupTests:
 
 
 def sole_factor(fit: Fit) -> Factor | None:
-    """The factor of a model that has no other term."""
+    """The factor, or the number with two values, of a model that has no other term."""
     terms = fit.formula.terms
-    return fit.design.factors.get(terms[0][0]) if len(terms) == 1 and len(terms[0]) == 1 else None
+    if len(terms) != 1 or len(terms[0]) != 1:
+        return None
+    [[variable]] = terms
+    is_two_means = variable.column is not None and fit.formula.intercept
+    return fit.design.factors.get(variable) or (
+        Predictors.of(fit).two_valued.get(variable.name) if is_two_means else None
+    )
 
 
 def classical_tests(
@@ -70,21 +81,54 @@ def classical_tests(
     labels = [factor.levels[at] for at in order]
     values, codes = fit.sample.gather(fit.observed), np.argsort(order)[fit.sample.gather(factor.of)]
     if paired is not None:
-        table, lost = _matched(fit, paired, values, codes, labels)
-        tests = _two_paired(table, labels, alternative, level) if len(labels) == 2 else _several_paired(table)
-        notes = [f"Left out {count(lost, 'row')} without a match in every level of {factor.name}."] if lost else []
-        return GroupTests(tuple(tests), table.size, tuple(notes))
+        return _paired_tests(fit, factor, _matched(fit, paired, values, codes, labels), labels, alternative, level)
     ordered = values[np.argsort(codes.astype(np.int16), kind="stable")]
     groups = np.split(ordered, np.cumsum(factor.counts[order])[:-1])
     tests = _two(groups, labels, alternative, level) if len(labels) == 2 else _several(groups)
+    notes = [_UNDEFINED] if any(math.isnan(test.p_value) for test in tests) else []
     if fit.is_robust:
-        tests.insert(1, _robust(fit, factor, order, tests[0], alternative, level))
-    notes = []
-    if any(math.isnan(test.p_value) for test in tests):
-        notes.append("Some tests are undefined, because a level has only one row or no variation.")
+        robust, reason = _robust(fit, factor, order, alternative, level)
+        tests.insert(1, robust)
+        notes += [reason] if math.isnan(robust.p_value) else []
     if fit.spec.cluster:
         notes.append(f"Only the linear model's test allows for the clusters in {fit.spec.cluster}.")
     return GroupTests(tuple(tests), fit.n, tuple(notes))
+
+
+def _paired_tests(
+    fit: Fit, factor: Factor, table: Floats, labels: list[str], alternative: str, level: float
+) -> GroupTests:
+    notes = []
+    if lost := fit.n - table.size:
+        notes.append(f"Left out {count(lost, 'row')} without a match in every level of {factor.name}.")
+    if len(labels) == 2:
+        tests = _two_paired(table, _precision(fit), labels, alternative, level)
+    else:
+        tests = _several_paired(table)
+        if not math.isnan(tests[0].p_value):
+            epsilon = fixed(tests[0].df / (len(labels) - 1), 3)
+            notes.append(f"The F test has the Greenhouse-Geisser correction: its df are multiplied by ε = {epsilon}.")
+    if any(math.isnan(test.p_value) for test in tests):
+        notes.append("Some tests are undefined, because the differences between levels are the same for every subject.")
+    return GroupTests(tuple(tests), table.size, tuple(notes))
+
+
+def _precision(fit: Fit) -> float:
+    """The relative rounding error of a value of the response."""
+    precision = 2 * EPSILON
+    for name in fit.response.columns:
+        column = fit.table[name]
+        if isinstance(column, Numbers) and column.precision and not column.is_whole:
+            precision = max(precision, column.precision / 2)
+    return precision
+
+
+def _between(labels: list[str], sign: str) -> str:
+    return f" {sign} ".join(map(level_in_words, labels))
+
+
+def _with_ties(groups: list[Floats]) -> list[Floats]:
+    return np.split(with_ties(np.concatenate(groups)), np.cumsum([len(group) for group in groups])[:-1])
 
 
 def _moments(groups: list[Floats]) -> tuple[Floats, Floats, Floats, float]:
@@ -104,7 +148,7 @@ def _t(
     name: str, labels: list[str], estimate: float, variance: float, df: float, alternative: str, level: float
 ) -> GroupTest:
     t, p_value, low, high = t_test(float(estimate), math.sqrt(variance), df, alternative, level)
-    claim, comparison = _claim("mean", labels, alternative), " − ".join(labels)
+    claim, comparison = _claim("mean", labels, alternative), _between(labels, "−")
     return GroupTest(name, "t", claim, t, p_value, float(df), math.nan, comparison, float(estimate), low, high)
 
 
@@ -116,14 +160,26 @@ def _is_exact(values: Floats, size: int) -> bool:
     return size < _EXACT_BELOW and len(np.unique(values)) == len(values)
 
 
+def _welch(sizes: Floats, means: Floats, variances: Floats) -> tuple[float, float]:
+    """Welch's F and its denominator's degrees of freedom. For two groups, those are also his t test's."""
+    from statsmodels.stats.oneway import anova_generic
+
+    if not (variances > 0).all():
+        return math.nan, math.nan
+    test = anova_generic(means, variances, sizes, use_var="unequal")
+    return float(test.statistic), float(test.df_denom)
+
+
 def _two(groups: list[Floats], labels: list[str], alternative: str, level: float) -> list[GroupTest]:
     from scipy import stats
 
     sizes, means, variances, pooled = _moments(groups)
     difference, shares, df = means[0] - means[1], variances / sizes, sizes - 1
-    welch_df = 1 / ((shares / shares.sum()) ** 2 / df).sum() if shares.sum() > 0 else math.nan
-    method = "exact" if _is_exact(np.concatenate(groups), sizes.max()) else "asymptotic"
-    ranks = stats.mannwhitneyu(*groups, alternative=alternative, method=method)
+    # Beside a group that does not vary, the other's degrees of freedom are left.
+    welch_df = _welch(sizes, means, variances)[1] if variances.all() else float(df[variances.argmax()])
+    tied = _with_ties(groups)
+    method = "exact" if _is_exact(np.concatenate(tied), sizes.max()) else "asymptotic"
+    ranks = stats.mannwhitneyu(*tied, alternative=alternative, method=method)
     ratio = float(variances[0] / variances[1]) if variances[1] > 0 else math.nan
     ratio_p = 2 * float(np.minimum(special.fdtr(*df, ratio), f_tail(ratio, *df)))
     low, high = (ratio / special.fdtri(*df, [(1 + level) / 2, (1 - level) / 2])).tolist()
@@ -133,7 +189,7 @@ def _two(groups: list[Floats], labels: list[str], alternative: str, level: float
         GroupTest("Mann-Whitney", "W", _claim("ranks", labels, alternative), float(ranks[0]), float(ranks[1])),
         GroupTest(
             "Variance ratio", "F", _claim("variance", labels, "two-sided"), ratio, ratio_p, df[0], df[1],
-            " / ".join(labels), ratio, low, high,
+            _between(labels, "/"), ratio, low, high,
         ),
     ]  # fmt: skip
 
@@ -144,13 +200,10 @@ def _several(groups: list[Floats]) -> list[GroupTest]:
     sizes, means, variances, pooled = _moments(groups)
     levels, df = len(groups), len(groups) - 1
     between = float(sizes @ (means - np.average(means, weights=sizes)) ** 2 / df)
-    welch, welch_df, bartlett = math.nan, math.nan, [math.nan, math.nan]
-    if (variances > 0).all():
-        precision = sizes / variances
-        excess = ((1 - precision / precision.sum()) ** 2 / (sizes - 1)).sum() / (levels**2 - 1)
-        welch = precision @ (means - np.average(means, weights=precision)) ** 2 / df / (1 + 2 * (levels - 2) * excess)
-        welch_df, bartlett = 1 / (3 * excess), list(map(float, stats.bartlett(*groups)))
-    ranks = stats.kruskal(*groups) if np.ptp(means) or pooled > 0 else (math.nan, math.nan)
+    welch, welch_df = _welch(sizes, means, variances)
+    bartlett = list(map(float, stats.bartlett(*groups))) if (variances > 0).all() else [math.nan, math.nan]
+    tied = _with_ties(groups)
+    ranks = stats.kruskal(*tied) if np.ptp(np.concatenate(tied)) else (math.nan, math.nan)
     return [
         _f("One-way F", between / pooled if pooled > 0 else math.nan, df, sizes.sum() - levels),
         _f("Welch F", welch, df, welch_df),
@@ -159,22 +212,26 @@ def _several(groups: list[Floats]) -> list[GroupTest]:
     ]
 
 
-def _robust(fit: Fit, factor: Factor, order: list[int], pooled: GroupTest, alternative: str, level: float) -> GroupTest:
+def _robust(fit: Fit, factor: Factor, order: list[int], alternative: str, level: float) -> tuple[GroupTest, str]:
+    """The model's own test, and the reason if it has none."""
     name = f"Linear model, {'clustered' if fit.spec.cluster else fit.spec.cov}"
-    rows = fit.design.matrix(
-        fit.sample.rows(np.zeros(len(order), np.intp)), {factor.variable: np.eye(len(order))[order]}
-    ).T
+    predictors = Predictors.of(fit)
+    if isinstance(factor, TwoValues):
+        rows = predictors.at({factor.name: factor.values})
+    else:
+        any_rows = fit.sample.rows(np.zeros(len(order), np.intp))
+        rows = fit.design.matrix(any_rows, {factor.variable: np.eye(len(order))[order]}).T
     if len(order) > 2:
-        f, df, _ = joint_test(fit, rows[0] - rows[1:])
-        return _f(name, f, df, fit.df_resid)
-    std_error = fit.combine(rows[0] - rows[1:])[1][0]
-    return _t(
-        name, [factor.levels[at] for at in order], pooled.estimate, std_error**2, fit.df_resid, alternative, level
-    )
+        joint = fit.joint_test(rows[0] - rows[1:])
+        return _f(name, joint.f, joint.df, joint.df_resid), joint.reason
+    difference = Estimates.of(fit, rows[0] - rows[1:])
+    variance, df = difference.std_error.item() ** 2, np.asarray(difference.df).item()
+    labels = [factor.levels[at] for at in order]
+    return _t(name, labels, difference.estimate.item(), variance, df, alternative, level), fit.why_no_error
 
 
-def _matched(fit: Fit, paired: Any, values: Floats, codes: Ints, labels: list[str]) -> tuple[Floats, int]:
-    """A table of levels × subjects, and the number of rows that it leaves out."""
+def _matched(fit: Fit, paired: Any, values: Floats, codes: Ints, labels: list[str]) -> Floats:
+    """A table of levels × subjects, of those who have a row in every level."""
     if isinstance(paired, bool):
         raise ModelError("paired= names the column that says which rows belong together, as in paired='subject'.")
     name = fit.table.require(paired)
@@ -195,26 +252,25 @@ def _matched(fit: Fit, paired: Any, values: Floats, codes: Ints, labels: list[st
         raise ModelError(
             f"Fewer than two values of '{name}' have a row in every level. Check that it names the subjects."
         )
-    table = values[complete[np.lexsort((subjects[complete], codes[complete]))]].reshape(len(labels), -1)
-    return table, fit.n - table.size
+    return values[complete[np.lexsort((subjects[complete], codes[complete]))]].reshape(len(labels), -1)
 
 
 def _is_noise(spread: float, table: Floats) -> bool:
     return bool(spread <= 1e-15 * np.abs(table).max())
 
 
-def _two_paired(table: Floats, labels: list[str], alternative: str, level: float) -> list[GroupTest]:
+def _two_paired(table: Floats, precision: float, labels: list[str], alternative: str, level: float) -> list[GroupTest]:
     from scipy import stats
 
-    differences = table[0] - table[1]
-    pairs, changed = len(differences), differences[differences != 0]
-    variance = 0.0 if _is_noise(differences.std(), table) else differences.var(ddof=1) / pairs
+    differences, tied = table[0] - table[1], tied_differences(table[0], table[1], precision)
+    pairs, changed = len(differences), tied[tied != 0]
+    variance = differences.var(ddof=1) / pairs if np.ptp(tied) else 0.0
     statistic = p_value = math.nan
     if len(changed):
         method = "exact" if len(changed) == pairs and _is_exact(np.abs(changed), pairs) else "approx"
         statistic = float(stats.rankdata(np.abs(changed))[changed > 0].sum())
         p_value = float(stats.wilcoxon(changed, correction=True, alternative=alternative, method=method).pvalue)
-    claim = f"{' − '.join(labels)} is centred {RELATIONS[alternative]} 0"
+    claim = f"{_between(labels, '−')} is centred {RELATIONS[alternative]} 0"
     return [
         _t("Paired t", labels, differences.mean(), variance, pairs - 1, alternative, level),
         GroupTest("Wilcoxon signed-rank", "V", claim, statistic, p_value),
@@ -226,10 +282,21 @@ def _several_paired(table: Floats) -> list[GroupTest]:
 
     within, df = table - table.mean(axis=0), len(table) - 1
     effects, df_error = within.mean(axis=1), df * (table.shape[1] - 1)
-    error = float(((within - effects[:, None]) ** 2).sum() / df_error)
-    f = math.nan if _is_noise(math.sqrt(error), table) else table.shape[1] * (effects @ effects) / df / error
-    ranks = stats.friedmanchisquare(*table) if np.ptp(table, axis=0).any() else (math.nan, math.nan)
+    residuals = within - effects[:, None]
+    error = float((residuals**2).sum() / df_error)
+    f, epsilon = math.nan, 1.0
+    if not _is_noise(math.sqrt(error), table):
+        f, epsilon = table.shape[1] * (effects @ effects) / df / error, _greenhouse_geisser(residuals)
+    tied = with_ties(table)
+    ranks = stats.friedmanchisquare(*tied) if np.ptp(tied, axis=0).any() else (math.nan, math.nan)
     return [
-        _f("Repeated-measures F", f, df, df_error),
+        _f("Repeated-measures F", f, epsilon * df, epsilon * df_error),
         GroupTest("Friedman", "χ²", "the ranks differ", float(ranks[0]), float(ranks[1]), df),
     ]
+
+
+def _greenhouse_geisser(residuals: Floats) -> float:
+    """How near the differences between levels are to having one variance: Box's ε, from the sample's covariance."""
+    scaled = residuals / np.abs(residuals).max()
+    products = scaled @ scaled.T
+    return float(products.trace() ** 2 / (len(products) - 1) / (products**2).sum())

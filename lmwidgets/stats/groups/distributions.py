@@ -9,8 +9,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from lmwidgets.arrays import Floats
@@ -24,6 +26,7 @@ _Z = np.expm1(_STEP * np.arange(_NODES)) / 2
 _SINGLE = 2 * special.ndtr(-_Z)
 _QUINTIC = np.linalg.inv(np.vander(np.arange(6.0)))
 _SAMPLING_BUDGET = 2**25
+_DF_NODES = 24  # of the Chebyshev series in log df
 
 
 def _interpolator(values: Floats, step: float) -> Callable[[Floats], Floats]:
@@ -56,6 +59,25 @@ def _log_density(log_sd: Floats, df: float) -> Floats:
     return df * (log_sd - np.expm1(2 * log_sd) / 2)
 
 
+def _across_df(function: Callable[[float], float | Floats], df: Floats) -> Floats:
+    """Element i of `function(df[i])`. Among many different df it is interpolated, so that the work stays bounded."""
+    logs = np.log(df)
+    _, examples, which = np.unique(logs.round(10), return_index=True, return_inverse=True)
+    result = np.zeros(len(df))
+    if len(examples) <= _DF_NODES:
+        for position, example in enumerate(examples):
+            result = np.where(which == position, function(float(df[example])), result)
+        return result
+    centre, half_width = (logs.max() + logs.min()) / 2, np.ptp(logs) / 2
+    nodes = chebyshev.chebpts1(_DF_NODES)
+    # Column j holds the series of the polynomial that is 1 at node j and 0 at the others.
+    cardinals = np.linalg.inv(chebyshev.chebvander(nodes, _DF_NODES - 1))
+    for node, series in zip(nodes, cardinals.T, strict=True):
+        weights = chebyshev.chebval((logs - centre) / half_width, series)
+        result += weights * function(math.exp(centre + half_width * node))
+    return result
+
+
 class LargestT:
     """The largest |t| among `tests` statistics that share one estimate of the variance."""
 
@@ -64,23 +86,37 @@ class LargestT:
         self._table = _interpolator(np.log(normal_tail), _STEP)
         self._far = math.log(2 * normal_tail[-1] / _SINGLE[-1])
 
-    def p_value(self, t: Floats, df: float) -> Floats:
-        size = np.minimum(np.abs(t), 1e150)
-        known, result = ~np.isnan(size), np.full(size.shape, np.nan)
-        if df > 0 and known.any():
-            x, step = np.log1p(size[known]), 0.005
-            nodes = int(x.max() / step) + 6
-            if nodes < len(x):
-                logs = _interpolator(self._log_tail(np.expm1(step * np.arange(nodes)), df), step)(x)
-            else:
-                logs = self._log_tail(size[known], df)
+    def p_value(self, t: Floats, df: float | Floats) -> Floats:
+        """With a `df` for each t, each is judged as if all had its own, as in emmeans."""
+        size, df = np.minimum(np.abs(t), 1e150), np.broadcast_to(df, t.shape)
+        known, result = ~np.isnan(size) & (df > 0), np.full(size.shape, np.nan)
+        if known.any():
+            size, df = size[known], df[known]
+
+            # What is left after the steep part of a single t's tail changes slowly with df.
+            def steep_part(df: float | Floats) -> Floats:
+                return -df / 2 * np.log1p(size**2 / df)
+
+            logs = _across_df(lambda one: self._log_p(size, one) - steep_part(one), df) + steep_part(df)
             result[known] = np.exp(np.minimum(logs, 0))
         return result
 
-    def critical(self, df: float, level: float) -> float:
+    def _log_p(self, size: Floats, df: float) -> Floats:
+        x, step = np.log1p(size), 0.005
+        nodes = int(x.max() / step) + 6
+        if nodes >= len(x):
+            return self._log_tail(size, df)
+        return _interpolator(self._log_tail(np.expm1(step * np.arange(nodes)), df), step)(x)
+
+    def critical(self, df: float | Floats, level: float) -> Any:
         """The |t| that all of the statistics stay below with probability `level`."""
-        if not df:
-            return math.nan
+        each = np.atleast_1d(df)
+        known, result = each > 0, np.full(each.shape, np.nan)
+        if known.any():
+            result[known] = np.exp(_across_df(lambda one: math.log(self._critical(one, level)), each[known]))
+        return result if np.ndim(df) else float(result[0])
+
+    def _critical(self, df: float, level: float) -> float:
         low = max(0.99 * t_critical(df, level), 1e-12)
         high = low - special.stdtrit(df, (1 - level) / (2 * self.tests))
         target = -math.log1p(-level)

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from lmwidgets.arrays import Bools
 from lmwidgets.errors import ModelError
-from lmwidgets.stats.groups.means import Means
-from lmwidgets.stats.groups.pairwise import Pairs
+from lmwidgets.stats.groups.grid import Grid
+from lmwidgets.stats.groups.means import Means, means_on
+from lmwidgets.stats.groups.pairwise import Pairs, pairs_on
 from lmwidgets.stats.inference import check_level
+from lmwidgets.wording import listing, percent
 from lmwidgets.work import checkpoint
 
 
@@ -21,6 +23,13 @@ from lmwidgets.work import checkpoint
 class Letters:
     text: NDArray[Any]  # shaped like the means; empty for a level that could not be tested
     members: tuple[Bools, ...]  # for each family, letters × levels: for drawing bars when the letters are many
+    notes: tuple[str, ...] = ()
+
+
+def lettered_means(grid: Grid, adjust: str, back_transform: bool, level: float) -> tuple[Means, Letters]:
+    pairs = pairs_on(grid, adjust, None, False, level)
+    means = means_on(grid, back_transform, level)
+    return means, letters(means, pairs, level)
 
 
 def letters(means: Means, pairs: Pairs, level: float = 0.95) -> Letters:
@@ -41,7 +50,19 @@ def letters(means: Means, pairs: Pairs, level: float = 0.95) -> Letters:
         names = np.array([letter_name(at) for at in range(len(members))], dtype=object)
         text[family] = ["".join(names[own]) for own in members.T]
         families.append(members)
-    return Letters(text.reshape(means.estimate.shape), tuple(families))
+    return Letters(text.reshape(means.estimate.shape), tuple(families), _notes(means, pairs, text != "", alpha))
+
+
+def _notes(means: Means, pairs: Pairs, has_letter: Bools, alpha: float) -> tuple[str, ...]:
+    has_letter = has_letter.reshape(means.exists.shape)
+    method = "with no adjustment" if pairs.adjust == "none" else f"by {pairs.adjust.capitalize()}'s method"
+    within = f"Within each {listing(means.names[:-1])}, levels" if len(means.names) > 1 else "Levels"
+    notes = [f"{within} that share a letter were not found to differ at {percent(alpha)}, {method}."]
+    if not has_letter[means.exists].all():
+        notes.append("A level has no letter if its mean is unknown, or if none of its comparisons can be tested.")
+    if (np.isnan(pairs.p_value) & has_letter[..., pairs.level] & has_letter[..., pairs.versus]).any():
+        notes.append("Some levels share a letter only because their difference cannot be tested.")
+    return tuple(notes)
 
 
 def letter_name(position: int) -> str:

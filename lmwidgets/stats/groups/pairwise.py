@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lmwidgets import limits
-from lmwidgets.arrays import Bools, Floats, Ints, row_norms
+from lmwidgets.arrays import Bools, Floats, Ints
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.groups.distributions import dunnett, tukey
-from lmwidgets.stats.groups.grid import At, By, Grid, level_position
+from lmwidgets.stats.groups.grid import At, By, Grid
 from lmwidgets.stats.groups.logscale import require_log_scale
-from lmwidgets.stats.groups.means import factor_grid, unknown_note
+from lmwidgets.stats.groups.means import factor_grid, gap_notes, own_df
 from lmwidgets.stats.inference import Estimates, check_level, t_critical
+from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
 ADJUSTMENTS = ("tukey", "holm", "bonferroni", "dunnett", "none")
+_METHODS = {"tukey": "Tukey's", "holm": "Holm's", "bonferroni": "Bonferroni's", "dunnett": "Dunnett's"}
+_CANCELLED = 1e-6  # a variance this far below the sum of its two parts has lost digits, and is worked out afresh
+_PAIRS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +37,25 @@ class Pairs:
     versus: Ints
     estimate: Floats
     std_error: Floats
+    df: Floats | None  # unless they are the residual ones
     t: Floats
     p_value: Floats
     conf_low: Floats
     conf_high: Floats
+    exists: Bools  # False if either level is nested in another outer level: a pair to leave out
     adjust: str
     held: str
     cautions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     is_ratio: bool = False
+
+    @property
+    def adjustment_note(self) -> str:
+        if self.adjust == "none":
+            return "P-values and intervals are not adjusted for the number of comparisons."
+        within = f" within each {listing(self.names[:-1])}" if len(self.names) > 1 else ""
+        what = "P-values" if self.adjust == "holm" else "P-values and intervals"
+        return f"{what} are adjusted by {_METHODS[self.adjust]} method, for the comparisons that can be tested{within}."
 
 
 def pairwise(
@@ -54,9 +70,12 @@ def pairwise(
     back_transform: bool = False,
     level: float = 0.95,
 ) -> Pairs:
-    grid = factor_grid(fit, factor, by, weights, at)
-    scale = require_log_scale(fit) if back_transform else None
-    pairs = compare_rows(grid, grid.rows(), adjust, control, level)
+    return pairs_on(factor_grid(fit, factor, by, weights, at), adjust, control, back_transform, level)
+
+
+def pairs_on(grid: Grid, adjust: str, control: object, back_transform: bool, level: float) -> Pairs:
+    scale = require_log_scale(grid.fit) if back_transform else None
+    pairs = compare_rows(grid, grid.own_rows, adjust, control, level)
     pairs = replace(pairs, cautions=grid.interaction_notes(grid.names[-1], "comparisons"))
     if not scale:
         return pairs
@@ -71,26 +90,47 @@ def compare_rows(grid: Grid, rows: Floats, adjust: str, control: object, level: 
     """Compare combinations of coefficients along the grid's last axis. Each such line is a family of its own."""
     adjust, level = one_of("adjustment", adjust, ADJUSTMENTS), check_level(level)
     later, earlier = _choose_pairs(grid, adjust, control)
+    exists = grid.exists[..., later] & grid.exists[..., earlier]
+    if not exists.any():
+        raise ModelError(
+            f"No two levels of '{grid.names[-1]}' occur together with the others that are set, because one factor is "
+            "nested in another. Leave that one out of by= or at=."
+        )
     families = rows.reshape(-1, grid.shape[-1], rows.shape[-1])
-    results = np.empty((6, len(families), len(later)))
+    estimate, std_error, df, p_value, critical = np.empty((5, len(families), len(later)))
     for at, family in enumerate(families):
         checkpoint(at / len(families))
-        found, roots = _differences(grid.fit, family, later, earlier)
-        p_value, critical = _adjusted(found, roots, later, earlier, adjust, level)
-        half = critical * found.std_error
-        results[:, at] = found.estimate, found.std_error, found.t, p_value, found.estimate - half, found.estimate + half
-    estimate, std_error, t, p_value, low, high = results.reshape(6, *grid.shape[:-1], len(later))
-    notes = unknown_note(estimate, "comparison")
+        differences, roots = _differences(grid.fit, family, later, earlier)
+        estimate[at], std_error[at], df[at] = differences.estimate, differences.std_error, differences.df
+        p_value[at], critical[at] = _adjusted(differences, roots, later, earlier, adjust, level)
+    estimate, std_error, df, p_value, critical = (
+        values.reshape(exists.shape) for values in (estimate, std_error, df, p_value, critical)
+    )
+    everything = Estimates(estimate, std_error, df, grid.fit.has_own_df)
+    notes = [*grid.notes, *gap_notes(grid.fit, estimate[exists], std_error[exists], "comparison")]
     if adjust == "holm":
         notes.append("Holm's method has no intervals of its own. These are Bonferroni's, which are a little stricter.")
     return Pairs(
-        grid.names, grid.labels, later, earlier, estimate, std_error, t, p_value, low, high, adjust, grid.in_words(),
+        names=grid.names,
+        labels=grid.labels,
+        level=later,
+        versus=earlier,
+        estimate=estimate,
+        std_error=std_error,
+        df=own_df(everything, exists.shape),
+        t=everything.t,
+        p_value=p_value,
+        conf_low=estimate - critical * std_error,
+        conf_high=estimate + critical * std_error,
+        exists=exists,
+        adjust=adjust,
+        held=grid.in_words(),
         notes=tuple(notes),
-    )  # fmt: skip
+    )
 
 
 def _choose_pairs(grid: Grid, adjust: str, control: object) -> tuple[Ints, Ints]:
-    name, levels, factor = grid.names[-1], grid.shape[-1], grid.groupings[-1].factor
+    name, levels = grid.names[-1], grid.shape[-1]
     if levels < 2:
         raise ModelError(f"There is only one value of '{name}' here, so nothing to compare. Give several in at=.")
     if levels > limits.COMPARED_LEVELS:
@@ -105,14 +145,20 @@ def _choose_pairs(grid: Grid, adjust: str, control: object) -> tuple[Ints, Ints]
         return later, earlier
     if adjust == "tukey":
         raise ModelError("Tukey's method compares all pairs. To compare with a control, pass adjust='dunnett'.")
-    if control is None:
-        reference = factor.settings.reference if factor else None
-        position = factor.levels.index(reference) if factor and reference in factor.levels else 0
-    elif factor:
-        position = level_position(factor, control)
-    else:
-        raise ModelError(f"control= names a level of a factor, but '{name}' is numeric. Leave it out.")
+    position = _control_position(grid, control)
     return np.delete(np.arange(levels), position), np.full(levels - 1, position)
+
+
+def _control_position(grid: Grid, control: object) -> int:
+    axis = grid.axes[-1]
+    if control is None:
+        reference = axis.factor.settings.reference if axis.factor else None
+        return axis.labels.index(reference) if reference in axis.labels else 0
+    if axis.factor:
+        return level_position(grid.fit, axis.factor, control)
+    if axis.is_numeric:
+        raise ModelError(f"control= names a level of a factor, but '{axis.name}' is numeric. Leave it out.")
+    return axis.labels.index(one_of("control", control, axis.labels))
 
 
 def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Estimates, Floats]:
@@ -124,13 +170,26 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     total = products.diagonal()[later] + products.diagonal()[earlier]
     variance = total - 2 * products[later, earlier]
     estimate = values[later] - values[earlier]
-    cancelled = np.flatnonzero(variance < 1e-6 * total)
-    for some in np.split(cancelled, range(1000, len(cancelled), 1000)):
-        weights = rows[later[some]] - rows[earlier[some]]
-        estimate[some], variance[some] = weights @ fit.beta, row_norms(weights @ fit.root) ** 2
     group = _comparable_groups(fit, rows, defined)
-    known = np.where(group[later] == group[earlier], 1.0, np.nan)
-    return Estimates(estimate * known, np.sqrt(variance) * known, fit.df_resid), roots
+    is_known = group[later] == group[earlier]
+    std_error = np.where(is_known, np.sqrt(np.maximum(variance, 0)), np.nan)
+
+    def weights_of(chosen: Bools) -> Iterator[tuple[Ints, Floats]]:
+        positions = np.flatnonzero(chosen)
+        for start in range(0, len(positions), _PAIRS_AT_ONCE):
+            checkpoint()
+            some = positions[start : start + _PAIRS_AT_ONCE]
+            yield some, rows[later[some]] - rows[earlier[some]]
+
+    # Two levels that each rest on one cluster may still have a difference that does not.
+    is_sound = fit.has_error(rows)
+    is_doubtful = (variance < _CANCELLED * total) | ~(is_sound[later] & is_sound[earlier])
+    for some, weights in weights_of(is_known & is_doubtful):
+        estimate[some], std_error[some] = weights @ fit.beta, fit.std_error(weights)
+    df = np.full(len(later), float(fit.df_resid))
+    for some, weights in weights_of(~np.isnan(std_error) & fit.has_own_df):
+        df[some] = fit.df(weights)
+    return Estimates(np.where(is_known, estimate, np.nan), std_error, df), roots
 
 
 def _comparable_groups(fit: Fit, rows: Floats, defined: Bools) -> Ints:
@@ -145,24 +204,31 @@ def _comparable_groups(fit: Fit, rows: Floats, defined: Bools) -> Ints:
 
 
 def _adjusted(
-    found: Estimates, roots: Floats, later: Ints, earlier: Ints, adjust: str, level: float
-) -> tuple[Floats, float]:
-    """P-values, and the multiple of the standard error for intervals. Only what can be tested counts as a test."""
-    tested = ~np.isnan(found.t)
+    differences: Estimates, roots: Floats, later: Ints, earlier: Ints, adjust: str, level: float
+) -> tuple[Floats, Floats]:
+    """P-values, and the multiples of the standard errors for intervals. Only what can be tested counts as a test."""
+    tested, df = ~np.isnan(differences.t), differences.df
     tests, later, earlier = int(tested.sum()), later[tested], earlier[tested]
     if adjust == "none" or tests <= 1:
-        return found.p_value, t_critical(found.df, level)
+        return differences.p_value, _t_critical(df, level)
     if adjust in ("bonferroni", "holm"):
-        p_value = found.p_value
+        p_value = differences.p_value
         if adjust == "holm":
             order = np.argsort(p_value)[:tests]
             p_value[order] = np.maximum.accumulate(p_value[order] * np.arange(tests, 0, -1))
         else:
             p_value *= tests
-        return np.minimum(p_value, 1), t_critical(found.df, min(1 - (1 - level) / tests, 1 - 2**-53))
+        return np.minimum(p_value, 1), _t_critical(df, min(1 - (1 - level) / tests, 1 - 2**-53))
     if adjust == "tukey":
         largest = tukey(len(np.union1d(later, earlier)))
     else:
-        directions = (roots[later] - roots[earlier]) / found.std_error[tested, None]
+        directions = (roots[later] - roots[earlier]) / differences.std_error[tested, None]
         largest = dunnett(directions @ directions.T)
-    return largest.p_value(found.t, found.df), largest.critical(found.df, level)
+    df = np.where(np.isnan(differences.std_error), np.nan, df)
+    return largest.p_value(differences.t, df), largest.critical(df, level)
+
+
+def _t_critical(df: float | Floats, level: float) -> Floats:
+    """The quantile is slow, and most often all of the pairs share it."""
+    distinct, which = np.unique(df, return_inverse=True)
+    return t_critical(distinct, level)[which]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lmwidgets.arrays import Floats, divide
+from lmwidgets.arrays import Bools, Floats, divide
 from lmwidgets.data.column import Numbers
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
@@ -17,9 +17,10 @@ from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.expression import LOGICAL
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.groups.grid import At, By, Grid, names_in
-from lmwidgets.stats.groups.means import unknown_note
+from lmwidgets.stats.groups.means import gap_notes
 from lmwidgets.stats.groups.pairwise import Pairs, compare_rows
 from lmwidgets.stats.inference import Estimates, check_level, t_critical
+from lmwidgets.wording import percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,12 @@ class Slopes:
     labels: tuple[tuple[str, ...], ...]
     estimate: Floats
     std_error: Floats
+    df: Floats | None  # unless they are the residual ones
     t: Floats
     p_value: Floats
     conf_low: Floats
     conf_high: Floats
+    exists: Bools  # as for means
     held: str
     cautions: tuple[str, ...]
     notes: tuple[str, ...]
@@ -52,7 +55,7 @@ class Region:
 class JohnsonNeyman:
     covariate: str
     moderator: str
-    bounds: Floats  # where the band crosses zero; for a straight moderator, outside the data too
+    bounds: Floats  # where the band crosses zero; for a straight moderator and one df, outside the data too
     regions: tuple[Region, ...]  # they cover the moderator's range
     values: Floats  # of the moderator, including the bounds that are within its range
     slope: Floats
@@ -60,6 +63,7 @@ class JohnsonNeyman:
     conf_high: Floats
     held: str
     cautions: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 class _Gradient:
@@ -68,14 +72,16 @@ class _Gradient:
     def __init__(self, fit: Fit, covariate: str, by: By, weights: str, at: At) -> None:
         self.fit, self.predictors = fit, Predictors.of(fit)
         self.name = self.predictors.number(covariate)
-        self.grid = Grid(fit, names_in(by), weights, at)
+        self.grid = Grid(fit, names_in(by), weights, at, covariate=self.name)
         variables = self.predictors.variables(self.name)
         if all(v in fit.design.factors or v.expr.op in LOGICAL for v in variables):
             raise ModelError(f"'{self.name}' enters this model only in steps, so it has no slope.")
         named = (v for v in variables if covariate in (v.label, v.text) and v.expr.op not in ("column", "poly"))
         self.unit: Variable | None = next(named, None)
         self.label = self.unit.label if self.unit else self.name
-        self.is_constant = self.predictors.is_straight(self.name) or variables == [self.unit]
+        # A number with two values has one slope, that of the chord, whatever is made of it.
+        is_chord = self.name in self.predictors.two_valued
+        self.is_constant = is_chord or self.predictors.is_straight(self.name) or variables == [self.unit]
         self.held = self.grid.in_words(without=self.name if self.is_constant else None)
         self.cautions = self.grid.interaction_notes(self.name, "slopes")
 
@@ -95,6 +101,9 @@ class _Gradient:
             above, below = x + step, x - step
             return divide(function(above) - function(below), (above - below)[:, None])
 
+        if two := self.predictors.two_valued.get(self.name):
+            low, high = (np.full(len(x), value) for value in two.values)
+            return (function(high) - function(low)) / (high - low)[:, None]
         scale = self.predictors.spread(self.name).sd or 1.0
         if self.predictors.is_straight(self.name):
             return central(scale)
@@ -108,22 +117,26 @@ class _Gradient:
     def notes(self) -> list[str]:
         if self.is_constant or self.name in self.grid.names:
             return []
-        return [f"The fit is curved in {self.name}, so these are slopes of tangents, {self.held}."]
+        return [f"The fit need not be straight in {self.name}, so these are slopes of tangents, {self.held}."]
 
 
 def slopes(
     fit: Fit, covariate: str, by: By = None, *, weights: str = "equal", at: At = None, level: float = 0.95
 ) -> Slopes:
     gradient = _Gradient(fit, covariate, by, weights, at)
-    grid, found = gradient.grid, Estimates.of(fit, gradient.rows())
+    grid, estimates = gradient.grid, Estimates.of(fit, gradient.rows())
+    columns = {name: values.reshape(grid.shape) for name, values in estimates.columns(check_level(level)).items()}
+    gaps = gap_notes(fit, columns["estimate"][grid.exists], columns["std_error"][grid.exists], "slope")
     return Slopes(
         gradient.label,
         grid.names,
         grid.labels,
-        **{name: values.reshape(grid.shape) for name, values in found.columns(check_level(level)).items()},
+        df=columns.pop("df", None),
+        **columns,
+        exists=grid.exists,
         held=gradient.held,
         cautions=gradient.cautions,
-        notes=(*gradient.notes, *_parallel_notes(gradient), *unknown_note(found.estimate, "slope")),
+        notes=(*gradient.notes, *_parallel_notes(gradient), *grid.notes, *gaps),
     )
 
 
@@ -148,7 +161,10 @@ def slope_differences(
 
 
 def _parallel_notes(gradient: _Gradient) -> list[str]:
-    partners = [gradient.name, *gradient.predictors.partners(gradient.name)]
+    predictors = gradient.predictors
+    partners = {gradient.name, *predictors.partners(gradient.name)}
+    # Through nesting, a slope can differ between the levels of a factor that it shares no term with.
+    partners.update(*(predictors.equal_weights.nest_of.get(name, ()) for name in list(partners)))
     return [
         f"The model has no {gradient.name}:{name} interaction, so it makes the slopes equal across {name}."
         for name in gradient.grid.names
@@ -168,8 +184,10 @@ def johnson_neyman(
 ) -> JohnsonNeyman:
     """The values of `moderator` at which the slope of `covariate` differs from zero, each judged on its own."""
     gradient = _Gradient(fit, covariate, None, weights, at)
-    predictors, critical = gradient.predictors, t_critical(fit.df_resid, check_level(level))
-    name = predictors.number(moderator)
+    predictors, level = gradient.predictors, check_level(level)
+    if (name := predictors.name(moderator)) in predictors.groups:
+        kind = "has only two values" if name in predictors.two_valued else "is a factor"
+        raise ModelError(f"'{name}' {kind}, so there is no range to search. Compare the slopes by {name} instead.")
     if name not in predictors.partners(gradient.name):
         raise ModelError(f"'{gradient.name}' and '{name}' do not interact in this model. Add their interaction first.")
     if name in map(predictors.name, at or {}):
@@ -180,18 +198,19 @@ def johnson_neyman(
         return Estimates.of(fit, gradient.rows({name: values}))
 
     def signs(values: Floats) -> Floats:
-        found = along(values)
-        return np.where(np.abs(found.estimate) > critical * found.std_error, np.sign(found.estimate), 0)
+        low, high = along(values).interval(level)
+        return np.where(low > 0, 1.0, np.where(high < 0, -1.0, 0.0))
 
-    if np.isnan(along(np.array([spread.low, spread.high])).t).any():
-        raise ModelError(
-            f"The slope of '{gradient.name}' along '{name}' cannot be tested: a column is aliased, a cell is empty, or "
-            "no residual is left. Simplify the model."
-        )
-    if predictors.is_straight(name):
+    ends = along(np.array([spread.low, spread.high]))
+    if np.isnan(ends.t).any():
+        is_unknown = np.isnan(ends.estimate).any()
+        reason = "A column is aliased or a cell is empty. Simplify the model." if is_unknown else fit.why_no_error
+        raise ModelError(f"The slope of '{gradient.name}' along '{name}' cannot be tested. {reason}")
+    if predictors.is_straight(name) and not np.ndim(ends.df):
         centre, further = gradient.rows({name: spread.mean + np.array([0, spread.sd])})
-        bounds = spread.mean + spread.sd * _crossings(fit, np.array([centre, further - centre]), critical)
-    else:
+        line = np.array([centre, further - centre])
+        bounds = spread.mean + spread.sd * _crossings(fit, line, t_critical(ends.df, level))
+    else:  # the critical value may change along the way, so there is no formula
         bounds = _changes(signs, np.linspace(spread.low, spread.high, 1001))
     inside = bounds[(bounds > spread.low) & (bounds < spread.high)]
     edges = np.array([spread.low, *inside, spread.high])
@@ -205,28 +224,37 @@ def johnson_neyman(
         )
     )
     values = np.union1d(np.linspace(spread.low, spread.high, points), inside)
-    found, others = along(values), Grid(fit, [name], weights, at)
+    estimates, others = along(values), Grid(fit, [name], weights, at, covariate=gradient.name)
+    low, high = estimates.interval(level)
     return JohnsonNeyman(
-        gradient.label, name, bounds, regions, values, found.estimate, *found.interval(level),
+        covariate=gradient.label,
+        moderator=name,
+        bounds=bounds,
+        regions=regions,
+        values=values,
+        slope=estimates.estimate,
+        conf_low=low,
+        conf_high=high,
         held=others.in_words(without=gradient.name if gradient.is_constant else None),
         cautions=others.interaction_notes(gradient.name, "slopes"),
-    )  # fmt: skip
+        notes=(f"Each value of {name} is judged on its own, by the slope's {percent(level)} interval there.",),
+    )
 
 
 def _crossings(fit: Fit, line: Floats, critical: float) -> Floats:
     """The m at which the combination line[0] + m·line[1] is `critical` standard errors from zero."""
     values, roots = line @ fit.beta, line @ fit.root
     form = np.outer(values, values) - critical**2 * roots @ roots.T
-    found = np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])
-    return np.sort(found[np.isreal(found)].real)
+    crossings = np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])
+    return np.sort(crossings[np.isreal(crossings)].real)
 
 
 def _changes(signs: Callable[[Floats], Floats], grid: Floats) -> Floats:
     """Where `signs` changes, by bisection. From −1 to 1 it changes twice, however narrow the gap."""
-    found = signs(grid)
+    on_grid = signs(grid)
     bounds: list[float] = []
     for sign in (-1, 1):
-        has_sign = found == sign
+        has_sign = on_grid == sign
         before = np.flatnonzero(has_sign[1:] != has_sign[:-1])
         low, high = grid[before], grid[before + 1]
         for _ in range(32 if len(before) else 0):

@@ -29,6 +29,7 @@ y <- c(0.878, 0.647, 0.598, 2.05, 1.06, 1.29, 1.07, 3.14, 1.28)
 z <- c(1.1, 0.9, 1.7, 2.2, 1.0, 2.3, 1.4, 3.3, 1.2)
 long <- data.frame(v = c(x, y, z), g = gl(3, 9), id = gl(9, 1, 27))
 blocks <- anova(lm(v ~ id + g, long))
+corrected <- anova(lm(cbind(x, y, z) ~ 1), X = ~1, test = "Spherical")$`G-G Pr`[1]
 
 write_json(list(
   means_by = table(emmeans(two, ~ species | sex)),
@@ -63,5 +64,5 @@ write_json(list(
   three_groups = htests(oneway.test(mass ~ species, p, var.equal = TRUE), oneway.test(mass ~ species, p),
                         kruskal.test(mass ~ species, p), bartlett.test(mass ~ species, p)),
   paired = htests(t.test(x, y, paired = TRUE), wilcox.test(x, y, paired = TRUE)),
-  repeated = htests(list(statistic = blocks$`F value`[2], p.value = blocks$`Pr(>F)`[2]), friedman.test(cbind(x, y, z)))
+  repeated = htests(list(statistic = blocks$`F value`[2], p.value = corrected), friedman.test(cbind(x, y, z)))
 ), "tests/stats/groups/answers.json", digits = I(11), na = "null", pretty = TRUE)

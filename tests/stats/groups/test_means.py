@@ -31,7 +31,7 @@ def test_averaging_over_an_interaction_warns(birds, agrees_with_r):
     with pytest.warns(UserWarning, match="interacts with sex") as caught:
         table = lmw.lm(TWO, birds, cov="HC3").means("species")
     agrees_with_r(table, "means_robust")
-    assert table.attrs["notes"] == [str(caught[0].message)]
+    assert table.attrs["notes"][0] == str(caught[0].message)
     assert caught[0].filename == __file__
 
 
@@ -77,8 +77,8 @@ def test_each_kind_of_logarithm_is_undone(birds, response, slope, shift):
         ({"back_transform": True}, "logged response"),
         ({"weights": "cells"}, "weighting"),
         ({"by": "species"}, "within itself"),
-        ({"at": {"flipper": "long"}}, "finite numbers"),
-        ({"at": {"flipper": np.inf}}, "finite numbers"),
+        ({"at": {"flipper": "long"}}, "holds numbers"),
+        ({"at": {"flipper": np.inf}}, "finite number"),
         ({"at": {"flipper": [1, 2]}}, "one value"),
         ({"at": {"sex": "mal"}}, "Did you mean 'male'"),
         ({"at": 3}, "takes a dict"),
