@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,19 +82,31 @@ def rounded(fit: Fit, name: str, value: float) -> float:
     if not coarsest:
         return spread.low
     if column.unit == "date":
-        nearest = _round_time(fit, column, value, coarsest)
-    elif column.is_whole:
-        nearest = round(float(value), -max(_magnitude(coarsest), 0))
+        seconds = _clock_step(fit, column, coarsest)
+        step, round_off = seconds / _SECONDS_IN_A_DAY, partial(_round_time, column, seconds)
     else:
-        nearest = round(float(value), -_magnitude(coarsest))
-    return min(max(nearest, spread.low), spread.high) if spread.low <= value <= spread.high else nearest
+        power = max(_magnitude(coarsest), 0) if column.is_whole else _magnitude(coarsest)
+        step, round_off = 10.0**power, partial(_round_number, power)
+    nearest = round_off(float(value))
+    if nearest < spread.low <= value:
+        return round_off(nearest + step)
+    return round_off(nearest - step) if value <= spread.high < nearest else nearest
 
 
-def _round_time(fit: Fit, column: Numbers, value: float, coarsest: float) -> float:
-    """Rounds on the clock of the column's own zone, and no more finely than the data are."""
-    probe = fit.sample.rows(fit.sample.probe).numbers(column.name)[:20]
-    has_times = any(":" in column.describe(each) for each in probe)
-    step = next((step for step in _CLOCK_STEPS if not has_times or step <= coarsest * _SECONDS_IN_A_DAY), 1)
+def _round_number(power: int, value: float) -> float:
+    return round(value, -power)
+
+
+def _clock_step(fit: Fit, column: Numbers, coarsest: float) -> int:
+    """In seconds. Dates that have no time of day get none."""
+    some = fit.sample.rows(fit.sample.probe).numbers(column.name)[:20]
+    if not any(":" in column.describe(value) for value in some):
+        return _SECONDS_IN_A_DAY
+    return next((step for step in _CLOCK_STEPS if step <= coarsest * _SECONDS_IN_A_DAY), 1)
+
+
+def _round_time(column: Numbers, step: int, value: float) -> float:
+    """To a multiple of `step` seconds on the clock of the column's own zone."""
     seconds = round(value * _SECONDS_IN_A_DAY)
     on_the_clock = round((seconds + _zone_offset(column, seconds)) / step) * step
     # The offset is taken again at the rounded time, because the clocks may have changed in between.

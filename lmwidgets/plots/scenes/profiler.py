@@ -14,10 +14,11 @@ from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, ba
 from lmwidgets.plots.scenes.columns import number_axis
 from lmwidgets.stats.effect import Effect, describe_value
 from lmwidgets.stats.inference import Estimates
-from lmwidgets.stats.prediction import Profile
+from lmwidgets.stats.prediction import Profile, rounded
 from lmwidgets.wording import percent
 
-_MARGIN, _SLACK = 0.05, 0.01  # as shares of the data's range
+_MARGIN = 0.05  # of the data's range
+_SLACK = 0.1  # of the margin: for the rounding of a pointer's place
 
 
 def profiler(fit: Fit, profile: Profile, names: Sequence[str], level: float) -> Scene:
@@ -62,13 +63,18 @@ def _number_axis(fit: Fit, name: str, value: float) -> Axis:
     predictors = Predictors.of(fit)
     spread, two, axis = predictors.spread(name), predictors.two_valued.get(name), number_axis(fit, name)
     width = spread.high - spread.low or abs(spread.high) or 1.0
-    below = above = width * (0.5 if two else _MARGIN)
-    # A drag to the very edge is rounded, which may take it a little past.
-    while value < spread.low - below - _SLACK * width:
-        below *= 2
-    while value > spread.high + above + _SLACK * width:
-        above *= 2
-    limits = (spread.low - below, spread.high + above)
+
+    def limit(end: float, outwards: int) -> float:
+        margin = width * (0.5 if two else _MARGIN)
+        while True:
+            edge = end + outwards * margin
+            # A drag to the very edge is rounded, which may take it further out.
+            reach = max(outwards * edge, outwards * rounded(fit, name, edge))
+            if outwards * value <= reach + _SLACK * margin:
+                return outwards * reach
+            margin *= 2
+
+    limits = (limit(spread.low, -1), limit(spread.high, 1))
     if two:
         return Axis(name, limits, ticks=list(zip(two.values.tolist(), two.levels, strict=True)))
     return Axis(name, limits, ticks=date_ticks(limits) if axis.is_date else None)
