@@ -18,7 +18,7 @@ from lmwidgets.stats.prediction import Profile, rounded
 from lmwidgets.wording import percent
 
 _MARGIN = 0.05  # of the data's range
-_SLACK = 0.1  # of the margin: for the rounding of a pointer's place
+_SLACK = 0.004  # of the axis, about a pixel: for the rounding of a pointer's place
 
 
 def profiler(fit: Fit, profile: Profile, names: Sequence[str], level: float) -> Scene:
@@ -70,7 +70,7 @@ def _number_axis(fit: Fit, name: str, value: float) -> Axis:
             edge = end + outwards * margin
             # A drag to the very edge is rounded, which may take it further out.
             reach = max(outwards * edge, outwards * rounded(fit, name, edge))
-            if outwards * value <= reach + _SLACK * margin:
+            if outwards * value <= reach + _SLACK * (width + margin):
                 return outwards * reach
             margin *= 2
 
