@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable
 
 WIDTH = 100
@@ -12,6 +13,12 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 def string(text: str) -> str:
     """A string on one line, which Python and R read alike."""
     return '"' + "".join(_ESCAPES.get(c) or (c if c.isprintable() else f"\\U{ord(c):08x}") for c in text) + '"'
+
+
+def comment(text: str) -> list[str]:
+    """Lines that both languages skip, whatever the text holds."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return textwrap.wrap(printable, WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
 def number(value: float) -> str:

@@ -67,7 +67,7 @@ class _PythonScript(PythonFrame):
         self.fit_model(self.from_columns() if blocks is None else self.from_formula(blocks))
         body = "\n".join(self.lines)
         imports = [line for name, line in _IMPORTS.items() if re.search(rf"\b{name}\.", body)]
-        return "\n".join([*imports, "", body])
+        return "\n".join([*imports, "", *self.history(), body])
 
     def engine_can_drop_gaps(self) -> bool:
         if self.must_drop_gaps() or self.spec.weights or self.fit.rank < self.fit.design.width:

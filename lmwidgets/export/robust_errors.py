@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from lmwidgets.export.literals import r_vector, string
+from lmwidgets.export.literals import comment, r_vector, string
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.wording import listing
 
 _LEVERAGE_POWERS = {"HC2": 1, "HC3": 2}
 
+# The thresholds in these lines are the model's own: 1e-9 for a leverage of 1, and for an error that is only rounding.
 _LOADINGS = """\
 q, r = np.linalg.qr(fit.model.wexog)
 loadings = np.linalg.solve(r, q.T).T  # what each row adds to each estimate
@@ -70,7 +71,8 @@ for k in {coefficients}:
     degrees[k] = (own - overlap).sum() ** 2 / squares"""
 
 _WITHHOLDING = """\
-# An estimate that rests on one {unit} has no robust error, and then the model has no F test.
+# What rests on one {unit}, or does not vary between them, has no robust error. Nor is there an F test.
+lone |= np.diag(fit.cov_params_default) < 1e-18 * fit.mse_resid * np.diag(fit.normalized_cov_params)
 fit.cov_params_default[lone] = fit.cov_params_default[:, lone] = np.nan
 fit._results._cache.update(fvalue=np.nan, f_pvalue=np.nan)"""
 
@@ -124,7 +126,9 @@ def python_corrections(fit: Fit) -> list[str]:
         ]
     if has_lone:
         lines.append(_WITHHOLDING.format(unit="cluster" if spec.cluster else "row"))
-    return [*lines, _CR2_TABLE] if spec.cov == "CR2" else lines
+    if spec.cov == "CR2":
+        lines += ["degrees[lone] = np.nan", _CR2_TABLE] if has_lone else [_CR2_TABLE]
+    return lines
 
 
 def r_tests(fit: Fit, clusters: str | None) -> list[str]:
@@ -151,7 +155,7 @@ def r_tests(fit: Fit, clusters: str | None) -> list[str]:
     if lone:
         names = [string(fit.design.names[fit.solution.kept[at]]) for at in lone]
         lines += [
-            f"# No robust error for what rests on one {'cluster' if clusters else 'row'}: {listing(names, 4)}.",
+            *comment(f"The residuals cannot show how much these vary, so they have no error: {listing(names, 4)}."),
             f"lone <- {r_vector(str(at + 1) for at in lone)}",
             "covariance[lone, ] <- covariance[, lone] <- NA",
         ]

@@ -13,11 +13,12 @@ from lmwidgets.arrays import Bools
 from lmwidgets.data.column import Column, Labels, Numbers
 from lmwidgets.errors import ModelError
 from lmwidgets.export.layout import has_coded_part
-from lmwidgets.export.literals import string
+from lmwidgets.export.literals import comment, string
 from lmwidgets.fit.design import Factor, Part
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import LEARNED, Expr
 from lmwidgets.spec.terms import Variable, plain
+from lmwidgets.stats.selection.history import search_history
 from lmwidgets.wording import listing
 
 LONG_ID = 10**15  # from here on, whole numbers have more digits than R prints or compares as labels
@@ -171,6 +172,10 @@ class Script(ABC):
             reference = factor.coding.reference or 0
             return self.indicator(factor, factor.levels[at if at < reference else at + 1])
         return self.coded(factor, at)
+
+    def history(self) -> list[str]:
+        """A comment on any search behind the terms, which the script does not run again."""
+        return comment(" ".join(search_history(self.spec)))
 
     def note_aliased(self) -> None:
         if aliased := [string(self.fit.design.names[column]) for column in self.fit.solution.aliased]:

@@ -129,6 +129,7 @@ SPECS = [
       for cov in ("HC1", "CR2") for weights in ({}, {"weights": "w"})],
     *[("y ~ x + lone", {"cov": cov, "weights": "x"}) for cov in ("HC1", "HC2", "HC3")],
     ("y ~ x + g", {"cluster": "many", "weights": "large"}),
+    *[("I(y * (g != 'a') + 1) ~ g", options) for options in ({"cov": "HC3"}, {"cluster": "many"})],
     ("y ~ mg * x", {}),
     ("y ~ mg", {"contrasts": {"mg": "helmert"}}),
     ("y ~ factor(dose)", {"contrasts": {"dose": "poly_values"}, "levels": {"dose": [2, 10, 1]}}),

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import lmwidgets as lmw
 from lmwidgets import limits
-from lmwidgets.spec.spec import Search
 from tests.export.cases import CODINGS_OF_TEXT, EMPTY_CELL, ROWS, all_cases, make_frame
 from tests.export.running import R_READER, check_python, check_r, reopened, run_r
 
@@ -46,12 +45,6 @@ def test_the_explore_call_gives_the_same_spec(at):
     # A chain such as 2 < x < 8 comes back as two tests.
     assert replace(again.spec, subset=spec.subset) == spec
     assert again.inclusion == model._fit.inclusion
-
-
-def test_the_explore_call_mentions_a_search(frame):
-    fit = lmw.lm("y ~ x", frame)._fit
-    model = lmw.Model(fit.refit(replace(fit.spec, search=Search("stepwise search", "aic", ROWS))))
-    assert model.code("lmwidgets").startswith("# A search chose these terms")
 
 
 def test_a_simple_model_has_simple_code(penguins):

@@ -63,7 +63,7 @@ def test_r_finds_the_rows_in_a_sorted_frame(rscript, tmp_path):
         data, models = models_on(index)
         data.sort_values("x").to_csv(tmp_path / f"{index}.csv")
         for model in models:
-            [*recipe] = (line[2:] for line in model.code("r").splitlines() if line.startswith("# data <-"))
+            recipe = [line[2:] for line in model.code("r").splitlines() if line.startswith("# data <-")]
             runs.append((model, tmp_path / f"{index}.csv", f"data <- {R_READER}; {recipe[0]}" if recipe else LABELLED))
     FRAME.to_csv(tmp_path / "bare.csv", index=False)
     sorted_in_r = f"data <- {R_READER}; data[order(data$x), ]"
@@ -105,8 +105,11 @@ def long_id_models():
     ]
     for ids in columns:
         data = FRAME.assign(id=ids)
+        first = ids[0] if pd.api.types.is_integer_dtype(ids) else repr(ids[0])
         yield data, lmw.lm("y ~ x + factor(id)", data, reference={"id": ids[2]})
         yield data, lmw.lm("y ~ x", data, cluster="id")
+        yield data, lmw.lm("y ~ x", data, subset=f"id != {first}")
+        yield data, lmw.lm("y ~ x + factor(id)", data, subset=f"id not in [{first}]")
 
 
 def test_python_keeps_long_ids_apart():
