@@ -79,7 +79,9 @@ def r_positions(table: Table, rows: Bools, name: str) -> list[str]:
 
 def r_may_mistake(table: Table, rows: Bools) -> bool:
     """Whether R would find these rows in a frame that has lost its labels, where it numbers the rows itself."""
-    return not has_labels(table) or all(label_of(label).isdigit() for label in table.index[rows])
+    if not has_labels(table) or table.index.dtype.kind in "iu":
+        return True
+    return all(label_of(label).isdigit() for label in table.index[rows])
 
 
 def _r_row_names(index: pd.Index, rows: Bools) -> list[str]:
