@@ -22,7 +22,8 @@ def residual_variation(fit: Fit) -> bool:
 
 
 def a_factor(fit: Fit) -> bool:
-    return bool(Predictors.of(fit).factors)
+    """Or a number with two values, which has groups to compare too."""
+    return bool(Predictors.of(fit).groups)
 
 
 def one_factor_alone(fit: Fit) -> bool:

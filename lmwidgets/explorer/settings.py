@@ -66,6 +66,7 @@ SETTINGS: dict[str, Setting] = {
     "back-transform": _OFF,
     "adjustment": _menu(ADJUSTMENT_NAMES, "tukey"),
     "sloped": _NAME,
+    "slopes within": _NAME,
     "alternative": _menu(ALTERNATIVES, "two-sided"),
     "paired": _NAME,
     # Select

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lmwidgets.wording import degrees
+from lmwidgets.wording import degrees, number
 
 
 def column(driver, label, heading):
@@ -61,3 +61,35 @@ def test_box_cox_does_not_offer_what_is_applied(drive, power, response):
     assert not box_cox_buttons(driver.act(*button["action"]))
     assert "on that scale already" in driver.text()
     assert driver.explorer.model.coefficients().loc["x", "estimate"] * slope > 0
+
+
+def test_the_profiler_uses_the_value_that_it_shows(drive):
+    driver = drive("mass ~ flipper + year + species").tab("Predict")
+    start = driver.table("Prediction")
+    driver.act("hold", "year", 2007.6).click("Value of flipper", "250,5").click("Value of species", "Gentoo")
+    assert [driver.one(label=f"Value of {name}")["value"] for name in ("year", "flipper")] == ["2008", "250.5"]
+    expected = driver.explorer.model.predict({"flipper": 250.5, "year": 2008, "species": "Gentoo"})["estimate"]
+    assert driver.table("Prediction")[0][0] == number(expected.iloc[0])
+    assert "flipper" in driver.click("Value of flipper", "long").error
+    assert driver.act("hold", "flipper", 900).one(label="Value of flipper")["value"] == "231"
+    assert driver.click("Reset the profiler").table("Prediction") == start
+
+
+def test_groups_can_be_looked_at_as_the_cautions_advise(drive):
+    driver = drive("mass ~ species * flipper * sex").tab("Groups")
+    assert "by flipper" in driver.text() and "by sex" in driver.text()
+    model = driver.explorer.model
+    means = column(driver.click("Compare within", "flipper").settle(), "Adjusted means", "Adjusted")
+    assert means == [number(value) for value in model.means("species", by="flipper")["estimate"]]
+    slopes = column(driver.click("Compare within", "sex").settle(), "Slopes", "Slope")
+    assert slopes == [number(value) for value in model.slopes("flipper", by=["sex", "species"])["estimate"]]
+    assert len(driver.click("Compare slopes within", "").settle().table("Slopes")) == 3
+
+
+def test_groups_show_two_valued_numbers_their_own_df_and_only_cells_that_exist(drive, penguins):
+    frame = penguins.assign(late=(penguins["year"] > 2008).astype(int), nest=penguins.index % 12)
+    driver = drive("mass ~ late", frame, cluster="nest").tab("Groups")
+    assert column(driver, "Adjusted means", "df") == [degrees(df) for df in driver.explorer.model.means("late")["df"]]
+    nested = drive("mass ~ species / colony", penguins.assign(colony=penguins["species"] + penguins["island"]))
+    nested.tab("Groups").click("Factor to compare", "colony").click("Compare within", "species").settle()
+    assert len(nested.table("Adjusted means")) == 5

@@ -9,7 +9,6 @@ from lmwidgets.explorer.actions.registry import action
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.settings import SettingValue
 from lmwidgets.explorer.state import Snapshot, State
-from lmwidgets.fit.predictors import Predictors
 from lmwidgets.wording import clip
 
 _MOST_KEPT = 26
@@ -18,14 +17,6 @@ _MOST_KEPT = 26
 @action
 def set_(context: Context, key: str, value: SettingValue) -> State:
     return context.state.with_setting(key, value)
-
-
-@action
-def hold(context: Context, name: str, value: float) -> State:
-    """Sets a predictor in the profiler. A level comes as its place on the axis, but is remembered by its name."""
-    factor = Predictors.of(context.fit).factors.get(name)
-    setting = factor.levels[min(max(round(value), 0), len(factor.levels) - 1)] if factor else value
-    return context.state.with_setting(f"at {name}", setting)
 
 
 def _restored(context: Context, snapshot: Snapshot, past: tuple[Snapshot, ...], future: tuple[Snapshot, ...]) -> State:

@@ -10,6 +10,7 @@ from lmwidgets.explorer.views import (
     ancova,
     anova,
     candidates,
+    classical,
     coding,
     coefficients,
     data,
@@ -62,7 +63,7 @@ TABS: dict[str, dict[str, View]] = {
         "boxes": View("Box plots", groups.boxes, (a_factor,)),
         "interaction": View("Interaction", groups.interaction, (a_factor,)),
         "slopes": View("Slopes", groups.slopes, (a_factor,)),
-        "group_tests": View("Classical tests", groups.classical, (least_squares, one_factor_alone)),
+        "group_tests": View("Classical tests", classical.classical, (least_squares, one_factor_alone)),
     },
     "Predict": {"profiler": View("Profiler", profiler.profiler)},
     "Select": {
