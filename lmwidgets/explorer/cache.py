@@ -56,6 +56,7 @@ class FitCache:
         self._pinned: dict[ModelKey, Entry] = {}
         self._recent: LRUCache[ModelKey, Entry] = LRUCache(slots, getsizeof=self._slots_for)
         self._searches: LRUCache[SearchRequest, Results] = LRUCache(_SEARCHES)
+        self._pinned_search: dict[SearchRequest, Results] = {}
         self._lock = threading.Lock()  # never held while fitting, which has checkpoints
 
     def _slots_for(self, entry: Entry) -> int:
@@ -100,13 +101,14 @@ class FitCache:
     def search_results(self, request: SearchRequest) -> Results:
         """Apart from any fit's, so that no amount of drawing pushes out a search that took minutes."""
         with self._lock:
-            return self._searches.setdefault(request, Results())
+            return self._pinned_search.get(request) or self._searches.setdefault(request, Results())
 
     def pin(self, state: State) -> None:
-        """Hold on to the fits that `state` shows or keeps, and let go of the tables that it cannot return to."""
+        """Hold on to the fits and the search that `state` uses, and let go of the tables that it cannot return to."""
         pinned = {model: self.entry(model) for model in state.models_in_use}
+        search = {state.search: self.search_results(state.search)} if state.search else {}
         with self._lock:
-            self._pinned = pinned
+            self._pinned, self._pinned_search = pinned, search
             if len(self._tables) > 1:
                 reachable = state.tables
                 self._tables = {number: table for number, table in self._tables.items() if number in reachable}
@@ -118,5 +120,6 @@ class FitCache:
             tables, self._tables, self._pinned = self._tables, {}, {}
             self._recent.clear()
             self._searches.clear()
+            self._pinned_search = {}
         for table in tables.values():
             table.forget()

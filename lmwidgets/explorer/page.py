@@ -41,6 +41,7 @@ _DISTANCES = {
 }
 _TAB_DISTANCE = 0.7
 _SHARED_FROM = 120  # characters of JSON
+_ROOM_FOR_STATES = 0.85  # the rest goes to links among the states that are in, so that none is a dead end
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -95,8 +96,7 @@ class _Archive:
         queue: list[tuple[float, int, int, Any, State]] = [(0.0, next(order), -1, None, _without_history(start))]
         while queue:
             distance, _, source, action, state = heapq.heappop(queue)
-            # The last of the room goes to links among the states that are in, so that none is a dead end.
-            is_full = len(self.states) >= most or len(self._written) > 0.85 * self.room
+            is_full = len(self.states) >= most or len(self._written) > _ROOM_FOR_STATES * self.room
             if is_full and action and action[0].startswith("transform") and action[-1] != "none":
                 continue
             try:

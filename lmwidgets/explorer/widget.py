@@ -64,6 +64,11 @@ def explore(
     **options
         As for `lm`.
 
+    Returns
+    -------
+    Explorer
+        The widget. Its `model` is the model on screen.
+
     Examples
     --------
     >>> explorer = lmw.explore("mass ~ flipper + species", lmw.datasets.penguins())  # doctest: +SKIP

@@ -67,6 +67,10 @@ def columns(context: Context) -> ui.Node:
     return ui.card("Columns", table, ui.note(remark), controls=[pager], width="full" if has_transform else "half")
 
 
+def _with_error(estimate: float, error: float) -> str:
+    return f"{number(estimate, 3)} ± {number(error, 2)}"
+
+
 def slopes_alone(context: Context) -> ui.Node | None:
     fit, level, title = context.fit, context.level, "Alone and in the model"
     separate = context.later(
@@ -79,12 +83,9 @@ def slopes_alone(context: Context) -> ui.Node | None:
     shown, pager = context.page("slopes alone", lines, _ON_A_PAGE)
     rows = []
     for column, alone, at in shown:
-        pair = [
-            (alone["estimate"][at], alone["std_error"][at]),
-            (together.estimate[column], together.std_error[column]),
-        ]
-        texts = [f"{number(estimate, 3)} ± {number(error, 2)}" for estimate, error in pair]
-        rows.append([fit.design.names[column], *texts, "changes sign" if pair[0][0] * pair[1][0] < 0 else ""])
+        single, joint = alone["estimate"][at], together.estimate[column]
+        cells = [_with_error(single, alone["std_error"][at]), _with_error(joint, together.std_error[column])]
+        rows.append([fit.design.names[column], *cells, "changes sign" if single * joint < 0 else ""])
     table = ui.table(title, ["Coefficient", "Alone ± SE", "In the model ± SE", "Remark"], rows, words=(0, 3))
     remark = "Both use the same rows."
     if any(len(term) > 1 for term in fit.formula.terms):

@@ -39,9 +39,10 @@ def residuals(context: Context) -> ui.Node:
     )
     summary = context.later("leverage", lambda: leverage_summary(fit), cost.of_reading_rows(fit))
     remark = None
-    if summary and len(summary[1]):
-        rows = listing(map(str, fit.table.index[summary[1][:20]]), 8)
-        noun = "rows" if len(summary[1]) > 1 else "row"
+    _, exactly_fitted = summary or (None, [])
+    if len(exactly_fitted):
+        rows = listing(map(str, fit.table.index[exactly_fitted[:20]]), 8)
+        noun = "rows" if len(exactly_fitted) > 1 else "row"
         remark = (
             f"Leverage is 1 in {noun} {rows}: the model fits such a row exactly, so its "
             "standardised residual and Cook's distance are undefined."

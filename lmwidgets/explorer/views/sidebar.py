@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations, islice
 
 from lmwidgets.data.usability import usability
@@ -27,6 +28,12 @@ _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
 _MOST_FILTERS = 8
 _MOST_FILTERED_LEVELS = 16
+
+
+@dataclass(frozen=True, order=True)
+class _Inflation:
+    value: float
+    is_structural: bool  # it comes only from an interaction or a power
 
 
 def sidebar(context: Context) -> ui.Node | None:
@@ -102,13 +109,14 @@ def _response(context: Context) -> ui.Node:
     return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), key="response")
 
 
-def _inflation(context: Context) -> dict[str, tuple[float, bool]]:
-    """Each predictor's highest value, and whether that comes only from an interaction or a power."""
+def _inflation(context: Context) -> dict[str, _Inflation]:
+    """Each predictor's highest."""
     fit = context.fit
     if len(fit.design.terms) < 2 or not context.offers("predictors"):
         return {}
-    highest: dict[str, tuple[float, bool]] = {}
-    values = zip(term_inflation(fit)[1].tolist(), is_structural(fit), strict=True)
+    highest: dict[str, _Inflation] = {}
+    _, per_df = term_inflation(fit)
+    values = map(_Inflation, per_df.tolist(), is_structural(fit))
     for block, value in zip(fit.design.terms, values, strict=True):
         if len(block.term) == 1:
             name = predictor_name(block.term[0])
@@ -121,7 +129,7 @@ def _predictor(
     name: str,
     variables: Sequence[Variable] | None,
     ahead: Preview,
-    inflation: tuple[float, bool] | None,
+    inflation: _Inflation | None,
 ) -> ui.Node | None:
     settings = list(_settings(context, name, variables)) if variables else []
     if not context.offers("predictors"):
@@ -135,7 +143,7 @@ def _predictor(
     levels = len(factor.levels) if factor else 0
     remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
     if inflation is not None:
-        value, is_harmless = inflation
+        value, is_harmless = inflation.value, inflation.is_structural
         words = "aliased" if math.isinf(value) else f"{'GVIF^(1/df)' if levels > 2 else 'VIF'} {number(value, 2)}"
         hint = "High only through an interaction or a power." if is_harmless else "The usual limits are 5 and 10."
         remarks.append(ui.text(words, "high" if value >= LIMITS[0] and not is_harmless else "muted", hint))
