@@ -93,3 +93,10 @@ def test_groups_show_two_valued_numbers_their_own_df_and_only_cells_that_exist(d
     nested = drive("mass ~ species / colony", penguins.assign(colony=penguins["species"] + penguins["island"]))
     nested.tab("Groups").click("Factor to compare", "colony").click("Compare within", "species").settle()
     assert len(nested.table("Adjusted means")) == 5
+
+
+def test_a_moderators_values_are_read_as_typed_or_refused(drive):
+    driver = drive("mass ~ flipper * bill_depth").click("Values of bill_depth", "14,5; 18")
+    first, second = (entry["text"] for entry in driver.find(type="figures")[0]["legend"])
+    assert "14.5" in first and "18" in second
+    assert "not 'deep'" in driver.click("Values of bill_depth", "deep").text()

@@ -20,6 +20,7 @@ from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_ro
 from lmwidgets.plots.scenes.geometry import coefficient_marks
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
+from lmwidgets.stats.values import read_number
 from lmwidgets.wording import number
 
 _MOST_VALUES = 10
@@ -29,7 +30,6 @@ def ancova(context: Context) -> list[ui.Node | None]:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
     roles, menus = _roles(context)
     is_moderated = roles.by in predictors.numbers
-    values = _values(context.words(f"values {roles.by}")) if is_moderated else None
     can_adjust = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
     adjust, adjust_box = context.tick("adjust", "Adjust points", default=not is_tangled(fit, roles))
     controls = [*menus, adjust_box if can_adjust else None]
@@ -41,6 +41,7 @@ def ancova(context: Context) -> list[ui.Node | None]:
         return Ancova(fit, roles, adjust, None, values, level, rough)
 
     try:
+        values = _typed_values(context, roles.by) if is_moderated and roles.by else None
         plot = figures(context, ("ancova", roles, adjust, values, level), lambda rough: make(rough).scene(), "large")
     except ModelError as error:
         return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half")]
@@ -93,12 +94,11 @@ def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
     ]
 
 
-def _values(text: str) -> tuple[float, ...] | None:
-    try:
-        values = tuple(float(word.rstrip(",")) for word in text.replace(";", " ").replace("−", "-").split())
-    except ValueError:
-        return None
-    return values[:_MOST_VALUES] if values and all(abs(value) < 1e100 for value in values) else None
+def _typed_values(context: Context, moderator: str) -> tuple[float, ...] | None:
+    """Semicolons part them; or where there are none, spaces."""
+    text = context.words(f"values {moderator}")
+    words = text.split(";") if ";" in text else [word.rstrip(",") for word in text.split()]
+    return tuple(read_number(context.fit, moderator, word) for word in words[:_MOST_VALUES] if word.strip()) or None
 
 
 def _overlays(plot: Ancova, columns: range, panels: int) -> tuple[list[Blob], dict[str, str]]:
