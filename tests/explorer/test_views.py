@@ -75,6 +75,7 @@ def test_the_profiler_uses_the_value_that_it_shows(drive):
     assert driver.click("Reset the profiler").table("Prediction") == start
 
 
+@pytest.mark.filterwarnings("ignore:species interacts")
 def test_groups_can_be_looked_at_as_the_cautions_advise(drive):
     driver = drive("mass ~ species * flipper * sex").tab("Groups")
     assert "by flipper" in driver.text() and "by sex" in driver.text()
