@@ -88,6 +88,8 @@ class Solution:
         if len(rows) and self.rank < len(goes):
             norms = self.norms[self.kept][goes[self.kept], None]
             shares = self.dependencies[goes[self.kept]][:, ~goes[self.aliased]] * norms
+            if shares.any() and len(rows) == 1:
+                return np.zeros((self.rank, 0))
             if shares.any():
                 shares = shares[:, shares.any(axis=0)]
                 rows = null_space((shares / np.abs(shares).max(axis=0)).T, rcond=self._slack).T @ (rows * norms)

@@ -29,7 +29,7 @@ def notes(fit: Fit) -> list[str]:
 
 def cautions(fit: Fit) -> list[str]:
     """What may make a result mean less than it seems to. The report repeats each of these."""
-    sentences = [*_near_aliasing(fit), *_levels(fit), *_reversals(fit)]
+    sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *_reversals(fit)]
     if not fit.formula.intercept:
         sentences.append("With no intercept, R² is measured from zero, so it is not comparable with the usual one.")
     if fit.sandwich:

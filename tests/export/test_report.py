@@ -109,6 +109,6 @@ def test_the_report_keeps_the_cautions_of_the_notes(penguins):
     penguins.loc[:1, "species"], penguins.loc[5:7, "flipper"] = "ADELIE", -999
     model = lmw.lm("I(1 / mass) ~ flipper + species + year + I(year^2)", penguins, cluster="island", cov="HC1")
     text = "".join(Page(model.report().to_html()).pieces)
-    for words in ("only in case", "falls as mass rises", "nearly a combination", "so few clusters"):
+    for words in ("only in case", "999 in 3 rows", "falls as mass rises", "nearly a combination", "so few clusters"):
         assert words in " ".join(model.notes)
         assert words in text
