@@ -14,7 +14,9 @@ from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.layout import Layout
 from lmwidgets.explorer.state import State
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.spec import Spec
+from lmwidgets.spec.formula import Formula
+from lmwidgets.spec.spec import Search, Spec
+from lmwidgets.spec.terms import Variable, plain
 
 _CACHE_SLOTS = 150  # a page returns to many more models than a user does
 
@@ -76,5 +78,23 @@ def _confined(spec: Spec, table: Table, names: Collection[str]) -> Spec:
         factors=tuple((name, settings) for name, settings in spec.factors if name in known),
         mask=mask,
         complete=tuple(name for name in spec.complete if name in names),
-        search=spec.search and replace(spec.search, steps=()),
+        search=_anonymised(spec.search, names, {}),
     )
+
+
+def _anonymised(search: Search | None, names: Collection[str], stand_ins: dict[Variable, Variable]) -> Search | None:
+    """Enough to tell of the search truly, with other columns' names withheld. It cannot be run again."""
+    if search is None:
+        return None
+
+    def shown(variable: Variable) -> Variable:
+        if all(name in names for name in variable.columns):
+            return variable
+        return stand_ins.setdefault(variable, plain(f"withheld_{len(stand_ins) + 1}"))
+
+    def rewritten(formula: Formula) -> Formula:
+        terms = tuple(tuple(map(shown, term)) for term in formula.terms)
+        return Formula(shown(formula.response), terms, formula.intercept)
+
+    start = Spec(rewritten(search.start.formula), search=_anonymised(search.start.search, names, stand_ins))
+    return replace(search, arguments=(), start=start, chosen=rewritten(search.chosen), steps=())

@@ -61,13 +61,22 @@ def test_by_default_the_page_holds_the_visited_columns_and_no_labels(drive, pati
     assert "columns species, flipper, mass, sex, and no row labels" in capsys.readouterr().out
 
 
-def test_the_page_does_not_name_the_columns_that_a_search_rejected(drive, patients, tmp_path):
-    searched = lmw.lm("mass ~ flipper + species + ward + salary", patients).step(
-        criterion="p", p_enter=1e-5, p_remove=1e-4
-    )
-    assert searched.formula == "mass ~ flipper + species"
-    explorer = drive(searched).explorer
-    assert not re.search(rb"salary|\bward\b", archive(explorer.to_html(tmp_path / "page.html", max_states=30)))
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda model: model.step(criterion="p", p_enter=1e-5, p_remove=1e-4),
+        lambda model: model.submodel(["flipper", "species"]),
+        lambda model: (
+            model.screen_vif(1.2).update("mass ~ flipper").step(scope="~ . + species + ward", criterion="bic")
+        ),
+    ],
+)
+def test_the_page_tells_of_a_search_without_the_columns_that_it_rejected(drive, patients, tmp_path, search):
+    searched = search(lmw.lm("mass ~ flipper + species + ward + salary", patients))
+    assert not re.search("ward|salary", searched.formula)
+    stored = archive(drive(searched).tab("Report").explorer.to_html(tmp_path / "page.html", max_states=12))
+    assert b"optimistic" in stored and b"lmw.explore" in stored
+    assert not re.search(rb"salary|\bward\b", stored)
 
 
 def test_labels_go_in_on_request(drive, patients, tmp_path, capsys):

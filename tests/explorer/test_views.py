@@ -101,3 +101,14 @@ def test_a_moderators_values_are_read_as_typed_or_refused(drive):
     first, second = (entry["text"] for entry in driver.find(type="figures")[0]["legend"])
     assert "14.5" in first and "18" in second
     assert "not 'deep'" in driver.click("Values of bill_depth", "deep").text()
+
+
+def test_a_two_valued_number_is_a_group_in_the_ancova_plot(drive, penguins):
+    driver = drive("mass ~ flipper * late", penguins.assign(late=(penguins["year"] > 2008).astype(int))).settle()
+    assert driver.one(label="Factor of the ANCOVA plot")["value"] == "late"
+    assert not driver.find(label="Values of late") and not driver.find(title="Johnson-Neyman region")
+
+
+def test_a_coding_that_does_not_suit_is_disabled(drive):
+    reasons = {value: reason for value, _, reason in drive().one(label="Coding of species")["options"]}
+    assert reasons["poly_values"] and not reasons["poly"]

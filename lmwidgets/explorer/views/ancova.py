@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from lmwidgets import wording
@@ -20,7 +21,7 @@ from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_ro
 from lmwidgets.plots.scenes.geometry import coefficient_marks
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
-from lmwidgets.stats.values import read_number
+from lmwidgets.stats.values import describe_values, read_number
 from lmwidgets.wording import number
 
 _MOST_VALUES = 10
@@ -29,7 +30,7 @@ _MOST_VALUES = 10
 def ancova(context: Context) -> list[ui.Node | None]:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
     roles, menus = _roles(context)
-    is_moderated = roles.by in predictors.numbers
+    is_moderated = roles.by in predictors.covariates
     can_adjust = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
     adjust, adjust_box = context.tick("adjust", "Adjust points", default=not is_tangled(fit, roles))
     controls = [*menus, adjust_box if can_adjust else None]
@@ -72,9 +73,9 @@ def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
 
     # A predictor that was just turned off keeps its axis or its colours, so that the change can be seen.
     x, by = chosen("x", [*inside, *spare]), chosen("by", ["", *inside, *colours])
-    if x is None and not predictors.numbers:
+    if x is None and not predictors.covariates:
         x = next((name for name in context.state.forms if name in spare), None)
-    facets = [name for name, factor in predictors.factors.items() if len(factor.levels) <= MOST_FACETS]
+    facets = [name for name, factor in predictors.groups.items() if len(factor.levels) <= MOST_FACETS]
     roles = default_roles(fit, x, None if by and by == x else by, chosen("facet", ["", *facets]))
     if by is None and roles.by is None:
         roles = Roles(roles.x, next((name for name in context.state.forms if name in colours), None), roles.facet)
@@ -159,6 +160,10 @@ def _johnson_neyman(context: Context, x: str, moderator: str) -> ui.Node:
         context, ("johnson-neyman", x, moderator, level), lambda: groups.johnson_neyman(fit, region, level), "medium"
     )
     readings = {1: "positive", -1: "negative", 0: "unclear"}
-    rows = [[wording.interval(r.low, r.high), readings[r.sign], f"{r.share:.0%}"] for r in region.regions]
+    ends = describe_values(fit, moderator, [region.regions[0].low, *(part.high for part in region.regions)])
+    rows = [
+        [f"{low} to {high}", readings[part.sign], f"{part.share:.0%}"]
+        for (low, high), part in zip(pairwise(ends), region.regions, strict=True)
+    ]
     table = ui.table(title, [moderator, f"Slope of {x}", "Rows"], rows, words=(0, 1))
-    return ui.card(title, ui.box("split", plot, table), ui.notes(region.cautions, "refusal"))
+    return ui.card(title, ui.box("split", plot, table), ui.notes(region.cautions, "refusal"), ui.notes(region.notes))

@@ -50,13 +50,15 @@ def coding_matrix(context: Context) -> ui.Node:
     fit, (factor, menu) = context.fit, _factor(context)
     if factor is None:
         raise ModelError("The model has no factor. Tick one, or treat a number as a factor.")
-    title = f"{factor.coding.name.replace('_', ' ').capitalize()} coding of {factor.name}"
+    title = f"{factor.coding.title[:1].upper()}{factor.coding.title[1:]} coding of {factor.name}"
     if len(factor.levels) > scenes.MOST_LABELLED:
-        maps = still(context, ("coding", factor.name), lambda: scenes.coding(factor))
+        maps = still(context, ("coding", factor.name), lambda: scenes.coding(factor, fit))
     else:
         prefix = factor.variable.label
         matrix = _heat_table("Coding matrix", "Level", coding.coding_matrix(factor), prefix)
-        weights = _heat_table("What each coefficient estimates", "Coefficient", coding.coding_comparisons(factor), "\0")
+        weights = _heat_table(
+            "What each coefficient estimates", "Coefficient", coding.coding_comparisons(factor, fit), "\0"
+        )
         maps = ui.box(
             "split",
             ui.box("stack", ui.text("The columns that each level gets", "muted"), matrix),

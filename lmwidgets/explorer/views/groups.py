@@ -156,7 +156,7 @@ def means(context: Context) -> ui.Node:
         headings.append("Letters")
         rows = [[*cells, marks.text.flat[at]] for cells, at in zip(rows, shown, strict=True)]
     table = ui.table("Adjusted means", headings, rows, worded)
-    remarks = ui.notes(adjusted.cautions, "refusal"), ui.notes(adjusted.notes)
+    remarks = ui.notes(adjusted.cautions, "refusal"), ui.notes([*adjusted.notes, *(marks.notes if marks else ())])
     return ui.card("Adjusted means", ui.box("split", table, plot), *remarks, controls=[*controls, pager])
 
 
@@ -180,7 +180,9 @@ def pairwise(context: Context) -> ui.Node:
     if pairs is None:
         return ui.card("Comparisons", ui.working("Comparing the levels…"), controls=[menus["adjust"]])
     body, pager = _differences(context, "Pairwise comparisons", asked, pairs)
-    return ui.card("Comparisons", body, ui.notes(pairs.notes), controls=[menus["adjust"], pager])
+    return ui.card(
+        "Comparisons", body, ui.notes([*pairs.notes, pairs.adjustment_note]), controls=[menus["adjust"], pager]
+    )
 
 
 def boxes(context: Context) -> ui.Node:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from lmwidgets.errors import ModelError
@@ -43,6 +44,9 @@ def _written(report: Report) -> ui.Node:
 
 def scripts(context: Context) -> ui.Node:
     fit, parts = context.fit, []
+    if context.layout.is_saved and fit.spec.search:
+        # A page does not hold what a search rejected, so its code goes straight to the chosen terms.
+        fit = context.now("without the search", lambda: context.fit.refit(replace(context.spec, search=None)))
     for language, title in _LANGUAGES.items():
         try:
             text = context.later(("code", language), partial(code, fit, language), cost.of_reading_rows(fit))

@@ -175,12 +175,13 @@ def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
         level = factor.settings.reference if coding.reference is None else factor.levels[coding.reference]
         shown = level if level in factor.levels else factor.levels[0]
         menu = ui.select(f"Reference level of {name}", factor.levels, shown or "", ["reference", name])
-        menu["text"] = "left out" if coding.name == "sum" else "reference"
-        yield menu | {"off": f"{coding.name} coding has no reference level" if coding.reference is None else ""}
+        menu["text"] = CODINGS[coding.name].reference_title if coding.name in CODINGS else "reference"
+        yield menu | {"off": f"{coding.title} coding has no reference level" if coding.reference is None else ""}
     if context.offers("coding"):
-        yield ui.select(
-            f"Coding of {name}", dict.fromkeys([*CODINGS, coding.name]), coding.name, ["coding", name], "coding"
-        )
+        options = [(key, scheme.title, scheme.why_not(factor) or "") for key, scheme in CODINGS.items()]
+        if coding.name not in CODINGS:
+            options.append((coding.name, coding.title, ""))
+        yield ui.select(f"Coding of {name}", options, coding.name, ["coding", name], "coding")
 
 
 def _interactions(context: Context, query: str) -> list[Term]:
