@@ -43,8 +43,8 @@ class Predictors:
                 self.factors[name] = Factor.arrange(plain(name), levels, fit.spec.settings(name))
         self.numbers = [name for name in self.names if name not in self.factors]
         # Factors that also enter through an expression, such as I(g == 'a'), cannot simply be averaged.
-        inside = {name for v in fit.formula.variables if not self._is_own(v) for name in v.columns}
-        self._entangled = [name for name in self.factors if name in inside]
+        inside = {name for v in fit.formula.variables if not self.is_own(v) for name in v.columns}
+        self.entangled = [name for name in self.factors if name in inside]
 
     @staticmethod
     def of(fit: Fit) -> Predictors:
@@ -73,7 +73,8 @@ class Predictors:
     def equal_weights(self) -> Averaging:
         return Averaging(self.sample, self.groups, self.outers)
 
-    def _is_own(self, variable: Variable) -> bool:
+    def is_own(self, variable: Variable) -> bool:
+        """Whether a variable is one of the factors itself, and not something made of it."""
         return variable.column in self.factors and self.factors[variable.column].variable == variable
 
     def name(self, given: object) -> str:
@@ -151,7 +152,7 @@ class Predictors:
         numbers |= {name: mixtures[name] @ self.two_valued[name].values for name in averaged if name in numbers}
         point = _Point(self, numbers, mixtures, count)
         # Weights on the levels of a factor that is inside an expression are taken level by level too.
-        mixed = [name for name in self._entangled if name in settings and np.asarray(settings[name]).dtype.kind == "f"]
+        mixed = [name for name in self.entangled if name in settings and np.asarray(settings[name]).dtype.kind == "f"]
         matrix = np.ones((self.design.width, count))
         with np.errstate(invalid="ignore"):
             for block in self.design.terms:
@@ -164,7 +165,7 @@ class Predictors:
         """A term's averaged groups, if the average of the term is not simply the term at their averages."""
         involved = [variable for variable in block.term if not averaged.isdisjoint(variable.columns)]
         uses = [name for variable in involved for name in variable.columns if name in averaged]
-        is_linear = all(self._is_own(v) or (self._is_numeric(v) and _is_linear(v.expr)) for v in involved)
+        is_linear = all(self.is_own(v) or (self._is_numeric(v) and _is_linear(v.expr)) for v in involved)
         is_product = len(involved) < 2 or (len(set(uses)) == len(uses) and averaging.are_independent(uses))
         return () if is_linear and is_product else tuple(dict.fromkeys(uses))
 
@@ -201,7 +202,7 @@ class _Point:
     def columns_of(self, block: Block) -> Floats:
         predictors = self.predictors
         rows = Rows(predictors.sample, self, slice(None), self.count)
-        own = {v: self.mixtures[v.columns[0]] for v in block.term if predictors._is_own(v)}
+        own = {v: self.mixtures[v.columns[0]] for v in block.term if predictors.is_own(v)}
         return cross([predictors.design._values(part, rows, own) for part in block.parts])
 
 
@@ -228,7 +229,7 @@ def _over_cells(
 ) -> Any:
     predictors = point.predictors
     # A term is linear in the weights of a plain factor, so the largest of those needs no loop.
-    plain_factors = [name for name in names if name in predictors.factors and name not in predictors._entangled]
+    plain_factors = [name for name in names if name in predictors.factors and name not in predictors.entangled]
     largest = max(plain_factors, key=lambda name: len(predictors.factors[name].levels), default=None)
     looped = [name for name in names if name != largest]
     joint = averaging.shares((*looped, largest) if largest else names, given)

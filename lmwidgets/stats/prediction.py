@@ -21,7 +21,7 @@ from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
 from lmwidgets.stats.groups.axes import level_position
-from lmwidgets.stats.inference import Estimates
+from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.influence import leverage_summary
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.values import read_number as read_number
@@ -33,6 +33,7 @@ _NEGLIGIBLE = 1e-12  # of the residual variance
 
 def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.DataFrame:
     is_new_row = one_of("interval", interval or "confidence", ("confidence", "prediction")) == "prediction"
+    check_level(level)
     if frame is None:
         index, chunks = row_index(fit), list(fit.sample.chunks())
     else:
@@ -53,9 +54,12 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
         df = _df(fit, rows, ~np.isnan(error)) if interval and fit.has_own_df else np.full(rows.count, np.nan)
         pieces.append([np.where(known, fit.fitted(rows), np.nan), error, df])
     estimate, error, df = np.concatenate(pieces, axis=1)
-    predictions = Estimates(estimate, error, df if fit.has_own_df else fit.df_resid, fit.has_own_df)
-    table = predictions.table(index, level, tests=False)
-    return noted(table if interval else table[["estimate", "std_error"]], _gap_notes(fit, estimate, error))
+    if interval:
+        predictions = Estimates(estimate, error, df if fit.has_own_df else fit.df_resid, fit.has_own_df)
+        table = predictions.table(index, level, tests=False)
+    else:
+        table = pd.DataFrame({"estimate": estimate, "std_error": error}, index=index)
+    return noted(table, _gap_notes(fit, estimate, error))
 
 
 def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
@@ -71,7 +75,9 @@ def _df(fit: Fit, rows: Rows, is_wanted: Bools) -> Floats:
     df = np.full(rows.count, np.nan)
     for start, piece in zip(range(0, rows.count, fit.chunk), rows.pieces(fit.chunk), strict=True):
         wanted = np.flatnonzero(is_wanted[start : start + fit.chunk])
-        df[start + wanted] = fit.df(fit.design.matrix(piece).T[wanted])
+        # Each costs a sum over the clusters, and where the predictors are factors most rows repeat.
+        distinct, which = np.unique(fit.design.matrix(piece).T[wanted], axis=0, return_inverse=True)
+        df[start + wanted] = np.broadcast_to(fit.df(distinct), len(distinct))[which.ravel()]
     return df
 
 

@@ -148,8 +148,8 @@ def interaction(fit: Fit, result: Means, level: float) -> Scene:
     panel = Panel(
         "", Axis.of_names(result.names[-1], result.labels[-1]), Axis(result.response, reach=room), marks, shape=0.66
     )
-    kind = "geometric means" if result.is_back_transformed else "means"
-    caption = f"Fitted cell {kind} with {percent(level)} intervals{_held(result.held)}."
+    kind = "geometric means" if result.is_back_transformed else "cell means"
+    caption = f"Fitted {kind} with {percent(level)} intervals{_held(result.held)}."
     predictors, (lines, along) = Predictors.of(fit), result.names[-2:]
     is_nested = {lines, along} & predictors.equal_weights.nest_of.keys()
     if lines not in predictors.partners(along) and not is_nested:

@@ -28,7 +28,10 @@ def profiler(fit: Fit, profile: Profile, names: Sequence[str], level: float) -> 
     observed = fit.observed(fit.sample.rows(fit.sample.probe))
     reach = (float(observed.min()), float(observed.max()))
     panels = [_panel(fit, profile, name, Axis(fit.response.label, reach=reach), level) for name in names]
-    return Scene("Profiler", panels, caption=f"Fitted means with {percent(level)} confidence intervals.", same_y=True)
+    caption = f"Fitted means with {percent(level)} confidence intervals."
+    if Predictors.of(fit).outers:
+        caption += " Of nested factors, only the levels that occur with the other settings are drawn."
+    return Scene("Profiler", panels, caption=caption, same_y=True)
 
 
 def _panel(fit: Fit, profile: Profile, name: str, response: Axis, level: float) -> Panel:

@@ -206,3 +206,11 @@ def test_proportional_weights_adjust_outer_levels_for_a_crossed_factor():
     shifted = DATA.assign(y=DATA.y + 100 * (DATA.g == "v"))
     before, after = (lmw.lm("y ~ region / site + g", d).pairwise("region", **PROPORTIONAL) for d in (DATA, shifted))
     assert after.estimate.item() == pytest.approx(before.estimate.item())
+
+
+@pytest.mark.parametrize("cov", ["CR2", "HC1"])
+def test_clustered_predictions_pass_over_rows_with_a_gap(cov):
+    model = lmw.lm("y ~ g + x", DATA, cluster="plot", cov=cov)
+    table = model.predict({"g": ["u", "v", "u"], "x": [1, np.nan, 1]})
+    assert table.df.isna().tolist() == [False, True, False] and table.df[0] == table.df[2]
+    assert model.predict({"g": "u", "x": np.nan}).isna().all(axis=None)
