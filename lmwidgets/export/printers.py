@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from lmwidgets import limits
 from lmwidgets.data.column import Labels, Numbers
 from lmwidgets.data.table import Table
+from lmwidgets.errors import ModelError
 from lmwidgets.export.literals import number, string
 from lmwidgets.spec.evaluate import Evaluator, literal_for
 from lmwidgets.spec.functions import Code, Function, function_of
@@ -105,6 +107,9 @@ class PythonPrinter(_Foreign):
         values = f"{self.test(expr, within=ATOM)}.astype(float)"
         if not self.may_be_missing(expr):
             return values
+        # The guard against gaps repeats the test, so each test nested inside another multiplies the code.
+        if len(values) > limits.TEXT_LENGTH:
+            raise ModelError("The subset nests too many tests for pandas code. Compute it as a column first.")
         holds, fails = (self.test(expr, outcome, _MaskBinding.OPERAND) for outcome in (True, False))
         return f"{values}.where({holds} | {fails})"
 

@@ -89,3 +89,9 @@ def test_nested_functions_do_not_multiply_the_code():
     model = lmw.lm(f"y ~ poly({'scale(' * 25}x{')' * 25}, 2)", FRAME)
     assert len(model.code("python")) < 5000
     check_python(model, FRAME)
+
+
+def test_tests_nested_past_what_pandas_code_can_hold_are_refused():
+    model = lmw.lm("y ~ x", FRAME, subset="(" * 14 + "log(abs(x)) > 0" + ") + x > 0" * 14)
+    with pytest.raises(lmw.ModelError, match="nests too many"):
+        model.code("python")
