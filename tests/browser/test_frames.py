@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 import lmwidgets as lmw
-from tests.browser.screen import control, estimate, expect, in_sight, press
+from tests.browser.screen import control, estimate, expect, in_sight
 
 START = """async ([script, screen]) => {
   const widget = (await import(URL.createObjectURL(new Blob([script], {type: "text/javascript"})))).default();
@@ -45,7 +45,7 @@ def test_presentation_mode_enlarges_in_place(framed):
     frame = framed()
     before = frame.locator(".lmw").bounding_box()["height"]
     assert 420 <= before <= 680
-    press(frame, "Presentation mode")
+    control(frame, "Presentation mode").click()
     expect(frame.locator(".lmw")).to_have_css("font-size", "14px")
     frame.wait_for_function("before => innerHeight > before", arg=before)
     assert in_sight(control(frame, "Leave presentation mode"))

@@ -19,9 +19,15 @@ export function MessageBar() {
   const selection = root.selection?.type === "card" ? root.selection : null;
   const drafts = [...scope.drafts.values()];
   const hasMessage = Boolean(error || link.status || root.notice || scope.remark || drafts.length);
-  const isEmpty = !hasMessage && !root.toolbar && !selection && !notes.length;
+  const isBare = !root.toolbar && !selection && !notes.length;
   return (
-    <div class={classes("bar", isEmpty && "empty", (hasMessage || notes.length > 0) && "speaking")}>
+    <div
+      class={classes(
+        "bar",
+        isBare && (hasMessage ? "passing" : "empty"),
+        (hasMessage || notes.length > 0) && "speaking",
+      )}
+    >
       <div class="lmw-bar-line">
         {root.toolbar && <View node={root.toolbar} />}
         {selection && (
