@@ -30,7 +30,7 @@ export function Sampled({ node }: { node: nodes.Figures }) {
   if (!node.status) return null;
   return (
     <p class="lmw-rough">
-      {node.status} {link.isBusy && "Drawing all of them…"}
+      {node.status} {link.isBusy && <span>Drawing all of them…</span>}
     </p>
   );
 }
