@@ -34,10 +34,20 @@ def test_shares_of_the_rows_add_up_to_the_whole_fit(frame):
 
 
 @pytest.mark.parametrize("row", [150, 250, 350])
-def test_a_refusal_comes_out_of_any_share(frame, row):
+def test_a_row_with_leverage_one_is_seen_in_any_share(frame, row):
     frame.loc[row, "g"] = "alone"
-    with pytest.raises(lmw.ModelError, match=f"row {row} has leverage 1"):
-        lmw.lm("y ~ x + g", frame, cov="HC3").coefficients()
+    errors = lmw.lm("y ~ x + g", frame, cov="HC3").coefficients()["std_error"]
+    assert list(errors.index[errors.isna()]) == ["g[T.alone]"]
+
+
+@pytest.mark.parametrize("failing", [0, 1, 2])
+def test_a_refusal_comes_out_of_any_share(failing):
+    def work(items):
+        if failing in items:
+            raise lmw.ModelError(f"item {failing}")
+
+    with pytest.raises(lmw.ModelError, match=f"item {failing}"):
+        parallel.in_shares(work, range(9), threads=3)
 
 
 def test_every_share_sees_that_the_work_is_abandoned():
