@@ -21,9 +21,9 @@ def test_toggle_relevel_recode_and_undo(notebook):
     control(page, "flipper:species").check()
     expect(control(page, "Formula")).to_have_value("mass ~ flipper + species + flipper:species")
     assert picture(page, "ANCOVA") != parallel
+    expect(page.locator(".lmw-ghost").first).to_be_visible()
     control(page, "flipper").uncheck()
     expect(control(page, "Formula")).to_have_value("mass ~ species")
-    expect(page.locator(".lmw-ghost").first).to_be_visible()
 
     control(page, "Reference level of species").select_option("Gentoo")
     expect(estimate(page, "species[T.Adelie]")).to_have_text("−1375")

@@ -81,10 +81,10 @@ def test_the_saved_page_works_offline(page, penguins, tmp_path):
     expect(estimate(page, "flipper")).to_have_text("40.71")
 
     control(page, name).check()
+    expect(page.locator(".lmw-ghost").first).to_be_visible()
     control(page, "Reference level of species").select_option("Gentoo")
     expected = explorer.model.update(f". ~ . + `{name}`", reference={"species": "Gentoo"}).coefficients()["estimate"]
     expect(estimate(page, "species[T.Adelie]")).to_have_text(f"{expected['species[T.Adelie]']:.1f}".replace("-", "−"))
-    expect(page.locator(".lmw-ghost").first).to_be_visible()
     expect(page.locator('[title="not in this saved page"]').first).to_be_visible()
     press(page, "Undo")
     press(page, "Undo")
