@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+
+
+class Memo:
+    """For an object that keeps small results by key. Like `memoized_property`, it takes no lock."""
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        results = self.__dict__.setdefault("_results", {})
+        return results[key] if key in results else results.setdefault(key, make())
 
 
 class memoized_property(Generic[T]):
@@ -26,3 +34,12 @@ class memoized_property(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         return instance.__dict__.setdefault(self._name, self._compute(instance))
+
+
+def without_memos(owner: object) -> dict[str, Any]:
+    """An object's attributes, without the results that it remembers."""
+    return {
+        name: value
+        for name, value in vars(owner).items()
+        if name != "_results" and not isinstance(getattr(type(owner), name, None), memoized_property)
+    }

@@ -80,6 +80,14 @@ def p_clause(value: Real) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {fixed(value, 3)}"
 
 
+def f_clause(f: Real, df: Real, df_resid: Real, p: Real) -> str:
+    return f"F({degrees(df)}, {degrees(df_resid)}) = {statistic(f)}, {p_clause(p)}"
+
+
+def statistic(value: Real) -> str:
+    return number(value) if abs(float(value)) >= 1e6 else fixed(value, 2)
+
+
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
 

@@ -15,7 +15,7 @@ from lmwidgets.arrays import Bools, Floats, Index, Ints
 from lmwidgets.data import values
 from lmwidgets.data.labels import LARGEST_EXACT_INTEGER, in_order
 from lmwidgets.data.labels import label_of as label_of
-from lmwidgets.data.suspicion import misread_text
+from lmwidgets.data.misread import misread_text
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.memo import memoized_property
 from lmwidgets.wording import clip

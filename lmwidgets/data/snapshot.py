@@ -36,7 +36,7 @@ def snapshot_of(frame: Any) -> Snapshot:
     if isinstance(frame, Mapping):
         frame = _from_dict(frame)
     if isinstance(frame, pd.DataFrame):
-        return _Pandas(frame)
+        return PandasSnapshot(frame)
     import narwhals as nw
 
     return _Lazy(frame) if nw.dependencies.is_polars_lazyframe(frame) else _Foreign(frame)
@@ -55,7 +55,7 @@ def _from_dict(columns: Mapping[Any, Any]) -> pd.DataFrame:
     return frame
 
 
-class _Pandas(Snapshot):
+class PandasSnapshot(Snapshot):
     def __init__(self, frame: pd.DataFrame) -> None:
         if frame.empty:
             raise ModelError(_EMPTY)

@@ -13,9 +13,9 @@ from cachetools import LRUCache
 from lmwidgets import limits
 from lmwidgets.arrays import Index
 from lmwidgets.data.column import Column, Labels, label_of, too_many_levels, typed
+from lmwidgets.data.misread import misread_header
 from lmwidgets.data.new_data import typed_like
-from lmwidgets.data.snapshot import Snapshot, snapshot_of
-from lmwidgets.data.suspicion import misread_header
+from lmwidgets.data.snapshot import PandasSnapshot, Snapshot, snapshot_of
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.memo import memoized_property
 
@@ -76,6 +76,11 @@ class Table:
         if self._like and name in self._like.position_of:
             return typed_like(self._like[name], series)
         return typed(name, series)
+
+    @property
+    def has_index(self) -> bool:
+        """Whether the rows have labels of their own, as only a pandas frame's do."""
+        return isinstance(self._snapshot, PandasSnapshot)
 
     def require(self, name: object) -> str:
         """The column that `name` means, or an error."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lmwidgets import limits
 from lmwidgets.data.column import Labels, Numbers
-from lmwidgets.data.suspicion import UNNAMED
+from lmwidgets.data.misread import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 

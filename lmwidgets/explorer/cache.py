@@ -15,7 +15,7 @@ from cachetools import LRUCache
 from lmwidgets.data.table import Table
 from lmwidgets.explorer.state import ModelKey, SearchRequest, State, Visit
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.fit_stats import fit_stats
+from lmwidgets.fitting import fit_model
 
 ABSENT: Any = object()  # since a result may itself be None
 
@@ -83,7 +83,7 @@ class FitCache:
         with self._lock:
             entry = self._recent.get(model) or self._pinned.get(model)
         if entry is None:
-            entry = Entry(Fit(self._tables[model.table], model.spec))
+            entry = Entry(fit_model(self._tables[model.table], model.spec))
             with self._lock:
                 entry = self._recent.setdefault(model, entry)
         return entry
@@ -94,7 +94,7 @@ class FitCache:
     def visit(self, model: ModelKey) -> Visit:
         """Fit a model, and sum it up for the trail."""
         fit = self.fit(model)
-        rows, aic = fit.inclusion.rows, fit_stats(fit)["aic"]
+        rows, aic = fit.inclusion.rows, fit.measures()["aic"]
         digest = "" if rows is None else hashlib.sha1(rows.bits, usedforsecurity=False).hexdigest()
         return Visit(model, fit.n, aic if math.isfinite(aic) else None, digest)
 

@@ -11,14 +11,9 @@ from lmwidgets.stats.groups.classical import sole_factor
 Need = Callable[[Fit], bool]
 
 
-def least_squares(fit: object) -> bool:
-    """Sums of squares, and all that is made of them."""
-    return isinstance(fit, Fit)
-
-
 def residual_variation(fit: Fit) -> bool:
     """A perfect fit has none."""
-    return fit.rss > 0
+    return not fit.is_exact
 
 
 def a_factor(fit: Fit) -> bool:

@@ -14,6 +14,7 @@ from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.layout import Layout
 from lmwidgets.explorer.state import State
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.spec.formula import Formula
 from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Variable, plain
@@ -38,7 +39,7 @@ def page_contents(state: State, fit: Fit, layout: Layout, labels: bool) -> PageC
     table = Table(frame if labels else frame.reset_index(drop=True))
 
     cache = FitCache(_CACHE_SLOTS)
-    model = cache.adopt(Fit(table, _confined(spec, fit.table, names)))
+    model = cache.adopt(fit_model(table, _confined(spec, fit.table, names)))
     forms = {name: form for name, form in state.forms.items() if offered.issuperset(form[0].columns)}
     settings = {key: value for key, value in state.settings.items() if key != "search"}  # a page has no search box
     page_layout = replace(
@@ -97,4 +98,4 @@ def _anonymised(search: Search | None, names: Collection[str], stand_ins: dict[V
         return Formula(shown(formula.response), terms, formula.intercept)
 
     start = Spec(rewritten(search.start.formula), search=_anonymised(search.start.search, names, stand_ins))
-    return replace(search, arguments=(), start=start, chosen=rewritten(search.chosen), steps=())
+    return replace(search, arguments=(), start=start, chosen=rewritten(search.chosen))

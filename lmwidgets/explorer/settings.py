@@ -6,12 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from lmwidgets.errors import ModelError, one_of, unknown
+from lmwidgets.fit.measures import CRITERIA, RANKINGS
 from lmwidgets.plots.scenes.groups import ADJUSTMENT_NAMES
-from lmwidgets.stats.fit_stats import CRITERIA
 from lmwidgets.stats.groups.grid import WEIGHTS
 from lmwidgets.stats.inference import ALTERNATIVES
 from lmwidgets.stats.selection.stepwise import DIRECTIONS
-from lmwidgets.stats.selection.subsets import RANKINGS
 
 SettingValue = str | bool | int | float
 

@@ -27,12 +27,10 @@ class ModelKey:
     table: int  # which of the session's tables
     spec: Spec
     formula_text: str
-    path: tuple[str, ...]  # the formulas through which a search arrived here
 
     @staticmethod
     def of(table: int, spec: Spec) -> ModelKey:
-        steps = spec.search.steps if spec.search else ()
-        return ModelKey(table, spec, spec.formula.text, tuple(step.spec.formula.text for step in steps))
+        return ModelKey(table, spec, spec.formula.text)
 
     def __hash__(self) -> int:
         return hash((self.table, self.formula_text))  # a Spec's hash would walk every term on each click

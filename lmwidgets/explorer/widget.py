@@ -14,8 +14,8 @@ import anywidget
 import pandas as pd
 import traitlets
 
+from lmwidgets.data.misread import misread_header
 from lmwidgets.data.rowset import RowSet
-from lmwidgets.data.suspicion import misread_header
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
@@ -27,7 +27,8 @@ from lmwidgets.explorer.session import Session
 from lmwidgets.explorer.state import ModelKey
 from lmwidgets.explorer.views import TABS
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.foreign import fit_of
+from lmwidgets.fitting import fit_model
+from lmwidgets.foreign import fit_of
 from lmwidgets.model import Model
 from lmwidgets.spec.options import Options, make_spec, rows_labelled
 from lmwidgets.spec.terms import plain
@@ -78,7 +79,7 @@ def explore(
         if data is None:
             raise ModelError("A formula needs a frame: explore(formula, frame).")
         table = Table(data)
-        session = Session(Fit(table, make_spec(table, source, options)))
+        session = Session(fit_model(table, make_spec(table, source, options)))
     elif data is not None or (options and isinstance(source, Explorer)):
         raise ModelError("Only a formula takes a frame, and an explorer that is shared takes no model options.")
     elif isinstance(source, Explorer):
@@ -88,7 +89,7 @@ def explore(
         session = Session(fit.refit(make_spec(fit.table, None, options, fit.spec)) if options else fit)
     else:
         table = Table(source)
-        session = Session(Fit(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
+        session = Session(fit_model(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
         session.state = replace(
             session.state, notice="The response is a first guess. Choose yours, then tick some predictors."
         )

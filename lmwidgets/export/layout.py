@@ -72,20 +72,20 @@ def suits_r(fit: Fit, blocks: Sequence[Block]) -> bool:
 
 def r_tolerance(fit: Fit) -> float:
     """A tolerance under which R's lm keeps every column that this model keeps."""
-    solution = fit.solution
-    least = np.min(np.abs(solution.r[:, solution.kept].diagonal()) / solution.norms[solution.kept])
+    decomposition = fit.decomposition
+    least = np.min(np.abs(decomposition.r[:, decomposition.kept].diagonal()) / decomposition.norms[decomposition.kept])
     return min(R_TOLERANCE, float(f"1e{int(np.floor(np.log10(least))) - 1}"))
 
 
 def r_finds_aliasing(fit: Fit) -> bool:
     """Whether rounding leaves so little of each aliased column that R is sure to drop it."""
-    solution = fit.solution
-    noise = solution.norms * np.maximum(solution.precision, 1e-14)
-    left = noise[solution.aliased] + noise[solution.kept] @ np.abs(solution.dependencies)
-    return bool(np.all(left <= r_tolerance(fit) * solution.norms[solution.aliased]))
+    decomposition = fit.decomposition
+    noise = decomposition.norms * np.maximum(decomposition.precision, 1e-14)
+    left = noise[decomposition.aliased] + noise[decomposition.kept] @ np.abs(decomposition.dependencies)
+    return bool(np.all(left <= r_tolerance(fit) * decomposition.norms[decomposition.aliased]))
 
 
 def condition_number(fit: Fit, scaled: bool = False) -> float:
-    solution = fit.solution
-    columns = solution.r[:, solution.kept]
-    return float(np.linalg.cond(columns / solution.norms[solution.kept] if scaled else columns))
+    decomposition = fit.decomposition
+    columns = decomposition.r[:, decomposition.kept]
+    return float(np.linalg.cond(columns / decomposition.norms[decomposition.kept] if scaled else columns))

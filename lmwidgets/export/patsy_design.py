@@ -74,7 +74,7 @@ def design_info(fit: Fit) -> Any:
             label += "′"
         taken.add(label)
         terms[_Term(label, factors)] = _subterms(fit, block, columns)
-    return patsy.DesignInfo([fit.design.names[column] for column in fit.solution.kept], infos, terms)
+    return patsy.DesignInfo([fit.design.names[column] for column in fit.decomposition.kept], infos, terms)
 
 
 def _evaluated(fit: Fit, part: Part, column: int) -> _Evaluated:

@@ -9,24 +9,30 @@ from lmwidgets.arrays import Floats
 from lmwidgets.export.document import Document, Heading, Paragraph, TextTable
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.term_tests import Anova
 from lmwidgets.spec.expression import as_text
-from lmwidgets.stats.anova import Anova, analyse
+from lmwidgets.spec.functions import function_of
+from lmwidgets.stats.anova import analyse
 from lmwidgets.stats.coefficients import coefficient_estimates
-from lmwidgets.stats.fit_stats import fit_stats, overall_test
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.notes import cautions
 from lmwidgets.stats.selection.history import search_history
-from lmwidgets.wording import MISSING, count, degrees, fixed, interval, listing, number, p_clause, p_value, percent
+from lmwidgets.wording import (
+    MISSING,
+    count,
+    degrees,
+    f_clause,
+    interval,
+    listing,
+    number,
+    p_value,
+    percent,
+    statistic,
+)
 
 # With more than this many, the text leaves terms and coefficients to the tables.
 _IN_WORDS = 8
-_LEARNED = {
-    "scale": "scale() subtracts the mean and divides by the standard deviation of the rows analysed.",
-    "center": "center() subtracts the mean of the rows analysed.",
-    "poly": "poly() gives polynomials that are orthogonal on the rows analysed.",
-    "log": "log() is the natural logarithm.",
-}
 
 
 def report_document(fit: Fit, level: float = 0.95) -> Document:
@@ -53,16 +59,13 @@ def _were(amount: int) -> str:
 
 
 def _model(fit: Fit) -> Iterator[str]:
-    formula, weights = fit.formula, fit.spec.weights
-    method = f"weighted least squares, with {weights} as precision weights" if weights else "ordinary least squares"
-    yield f"We fitted the linear model {formula.text} by {method}."
-    if not formula.terms:
-        yield f"Its intercept estimates the {'weighted ' * bool(weights)}mean of {fit.response.label}."
+    formula = fit.formula
+    yield from fit.method()
     if not formula.intercept:
         yield "It has no intercept."
     nodes = [node for variable in (fit.response, *formula.variables) for node in variable.expr.walk()]
-    used = {node.op for node in nodes if node.op != "poly" or not node.value[1]}
-    yield from (f"The function {words}" for op, words in _LEARNED.items() if op in used)
+    definitions = (function.definition(node) for node in nodes if (function := function_of(node)))
+    yield from (f"The function {words}" for words in dict.fromkeys(definitions) if words)
     for unit, words in (("date", "days since 1 January 1970"), ("duration", "days")):
         measured = [v for v in (fit.response, *formula.variables) if v not in fit.design.factors]
         columns = dict.fromkeys(name for variable in measured for name in variable.columns)
@@ -110,7 +113,7 @@ def _rows(fit: Fit) -> Iterator[str]:
 
 def _inference(fit: Fit, level: float) -> Iterator[str]:
     spec = fit.spec
-    if not fit.rss:
+    if fit.is_exact:
         return
     df = f"{count(fit.df_resid, 'residual degree')} of freedom"
     tests = "Wald F tests with the same covariance" if fit.is_robust else "F tests"
@@ -123,8 +126,7 @@ def _inference(fit: Fit, level: float) -> Iterator[str]:
     elif fit.is_robust:
         yield f"Standard errors were heteroskedasticity-consistent ({spec.cov})."
     else:
-        variance = "variance inversely proportional to the weights" if spec.weights else "constant variance"
-        yield f"Standard errors assume independent errors with {variance}."
+        yield fit.assumptions()
     yield (
         f"Coefficients have two-sided t tests and {percent(level)} confidence intervals on {df}, with no adjustment "
         "for multiple comparisons."
@@ -133,35 +135,9 @@ def _inference(fit: Fit, level: float) -> Iterator[str]:
         yield f"Each term was tested after all others that do not contain it (Type II {tests})."
 
 
-def _f_clause(f: float, df: int, df_resid: float, p: float) -> str:
-    return f"F({df}, {degrees(df_resid)}) = {_statistic(f)}, {p_clause(p)}"
-
-
-def _statistic(value: float) -> str:
-    return number(value) if abs(value) >= 1e6 else fixed(value, 2)
-
-
 def _overall(fit: Fit) -> Iterator[str]:
-    stats, df = fit_stats(fit), fit.rank - fit.formula.intercept
-    if not fit.df_resid:
-        yield "The model has as many coefficients as rows, so it fits exactly and nothing can be tested."
-    elif not fit.rss:
-        yield "The model fits perfectly, to rounding error, so there are no tests or confidence intervals."
-    else:
-        if df:
-            weighted = "weighted " * bool(fit.spec.weights)
-            whole = "variance of" if fit.formula.intercept else "sum of squares about zero of"
-            r2 = f"{'R²' if fit.formula.intercept else 'uncentred R²'} = {fixed(stats['r2'], 3)}"
-            whole_test = overall_test(fit)
-            test = (
-                "" if whole_test.reason else f"; {_f_clause(whole_test.f, df, whole_test.df_resid, whole_test.p_value)}"
-            )
-            yield (
-                f"The model accounted for {fixed(100 * stats['r2'], 1)}% of the {weighted}{whole} {fit.response.label} "
-                f"({r2}, adjusted R² = {fixed(stats['adj_r2'], 3)}{test})."
-            )
-        yield f"The residual standard deviation was {number(fit.sigma)}{' at unit weight' * bool(fit.spec.weights)}."
-    if aliased := [fit.design.names[column] for column in fit.solution.aliased]:
+    yield from fit.goodness()
+    if aliased := [fit.design.names[column] for column in fit.decomposition.aliased]:
         yield (
             f"No estimate is possible for {listing(aliased)}, which {_were(len(aliased))} aliased with other columns; "
             "the other coefficients are those of the model without "
@@ -170,7 +146,7 @@ def _overall(fit: Fit) -> Iterator[str]:
 
 
 def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
-    if not tests or not fit.rss:
+    if not tests or fit.is_exact:
         return
     clauses, untested = [], []
     for at, block in enumerate(fit.design.terms):
@@ -178,8 +154,8 @@ def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
         if math.isnan(f):
             untested.append(block.label)
         else:
-            df_resid = tests["df_resid"][at] if fit.has_own_df else fit.df_resid
-            clauses.append(f"{_f_clause(f, int(df), df_resid, p)} for {block.label}")
+            df_resid = tests["df_resid"][at] if "df_resid" in tests else fit.df_resid
+            clauses.append(f"{f_clause(f, int(df), df_resid, p)} for {block.label}")
     if len(clauses) > _IN_WORDS:
         yield f"Table 2 gives the tests of the {len(clauses):,} terms."
     elif clauses:
@@ -189,7 +165,7 @@ def _terms(fit: Fit, tests: dict[str, Floats] | None) -> Iterator[str]:
 
 
 def _estimates(fit: Fit, columns: dict[str, Floats], level: float) -> Iterator[str]:
-    shown = fit.solution.kept[int(fit.formula.intercept and fit.rank > 1) :]
+    shown = fit.decomposition.kept[int(fit.formula.intercept and fit.rank > 1) :]
     yield "Table 1 gives the coefficients."
     # With aliasing, a coefficient may hold part of a dropped column, and so not mean what its name says.
     if len(shown) > _IN_WORDS or fit.rank < fit.design.width:
@@ -209,27 +185,22 @@ def _coefficient_table(fit: Fit, columns: dict[str, Floats], level: float) -> Te
     cells = {
         "Coefficient": fit.design.names,
         "Estimate": [number(estimate) for estimate in columns["estimate"]],
-        "SE": [number(error) if fit.rss else MISSING for error in columns["std_error"]],
+        "SE": [number(error) if not fit.is_exact else MISSING for error in columns["std_error"]],
         f"{percent(level)} CI": [_interval(columns, at) for at in range(fit.design.width)],
         **({"df": [degrees(df) for df in columns["df"]]} if fit.has_own_df else {}),
-        "t": [_statistic(t) for t in columns["t"]],
+        "t": [statistic(t) for t in columns["t"]],
         "p": [p_value(p) for p in columns["p_value"]],
     }
     return _table(f"Table 1. Coefficients of the model for {fit.response.label} (n = {fit.n:,}).", cells)
 
 
 def _anova_table(fit: Fit, tests: Anova) -> TextTable:
-    columns = tests.columns
-    cells = {
-        "Term": [*(block.label for block in fit.design.terms), "Residuals"],
-        "df": [f"{df:,}" for df in columns["df"]],
-        "Sum of squares": [number(value) for value in columns["sum_sq"]],
-        **({"Denominator df": [degrees(df) for df in columns["df_resid"]]} if fit.has_own_df else {}),
-        "F": [_statistic(f) for f in columns["f"]],
-        "p": [p_value(p) for p in columns["p_value"]],
-        "Partial η²": [fixed(share, 3) if fit.rss else MISSING for share in columns["partial_eta_sq"]],
-    }
-    return _table(" ".join([f"Table 2. Type II analysis of variance for {fit.response.label}.", *tests.notes]), cells)
+    labels = [block.label for block in fit.design.terms]
+    cells = {"Term": [*labels, "Residuals"] if tests.has_residuals else labels}
+    for name in tests.essential:
+        measure = fit.MEASURES[name]
+        cells[measure.label] = [(statistic if name == "f" else measure.show)(value) for value in tests.columns[name]]
+    return _table(" ".join([f"Table 2. Type II {tests.title} for {fit.response.label}.", *tests.notes]), cells)
 
 
 def _table(caption: str, columns: dict[str, list[str]]) -> TextTable:

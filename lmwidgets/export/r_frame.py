@@ -10,7 +10,7 @@ import pandas as pd
 
 from lmwidgets.arrays import Bools
 from lmwidgets.data.column import Column, Labels, Numbers, label_of
-from lmwidgets.data.suspicion import UNNAMED
+from lmwidgets.data.misread import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.export.literals import bracketed, r_vector, string

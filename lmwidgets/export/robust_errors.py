@@ -87,7 +87,7 @@ def withheld(fit: Fit) -> list[int]:
     """Among the coefficients that have an estimate, the positions of those that have no robust error."""
     if not (fit.is_robust and fit.df_resid):
         return []
-    return np.flatnonzero(np.isnan(coefficient_estimates(fit).std_error[fit.solution.kept])).tolist()
+    return np.flatnonzero(np.isnan(coefficient_estimates(fit).std_error[fit.decomposition.kept])).tolist()
 
 
 def python_arguments(fit: Fit) -> list[str]:
@@ -153,7 +153,7 @@ def r_tests(fit: Fit, clusters: str | None) -> list[str]:
         covariance = f'sandwich::vcovHC(fit, type = "{cov}")'
     lines.append(f"covariance <- {covariance}")
     if lone:
-        names = [string(fit.design.names[fit.solution.kept[at]]) for at in lone]
+        names = [string(fit.design.names[fit.decomposition.kept[at]]) for at in lone]
         lines += [
             *comment(f"The residuals cannot show how much these vary, so they have no error: {listing(names, 4)}."),
             f"lone <- {r_vector(str(at + 1) for at in lone)}",

@@ -11,7 +11,6 @@ import pandas as pd
 from lmwidgets import limits
 from lmwidgets.arrays import Bools, Ints
 from lmwidgets.data.column import label_of
-from lmwidgets.data.snapshot import _Pandas
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.export.literals import bracketed, python_literal, r_vector, string
@@ -23,7 +22,7 @@ _R_INTEGERS = 2**31  # larger row names are not read as whole numbers
 
 def has_labels(table: Table) -> bool:
     """polars and Arrow tables have no index."""
-    return isinstance(table._snapshot, _Pandas) and table.index.is_unique
+    return table.has_index and table.index.is_unique
 
 
 def shorter_list(keep: Bools) -> tuple[Bools, bool]:

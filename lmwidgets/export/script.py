@@ -157,7 +157,7 @@ class Script(ABC):
     def matrix_columns(self) -> Iterator[tuple[str, str]]:
         """The name and the arithmetic of each column that has an estimate, but for the intercept."""
         design = self.fit.design
-        for column in self.fit.solution.kept.tolist():
+        for column in self.fit.decomposition.kept.tolist():
             block = design.block_of[column]
             if pieces := [self._piece(*pair) for pair in zip(block.parts, block.positions(column), strict=True)]:
                 yield design.names[column], " * ".join(pieces)
@@ -178,7 +178,7 @@ class Script(ABC):
         return comment(" ".join(search_history(self.spec)))
 
     def note_aliased(self) -> None:
-        if aliased := [string(self.fit.design.names[column]) for column in self.fit.solution.aliased]:
+        if aliased := [string(self.fit.design.names[column]) for column in self.fit.decomposition.aliased]:
             self.lines.append(f"# Aliased, and so left out: {listing(aliased, 4)}.")
 
 

@@ -46,7 +46,7 @@ def _check_size(fit: Fit) -> None:
 
 
 class _Solved:
-    """What a statsmodels model has after from_formula() and fit(), but from our evaluator and our solution.
+    """What a statsmodels model has after from_formula() and fit(), but from our evaluator and our decomposition.
 
     Its own pseudo-inverse loses rank on badly scaled columns.
     """
@@ -63,7 +63,7 @@ class _Solved:
     def pinv_wexog(self) -> Floats:
         """As large as the model matrix, and needed only for influence and other covariances."""
         if self._pseudo_inverse is None:
-            inverse = self.source.solution.inverse
+            inverse = self.source.decomposition.inverse
             self._pseudo_inverse = np.empty(self.wexog.shape[::-1])
             for start in range(0, self.source.n, self.source.chunk):
                 rows = slice(start, start + self.source.chunk)
@@ -83,7 +83,7 @@ class WLS(_Solved, linear_model.WLS): ...
 
 
 def _model(fit: Fit) -> Any:
-    rows, kept = fit.sample.rows(), fit.solution.kept
+    rows, kept = fit.sample.rows(), fit.decomposition.kept
     matrix = fit.sample.gather(lambda chunk: fit.design.matrix(chunk)[kept], fit.chunk)
     exog = pd.DataFrame(matrix.T, row_index(fit), [fit.design.names[column] for column in kept], copy=False)
     endog = pd.Series(fit.observed(rows), exog.index, name=fit.response.label, copy=True)
@@ -93,7 +93,7 @@ def _model(fit: Fit) -> Any:
     else:
         model = OLS(endog, exog, hasconst=fit.formula.intercept)
     model.source, model.rank, model.formula = fit, fit.rank, fit.formula.text
-    model.normalized_cov_params = fit.solution.inverse @ fit.solution.inverse.T
+    model.normalized_cov_params = fit.decomposition.inverse @ fit.decomposition.inverse.T
     names = dict.fromkeys([*fit.formula.columns, *filter(None, (fit.spec.weights, fit.spec.cluster))])
     model.data.frame = fit.table.frame(list(names), rows.index)
     design = design_info(fit)
@@ -114,8 +114,8 @@ class _Results(linear_model.RegressionResults):
         if others:
             super().__init__(model, *others, **options)
             return
-        fit, kept = self._source, self._source.solution.kept
-        super().__init__(model, fit.beta[kept], model.normalized_cov_params, use_t=True)
+        fit, kept = self._source, self._source.decomposition.kept
+        super().__init__(model, fit.coefficients[kept], model.normalized_cov_params, use_t=True)
         if fit.is_robust:
             self.cov_type = "cluster" if fit.spec.cluster else fit.spec.cov
             self.cov_params_default = covariance(fit).to_numpy()[np.ix_(kept, kept)]
@@ -128,19 +128,19 @@ class _Results(linear_model.RegressionResults):
     @memoized_property
     def _coefficient_df(self) -> Floats:
         fit = self._source
-        return np.broadcast_to(coefficient_estimates(fit).df, fit.design.width)[fit.solution.kept]
+        return np.broadcast_to(coefficient_estimates(fit).df, fit.design.width)[fit.decomposition.kept]
 
     def _widened(self, combinations: Any) -> Floats:
         """With zeros for the aliased coefficients, which statsmodels does not have."""
         combinations = np.atleast_2d(combinations)
         widened = np.zeros((len(combinations), self._source.design.width))
-        widened[:, self._source.solution.kept] = combinations
+        widened[:, self._source.decomposition.kept] = combinations
         return widened
 
     @memoized_property
     def eigenvals(self) -> Floats:
-        solution = self._source.solution
-        return np.linalg.svd(solution.r[:, solution.kept], compute_uv=False) ** 2
+        decomposition = self._source.decomposition
+        return np.linalg.svd(decomposition.r[:, decomposition.kept], compute_uv=False) ** 2
 
     @property
     def f_pvalue(self) -> float:

@@ -77,7 +77,7 @@ def pinned_directions(fit: Fit, clusters: Clusters) -> list[Floats]:
         short: Floats = np.zeros((0, fit.rank))
         for rows in fit.sample.rows(clusters.members(cluster)).pieces(_ROWS_AT_ONCE):
             checkpoint()
-            short = np.vstack([short, fit.orthonormal.compressed(rows)])
+            short = np.vstack([short, fit.orthonormal.compressed(rows, fit.working_weights(rows))])
             if len(short) > fit.rank:
                 short = triangle(short)
         leverages, vectors = np.linalg.eigh(short @ short.T)

@@ -55,7 +55,7 @@ def cr2(fit: Fit, clusters: Clusters, pinned: list[Floats]) -> tuple[Floats, Sat
     free = np.eye(fit.rank)
     if pinned:
         free = np.linalg.qr(np.hstack(pinned), mode="complete")[0][:, sum(each.shape[1] for each in pinned) :]
-    width, moments = free.shape[1], Satterthwaite(free)
+    width, moments = free.shape[1], Satterthwaite(free, clusters.count)
     if not width:
         return np.zeros((fit.rank, 0)), moments
     if width > COMPRESSED_WIDTH and 3 * clusters.count * width**2 > limits.MATRIX_ELEMENTS:
@@ -63,12 +63,13 @@ def cr2(fit: Fit, clusters: Clusters, pinned: list[Floats]) -> tuple[Floats, Sat
             f"CR2 errors for {width:,} coefficients in {clusters.count:,} clusters are above the limit of "
             f"{limits.MATRIX_ELEMENTS // 3:,} for clusters × coefficients². Use cov='HC1', or fewer terms."
         )
-    columns = np.hstack([free, _overlaid(pinned, fit.rank)]) if fit.spec.weights else free
-    basis, most_rows = Linear(fit.design, fit.inverse @ columns), max(1, _ELEMENTS_AT_ONCE // columns.shape[1])
+    is_weighted = fit.working_weights(fit.sample.rows(slice(1))) is not None
+    columns = np.hstack([free, _overlaid(pinned, fit.rank)]) if is_weighted else free
+    basis, most_rows = Linear(fit.design, fit.r_inverse @ columns), max(1, _ELEMENTS_AT_ONCE // columns.shape[1])
     root: Floats = np.zeros((0, width))
     for batch in clusters.batches(most_rows, least_size=width):
         pieces = (_read(fit, basis, *piece) for piece in clusters.padded(batch, most_rows))
-        adjusted = _weighted(pieces, width) if fit.spec.weights else _unweighted(pieces)
+        adjusted = _weighted(pieces, width) if is_weighted else _unweighted(pieces)
         root = triangle(np.vstack([root, adjusted.scores]))
         moments.add(adjusted.own, adjusted.couplings)
     moments.close()
@@ -85,8 +86,9 @@ def _overlaid(pinned: list[Floats], rank: int) -> Floats:
 
 def _read(fit: Fit, basis: Linear, members: Ints, is_real: Floats) -> Piece:
     rows = fit.sample.rows(members.ravel())
-    weights = is_real if rows.weights is None else rows.weights.reshape(members.shape)
-    scale = is_real if rows.weights is None else is_real * np.sqrt(weights)
+    weights = fit.working_weights(rows)
+    weights = is_real if weights is None else weights.reshape(members.shape)
+    scale = is_real * np.sqrt(weights)
     q = basis(rows).reshape(-1, *members.shape) * scale
     return Piece(q.swapaxes(0, 1), fit.residuals(rows).reshape(members.shape) * scale, weights)
 

@@ -242,10 +242,10 @@ class Design:
         """The model matrix, transposed. `mixtures` replaces a factor's own levels by weights on them."""
         result = np.ones((self.width, rows.count))
         for block in self.terms:
-            result[block.span] = cross([self._values(part, rows, mixtures or {}) for part in block.parts])
+            result[block.span] = cross([self.part_values(part, rows, mixtures or {}) for part in block.parts])
         return result
 
-    def _values(self, part: Part, rows: Rows, mixtures: Mapping[Variable, Floats]) -> Floats:
+    def part_values(self, part: Part, rows: Rows, mixtures: Mapping[Variable, Floats]) -> Floats:
         if not part.factor:
             return np.atleast_2d(rows.values(part.variable))
         if part.variable in mixtures:

@@ -1,277 +1,268 @@
-"""A fitted model: what the tables, plots and exports take."""
+"""What a fit is, whatever its kind: all that the tables, plots and exports may ask of one."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Hashable
-from dataclasses import replace
-from typing import Any, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
-from lmwidgets.arrays import Bools, Floats, row_norms, triangle
-from lmwidgets.data.column import Labels
+from lmwidgets.arrays import Bools, Floats, row_norms
 from lmwidgets.data.table import Table
-from lmwidgets.errors import ModelError, unknown
-from lmwidgets.fit.compress import compressed
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.covariance import Covariance, JointTest, Sandwich, independent_hypotheses
 from lmwidgets.fit.design import Block, Design
 from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.linear import Linear
+from lmwidgets.fit.link import IDENTITY, Link
+from lmwidgets.fit.lookup import block_named, column_named
+from lmwidgets.fit.measures import COMMON_MEASURES, Measure
 from lmwidgets.fit.orthonormal import Orthonormal
 from lmwidgets.fit.robust import sandwich
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
-from lmwidgets.fit.satterthwaite import Satterthwaite
-from lmwidgets.fit.solve import solve
-from lmwidgets.fit.wald import JointTest, independent_hypotheses
-from lmwidgets.memo import memoized_property
-from lmwidgets.spec.formula import parse_terms
+from lmwidgets.fit.solve import Decomposition
+from lmwidgets.fit.sub_models import SubModels
+from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
+from lmwidgets.memo import Memo, memoized_property, without_memos
 from lmwidgets.spec.spec import Spec
-from lmwidgets.spec.terms import term_text
+from lmwidgets.spec.terms import Term
 
-T = TypeVar("T")
+ResidualKind = Literal["response", "working", "pearson"]
 
-_NO_VARIATION = 1e-9  # a robust error this far below the classical one is rounding error
+_ELEMENTS_AT_ONCE = 2**19  # 4 MB, which stays near the processor
 
 
-class Fit:
+class Estimation(NamedTuple):
+    """What a kind of model finds. Every kind ends in a weighted regression, whose X = QR is `decomposition`."""
+
+    decomposition: Decomposition
+    coefficients: Floats  # with zeros for aliased columns
+    effects: Floats  # R times the coefficients
+    covariance: Covariance  # the model's own; a robust one is made from it
+
+
+class Fit(Memo, ABC):
+    """A kind of model writes the abstract methods, and overrides those beside them where the default is not its way."""
+
+    link: Link = IDENTITY
+    MEASURES: ClassVar[Mapping[str, Measure]] = COMMON_MEASURES
+    HEADLINE: ClassVar[tuple[str, ...]] = ("n", "aic")  # the measures in the header
+    COMPARED: ClassVar[tuple[str, ...]] = ("n", "df_resid")  # those beside the criteria in a comparison
+
     def __init__(self, table: Table, spec: Spec) -> None:
         self.table, self.spec, self.formula = table, spec, spec.formula
-        self.response = spec.formula.response
+        self.response, self.is_robust = spec.formula.response, spec.cov != "classical"
         if spec.subset is None and spec.mask is None:
             for variable in spec.formula.variables:
                 if variable.column is not None:
                     table.refuse_free_text(variable.column)
         self.inclusion = included_rows(table, spec)
         self.sample = Sample.of(table, self.inclusion.rows, spec.weights)
-        self._check_response()
+        self.n = self.sample.n
+        self.check_response()
         self.design = Design(self.sample, spec)
-        # A logical response counts as numbers, so the cache must not take it for the factor of the same name.
-        is_logical = self.sample.levels(self.response) is not None
-        response = replace(self.response, key=f"+{self.response.key}") if is_logical else self.response
-        with np.errstate(over="ignore", invalid="ignore"):
-            matrix = compressed(self.design, response).columns(self.design, response)
-        self._check_sizes(np.abs(matrix).max(axis=0))
-        if np.linalg.norm(matrix[self.formula.intercept :, -1]) <= 1e-15 * abs(matrix[0, -1]):
-            raise ModelError(f"The response '{self.response.label}' is constant in the rows used: nothing to explain.")
-        self.solution = solve(matrix, self.design.precision)
-        self.n, self.rank, self.rss = self.sample.n, self.solution.rank, self.solution.rss
+        self.decomposition, self.coefficients, self.effects, self.covariance = self.estimate()
+        self.rank = self.decomposition.rank
         self.df_resid = self.n - self.rank
-        self.sigma = math.sqrt(self.rss / self.df_resid) if self.df_resid else math.nan
-        self.beta = self.solution.coefficients
-        self.is_robust = spec.cov != "classical"
-        self._memo: dict[Hashable, Any] = {}
-        self.sandwich = sandwich(self) if self.is_robust and self.rss else None
+        self.is_exact = not self.covariance.scale > 0  # no residual is left, so nothing can be tested
+        if self.is_robust and not self.is_exact:
+            self.covariance = sandwich(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, (self.table, self.spec)
+    # What makes a kind of model
 
-    def _check_response(self) -> None:
-        expr = self.response.expr
-        column = self.table[expr.value] if expr.op == "column" else None
-        if isinstance(column, Labels) and column.problem:
-            raise ModelError(column.problem)
-        if expr.op in ("factor", "poly") or (isinstance(column, Labels) and not column.is_boolean):
-            raise ModelError(f"The response must be one column of numbers, but '{self.response.label}' is not.")
-        self.sample.levels(self.response)
+    @abstractmethod
+    def check_response(self) -> None:
+        """Raise a ModelError if this kind of model cannot have the response."""
 
-    def _check_sizes(self, sizes: Floats) -> None:
-        if not sizes.max() < 1e150:
-            raise ModelError("The products in this model are too large to square. Rescale the columns.")
-        if sizes.min() < 1e-140 and (tiny := (sizes > 0) & (sizes < 1e-140)).any():
-            name = [*self.design.names, self.response.label][tiny.argmax()]
-            raise ModelError(f"The values of {name} are too small to square. Rescale them.")
+    @abstractmethod
+    def estimate(self) -> Estimation: ...
 
-    def refit(self, spec: Spec) -> Fit:
-        return Fit(self.table, spec)
+    @abstractmethod
+    def residuals(self, rows: Rows, kind: ResidualKind = "working") -> Floats:
+        """On the response's scale; on the linear predictor's; or scaled so that the model takes them to vary alike."""
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Keep a small result for as long as the fit lives."""
-        if key not in self._memo:
-            self._memo[key] = make()
-        return self._memo[key]
+    @abstractmethod
+    def measures(self) -> Mapping[str, float]:
+        """`n`, `df_resid`, the likelihood's measures, and the kind's own. It is asked on every click."""
 
-    def has_rows_of(self, other: Fit) -> bool:
-        return self.table is other.table and self.inclusion.rows == other.inclusion.rows
+    @abstractmethod
+    def method(self) -> Iterator[str]:
+        """Sentences for a report: what was fitted, and how."""
+
+    @abstractmethod
+    def assumptions(self) -> str:
+        """A sentence on what the model's own standard errors assume."""
+
+    def working_weights(self, rows: Rows) -> Floats | None:
+        """Those of the last weighted regression."""
+        return rows.weights
+
+    def new_row_variance(self, weights: Any) -> Any:
+        """Of a new row about its mean, for prediction intervals."""
+        raise ModelError("This kind of model has intervals for the mean, but none for a new row.")
+
+    def sub_models(self, exceptions: Iterable[Iterable[Term]] = ()) -> SubModels:
+        """`exceptions` are sub-models that will be asked for though they lack margins."""
+        return SubModels(self)
+
+    def test_against(self, smaller: Self, widest: Self | None = None) -> NestedTest:
+        """Of a model within this one, on the same rows. `widest` contains both, and may supply a dispersion."""
+        df = self.rank - smaller.rank
+        lr = max(2 * (self.measures()["log_lik"] - smaller.measures()["log_lik"]), 0.0)
+        p_value = float(special.chdtrc(df, lr)) if df else np.nan
+        return NestedTest(df, p_value=p_value, lr=lr, lr_p_value=p_value)
+
+    def analyse_terms(self, hypotheses: Sequence[TermHypothesis]) -> Anova:
+        names = ("df", "df_resid", "f", "p_value")
+        columns = {name: np.array([getattr(each.wald, name) for each in hypotheses]) for name in names}
+        return Anova("Wald tests", columns, names)
+
+    def statistics(self) -> tuple[Mapping[str, float], list[str]]:
+        """The measures of `fit_stats`, which may take longer than `measures`; and why any of them is missing."""
+        return self.measures(), []
+
+    def goodness(self) -> Iterator[str]:
+        """Sentences for a report on how well the model fits."""
+        yield f"The model had {self.summary_line()}."
+
+    def summary_line(self) -> str:
+        measures = [(self.MEASURES[name], self.measures()[name]) for name in self.HEADLINE]
+        return ", ".join(f"{measure.label} = {measure.show(value)}" for measure, value in measures)
+
+    def cautions(self) -> list[str]:
+        """Sentences on what may make this kind's results mean less than they seem to."""
+        return []
+
+    # Estimates and tests
 
     @memoized_property
     def estimates(self) -> Floats:
         """The coefficients, NaN where aliased."""
-        estimates = self.beta.copy()
+        estimates = self.coefficients.copy()
         if self.rank < len(estimates):
-            estimates[self.solution.aliased] = np.nan
+            estimates[self.decomposition.aliased] = np.nan
         return estimates
 
     @memoized_property
-    def inverse(self) -> Floats:
-        """R⁻¹ with a row for every column: X @ inverse is orthonormal under the weights."""
+    def r_inverse(self) -> Floats:
+        """R⁻¹ with a row for every column: X @ r_inverse is orthonormal under the working weights."""
         if self.rank == self.design.width:
-            return self.solution.inverse
+            return self.decomposition.inverse
         inverse = np.zeros((self.design.width, self.rank))
-        inverse[self.solution.kept] = self.solution.inverse
+        inverse[self.decomposition.kept] = self.decomposition.inverse
         return inverse
 
     @memoized_property
-    def root(self) -> Floats:
-        """The covariance of the coefficients is root @ root.T."""
-        return self.inverse @ self.sandwich.root if self.sandwich else self.sigma * self.inverse
+    def covariance_factor(self) -> Floats:
+        """Its product with its transpose is the covariance of the coefficients."""
+        return self.covariance.factor(self.r_inverse)
+
+    @property
+    def sandwich(self) -> Sandwich | None:
+        return self.covariance if isinstance(self.covariance, Sandwich) else None
+
+    @property
+    def has_own_df(self) -> bool:
+        return self.covariance.has_own_df
+
+    @property
+    def why_no_error(self) -> str:
+        return self.covariance.why_no_error
 
     def combine(self, combinations: Floats) -> tuple[Floats, Floats]:
         """The estimate and standard error of each row's combination of coefficients; NaN if it cannot be estimated."""
-        known = np.where(self.solution.can_estimate(combinations), 1.0, np.nan)
-        return combinations @ self.beta * known, self.std_error(combinations) * known
+        known = np.where(self.decomposition.can_estimate(combinations), 1.0, np.nan)
+        return combinations @ self.coefficients * known, self.std_error(combinations) * known
 
     def std_error(self, combinations: Floats) -> Floats:
         """With aliased coefficients taken as zero. NaN where `has_error` is false."""
-        errors = row_norms(combinations @ self.root)
+        errors = row_norms(combinations @ self.covariance_factor)
         return np.where(self.has_error(combinations), errors, np.nan) if self.sandwich else errors
 
     def has_error(self, combinations: Floats) -> Bools:
         """Whether the residuals can show how much each combination varies. If not, `why_no_error` says why."""
-        if not self.sandwich:
-            return np.ones(len(combinations), dtype=bool)
-        return self._is_informed(combinations @ self.inverse)
-
-    def _is_informed(self, directions: Floats) -> Bools:
-        assert self.sandwich
-        sizes, tolerance = row_norms(directions), min(100 * self.leverage_tolerance, 1e-3)
-        is_free = row_norms(directions @ self.sandwich.pinned) <= tolerance * sizes
-        return is_free & (row_norms(directions @ self.sandwich.root) >= _NO_VARIATION * self.sigma * sizes)
-
-    @property
-    def why_no_error(self) -> str:
-        """A sentence for an estimate that has no standard error or no test."""
-        if not self.df_resid:
-            return "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
-        if not self.sandwich:
-            return "The fit is perfect, to rounding error, so there are no tests."
-        unit = f"cluster of {self.spec.cluster}" if self.spec.cluster else "row"
-        if self.sandwich.pinned.size:
-            return (
-                f"What rests on a single {unit}, or on rows that are fitted exactly, has no robust error or test: "
-                "the residuals cannot show how much it would vary."
-            )
-        return f"What does not vary from one {unit} to the next has no robust error or test."
-
-    @property
-    def has_own_df(self) -> bool:
-        """Whether tests have other degrees of freedom than the residual ones, so that tables must show them."""
-        return bool(self.sandwich and self.sandwich.clusters)
+        return self.covariance.is_informed(combinations @ self.r_inverse if self.sandwich else combinations)
 
     def df(self, combinations: Floats) -> float | Floats:
         """The degrees of freedom of each combination's t test; one number if they are the same for all."""
-        if not self.sandwich:
-            return self.df_resid
-        if not isinstance(self.sandwich.df, Satterthwaite):
-            return self.sandwich.df
-        directions, result = combinations @ self.inverse, np.full(len(combinations), np.nan)
-        is_tested = self._is_informed(directions) & directions.any(axis=1)
-        if is_tested.any():
-            result[is_tested] = self.sandwich.df.df(directions[is_tested])
-        return result
+        df = self.covariance.df
+        return df if isinstance(df, int | float) else self.covariance.df_along(combinations @ self.r_inverse)
 
     def joint_test(self, combinations: Floats, values: Floats | None = None) -> JointTest:
         """Of the hypothesis that each row's combination of coefficients equals its value, which by default is zero."""
-        combinations, values = independent_hypotheses(
-            combinations, np.zeros(len(combinations)) if values is None else values
-        )
-        if not self.solution.can_estimate(combinations).all():
+        values = np.zeros(len(combinations)) if values is None else values
+        combinations, values = independent_hypotheses(combinations, values)
+        if not self.decomposition.can_estimate(combinations).all():
             return JointTest(len(values), reason="The data cannot determine it, because of an aliased column.")
-        directions, upper = np.linalg.qr((combinations @ self.inverse).T)
-        return self.wald(directions, np.linalg.solve(upper.T, combinations @ self.beta - values))
+        directions, upper = np.linalg.qr((combinations @ self.r_inverse).T)
+        return self.covariance.wald(directions, np.linalg.solve(upper.T, combinations @ self.coefficients - values))
 
-    def wald(self, directions: Floats, effects: Floats | None = None) -> JointTest:
-        """The test that `effects`, by default Q'y along some orthonormal `directions`, have mean zero."""
-        effects = self.solution.effects @ directions if effects is None else effects
-        df = len(effects)
-        if not df:
-            return JointTest(0, reason="There is nothing to test: it adds no column that can be estimated.")
-        if not self.rss:
-            return JointTest(df, reason=self.why_no_error)
-        if not self.sandwich:
-            return JointTest(df, float(effects @ effects / df / self.sigma**2), self.df_resid)
-        if not self._is_informed(directions.T).all():
-            return JointTest(df, reason=self.why_no_error)
-        too_few = f"{self.sandwich.clusters:,} clusters are too few to test {df:,} coefficients together."
-        root = triangle(self.sandwich.root.T @ directions)
-        if len(root) < df or np.abs(root.diagonal()).min() < _NO_VARIATION * self.sigma:
-            return JointTest(df, reason=too_few if self.sandwich.clusters else self.why_no_error)
-        standard = np.linalg.solve(root.T, effects)
-        f, approximation = float(standard @ standard / df), self.sandwich.df
-        if not isinstance(approximation, Satterthwaite):
-            return JointTest(df, f, approximation)
-        if not approximation.can_afford(df):
-            return JointTest(df, reason=f"A CR2 test of {df:,} coefficients is above the limit. HC1 errors give one.")
-        # Hotelling's T², with the degrees of freedom that match the covariance's own variation.
-        wishart_df = approximation.joint_df(directions)
-        df_resid = wishart_df - df + 1
-        return JointTest(df, f * df_resid / wishart_df, df_resid) if df_resid > 0 else JointTest(df, reason=too_few)
+    def wald(self, directions: Floats) -> JointTest:
+        """The same test, of the hypothesis that the fit is zero along some orthonormal directions in Q."""
+        return self.covariance.wald(directions, self.effects @ directions)
 
-    @memoized_property
-    def _fitted(self) -> Linear:
-        return Linear(self.design, self.beta)
-
-    @memoized_property
-    def orthonormal(self) -> Orthonormal:
-        return Orthonormal(self.design, self.inverse, self.solution.condition)
-
-    @memoized_property
-    def _squared_norms(self) -> SquaredNorms:
-        return SquaredNorms(self.design, self.inverse, self.n)
+    # Values for rows
 
     @property
     def chunk(self) -> int:
         """How many rows to take at once when each needs a value for every column."""
-        return min(CHUNK, max(256, 2**19 // self.design.width))
+        return min(CHUNK, max(256, _ELEMENTS_AT_ONCE // self.design.width))
 
     def observed(self, rows: Rows) -> Floats:
         return rows.values(self.response)
 
-    def fitted(self, rows: Rows) -> Floats:
-        return self._fitted(rows)[0]
+    def linear_predictor(self, rows: Rows) -> Floats:
+        return self._linear(rows)[0]
 
-    def residuals(self, rows: Rows) -> Floats:
-        return rows.once((self, "residuals"), lambda: self.observed(rows) - self.fitted(rows))
+    def fitted(self, rows: Rows) -> Floats:
+        return self.link.inverse(self.linear_predictor(rows))
 
     @property
     def leverage_tolerance(self) -> float:
         """How near to 1 a leverage must be to count as 1. Rounding grows with the design's condition."""
-        return min(max(1e-9, 2e-15 * self.solution.condition), 1e-3)
+        return min(max(1e-9, 2e-15 * self.decomposition.condition), 1e-3)
 
     def leverage(self, rows: Rows) -> Floats:
         def compute() -> Floats:
-            leverage = self._squared_norms(rows)
-            if rows.weights is not None:
-                leverage *= rows.weights
+            leverage, weights = self._squared_norms(rows), self.working_weights(rows)
+            if weights is not None:
+                leverage *= weights
             return np.where(np.abs(leverage - 1) < self.leverage_tolerance, 1.0, leverage)
 
         return rows.once((self, "leverage"), compute)
 
+    @memoized_property
+    def orthonormal(self) -> Orthonormal:
+        return Orthonormal(self.design, self.r_inverse, self.decomposition.condition)
+
+    @memoized_property
+    def _linear(self) -> Linear:
+        return Linear(self.design, self.coefficients)
+
+    @memoized_property
+    def _squared_norms(self) -> SquaredNorms:
+        return SquaredNorms(self.design, self.r_inverse, self.n)
+
+    # Other fits, and names
+
+    def refit(self, spec: Spec, table: Table | None = None) -> Self:
+        """Another model of the same kind."""
+        return type(self)(table or self.table, spec)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy keeps the estimates to the last digit, and works out again what was only remembered."""
+        return without_memos(self)
+
+    def has_rows_of(self, other: Fit) -> bool:
+        return self.table is other.table and self.inclusion.rows == other.inclusion.rows
+
     def block(self, term: object) -> Block:
         """The term that a user means, however it is spelled."""
-        blocks, term = self.design.terms, str(term)
-        for block in blocks:
-            if term in (block.label, term_text(block.term)):
-                return block
-        for block in blocks:
-            if len(block.term) == 1 and term == block.term[0].name:
-                return block
-        try:
-            wanted = [set(each) for each in parse_terms(term, self.table, self.formula)]
-        except ModelError:
-            wanted = []
-        for block in blocks:
-            if wanted == [set(block.term)]:
-                return block
-        raise unknown("term", term, (block.label for block in blocks), " in the model")
+        return block_named(self.design, self.formula, term)
 
     def column(self, coefficient: object) -> int:
         """The position of the coefficient that a user means."""
-        names = self.design.names
-        if str(coefficient) in names:
-            return names.index(str(coefficient))
-        try:
-            [position] = self.block(coefficient).columns
-        except ValueError:
-            raise unknown("coefficient", coefficient, names) from None
-        return position
+        return column_named(self.design, self.formula, coefficient)

@@ -36,9 +36,9 @@ class Orthonormal:
         """Takes combinations of unrotated rows to the same combinations of Q's."""
         return sums if self._rotation is None else sums @ self._rotation
 
-    def compressed(self, rows: Rows) -> Floats:
+    def compressed(self, rows: Rows, weights: Floats | None) -> Floats:
         """A few rows with the cross-products that these rows of Q have under their weights."""
-        scale = 1.0 if rows.weights is None else np.sqrt(rows.weights)[:, None]
+        scale = 1.0 if weights is None else np.sqrt(weights)[:, None]
         if self._rotation is None:
             return triangle(self.unrotated(rows) * scale)
         values = self.unrotated(rows)

@@ -203,7 +203,7 @@ class _Point:
         predictors = self.predictors
         rows = Rows(predictors.sample, self, slice(None), self.count)
         own = {v: self.mixtures[v.columns[0]] for v in block.term if predictors.is_own(v)}
-        return cross([predictors.design._values(part, rows, own) for part in block.parts])
+        return cross([predictors.design.part_values(part, rows, own) for part in block.parts])
 
 
 def _over_mixtures(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,11 +12,11 @@ from scipy import sparse
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, Ints, triangle
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.clusters import Clusters, cluster_codes, pinned_directions  # noqa: F401
+from lmwidgets.fit.clusters import Clusters, pinned_directions
 from lmwidgets.fit.compress import reweighted
+from lmwidgets.fit.covariance import DegreesOfFreedom, Sandwich
 from lmwidgets.fit.cr2 import cr2
 from lmwidgets.fit.sample import Rows
-from lmwidgets.fit.satterthwaite import Satterthwaite
 
 if TYPE_CHECKING:
     from lmwidgets.fit.fit import Fit
@@ -26,22 +25,21 @@ if TYPE_CHECKING:
 _LEVERAGE_POWER = {"HC0": 0, "HC1": 0, "HC2": 1, "HC3": 2}
 
 
-@dataclass(frozen=True, eq=False)
-class Sandwich:
-    """The covariance of Q'y is root @ root.T.
-
-    The columns of `pinned` are the orthonormal directions that only one cluster, or one row, informs. The fit is exact
-    along them, so the residuals cannot show how much it would vary there.
-    """
-
-    root: Floats
-    pinned: Floats
-    df: float | Satterthwaite
-    clusters: int = 0
-
-
 def sandwich(fit: Fit) -> Sandwich:
+    """The fit's `cov`, from the residuals and weights of its last regression."""
     return _clustered(fit) if fit.spec.cluster else _heteroskedastic(fit)
+
+
+def _sandwich(fit: Fit, root: Floats, pinned: Floats, df: float | DegreesOfFreedom, clusters: int = 0) -> Sandwich:
+    unit = f"cluster of {fit.spec.cluster}" if clusters else "row"
+    reason = f"What does not vary from one {unit} to the next has no robust error or test."
+    if pinned.size:
+        reason = (
+            f"What rests on a single {unit}, or on rows that are fitted exactly, has no robust error or test: "
+            "the residuals cannot show how much it would vary."
+        )
+    tolerance, scale = min(100 * fit.leverage_tolerance, 1e-3), fit.covariance.scale
+    return Sandwich(scale, df, reason, bool(clusters), root=root, pinned=pinned, tolerance=tolerance, clusters=clusters)
 
 
 def _heteroskedastic(fit: Fit) -> Sandwich:
@@ -55,17 +53,18 @@ def _heteroskedastic(fit: Fit) -> Sandwich:
         return _weighted_residuals(fit, rows) ** 2 / spare ** _LEVERAGE_POWER[fit.spec.cov]
 
     # The filling is X'WX with the squares as weights, which is what compressing the rows gives a root of.
-    root = triangle(reweighted(fit.design, squares) @ fit.inverse).T
+    root = triangle(reweighted(fit.design, squares) @ fit.r_inverse).T
     if fit.spec.cov == "HC1":
         root *= math.sqrt(fit.n / fit.df_resid)
     pinned: Floats = np.zeros((fit.rank, 0))
     if len(positions := np.sort(np.concatenate(exact_rows))):
         pinned = fit.orthonormal(fit.sample.rows_at(positions))
-    return Sandwich(root, pinned / np.linalg.norm(pinned, axis=0), fit.df_resid)
+    return _sandwich(fit, root, pinned / np.linalg.norm(pinned, axis=0), fit.covariance.df)
 
 
 def _weighted_residuals(fit: Fit, rows: Rows) -> Floats:
-    return fit.residuals(rows) if rows.weights is None else fit.residuals(rows) * rows.weights
+    weights = fit.working_weights(rows)
+    return fit.residuals(rows) if weights is None else fit.residuals(rows) * weights
 
 
 def _clustered(fit: Fit) -> Sandwich:
@@ -78,12 +77,12 @@ def _clustered(fit: Fit) -> Sandwich:
     pinned = np.hstack([np.zeros((fit.rank, 0)), *by_cluster])
     if fit.spec.cov == "CR2":
         root, df = cr2(fit, clusters, by_cluster)
-        return Sandwich(root, pinned, df, clusters.count)
+        return _sandwich(fit, root, pinned, df, clusters.count)
     correction = clusters.count / (clusters.count - 1)
     if fit.spec.cov == "HC1":
         correction *= (fit.n - 1) / fit.df_resid
     root = triangle(_summed_scores(fit, clusters)).T * math.sqrt(correction)
-    return Sandwich(root, pinned, clusters.count - 1, clusters.count)
+    return _sandwich(fit, root, pinned, clusters.count - 1, clusters.count)
 
 
 def _summed_scores(fit: Fit, clusters: Clusters) -> Floats:

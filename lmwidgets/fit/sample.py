@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import identifies_rows
 from lmwidgets.errors import ModelError
-from lmwidgets.memo import memoized_property
+from lmwidgets.memo import Memo, memoized_property
 from lmwidgets.spec.evaluate import Evaluator, Source
 from lmwidgets.spec.terms import Variable
 from lmwidgets.spec.tree import LOGICAL, Expr, without_factor
@@ -47,7 +47,7 @@ class Spread:
     high: float
 
 
-class Sample:
+class Sample(Memo):
     """A set of rows with their weights, and what has been learned about variables on them."""
 
     def __init__(self, table: Table, included: RowSet | None, weights: str | None) -> None:
@@ -56,8 +56,6 @@ class Sample:
         self.positions = None if included is None else included.positions()
         self.n = table.length if included is None else included.count
         self.learned: dict[Expr, Any] = {}
-        self._levels: dict[Variable, Levels | None] = {}
-        self._spreads: dict[str, Spread] = {}
         self._missing_codes: dict[str, MissingCode | None] = {}
 
     @staticmethod
@@ -99,18 +97,19 @@ class Sample:
 
     def spread(self, name: str) -> Spread:
         """The plain, unweighted summary of a numeric column."""
-        if name not in self._spreads:
-            # Sums of squares about one of the values, which loses no digits to a far origin.
-            centre = float(self.rows(slice(1)).numbers(name)[0])
-            total, squares, low, high = 0.0, 0.0, np.inf, -np.inf
-            for rows in self.chunks():
-                values = rows.numbers(name)
-                shifted = values - centre
-                total, squares = total + shifted.sum(), squares + np.einsum("i,i", shifted, shifted)
-                low, high = min(low, values.min()), max(high, values.max())
-            sd = (max(squares - total**2 / self.n, 0) / max(self.n - 1, 1)) ** 0.5
-            self._spreads[name] = Spread(float(centre + total / self.n), float(sd), float(low), float(high))
-        return self._spreads[name]
+        return self.once(name, lambda: self._spread(name))
+
+    def _spread(self, name: str) -> Spread:
+        # Sums of squares about one of the values, which loses no digits to a far origin.
+        centre = float(self.rows(slice(1)).numbers(name)[0])
+        total, squares, low, high = 0.0, 0.0, np.inf, -np.inf
+        for rows in self.chunks():
+            values = rows.numbers(name)
+            shifted = values - centre
+            total, squares = total + shifted.sum(), squares + np.einsum("i,i", shifted, shifted)
+            low, high = min(low, values.min()), max(high, values.max())
+        sd = (max(squares - total**2 / self.n, 0) / max(self.n - 1, 1)) ** 0.5
+        return Spread(float(centre + total / self.n), float(sd), float(low), float(high))
 
     def missing_code(self, name: str) -> MissingCode | None:
         """A value of a numeric column that looks like a code for "missing", such as −999, and its count of rows."""
@@ -129,9 +128,7 @@ class Sample:
 
     def levels(self, variable: Variable) -> Levels | None:
         """A factor's levels, or None for a numeric variable. The first call checks the variable's values."""
-        if variable not in self._levels:
-            self._levels[variable] = self._examine(variable)
-        return self._levels[variable]
+        return self.once(variable, lambda: self._examine(variable))
 
     def _examine(self, variable: Variable) -> Levels | None:
         index = self.rows().index
@@ -194,7 +191,7 @@ def _present(labels: Labels, codes: Ints) -> Levels:
     return Levels(tuple(labels.levels[at] for at in natural), counts[natural], natural, numbers)
 
 
-class Rows:
+class Rows(Memo):
     """Some rows, of the model's table or of new data. It remembers what was computed on them, so keep it briefly."""
 
     def __init__(self, sample: Sample, source: Source, index: Index, length: int | None = None) -> None:
@@ -202,12 +199,6 @@ class Rows:
         self._length = sample.table.length if length is None else length
         self.count = len(range(self._length)[index]) if isinstance(index, slice) else len(index)
         self._evaluate = Evaluator(source, index, sample.learned)
-        self._memo: dict[Hashable, Any] = {}
-
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        if key not in self._memo:
-            self._memo[key] = make()
-        return self._memo[key]
 
     @memoized_property
     def positions(self) -> Ints:

@@ -12,6 +12,7 @@ import numpy as np
 
 from lmwidgets import limits
 from lmwidgets.arrays import Floats, triangle
+from lmwidgets.fit.covariance import JointTest, too_few_clusters
 from lmwidgets.work import checkpoint
 
 # Up to this width, the clusters' matrices are replaced by width² others. That takes width⁴ operations for each cluster.
@@ -52,8 +53,8 @@ class _Stack:
 class Satterthwaite:
     """Collects each cluster's S and T. Directions are in the coordinates of the columns of `basis`."""
 
-    def __init__(self, basis: Floats) -> None:
-        self._basis, self._width = basis, basis.shape[1]
+    def __init__(self, basis: Floats, clusters: int) -> None:
+        self._basis, self._width, self._clusters = basis, basis.shape[1], clusters
         self._expected = np.zeros((self._width, self._width))
         self._own, self._couplings, self._overlaps = (_Stack(self._width) for _ in range(3))
         self._heavy: list[Floats] = []
@@ -72,7 +73,7 @@ class Satterthwaite:
         for stack in (self._own, self._couplings, self._overlaps):
             stack.close()
 
-    def df(self, directions: Floats) -> Floats:
+    def of_each(self, directions: Floats) -> Floats:
         """For the estimate along each row of `directions`."""
         singles = directions @ self._basis
         singles /= np.sqrt(np.einsum("ij,ij->i", singles @ self._expected, singles))[:, None]
@@ -82,10 +83,18 @@ class Satterthwaite:
             result[start : start + step] = 2 / self._variance(singles[start : start + step, :, None])
         return result
 
-    def can_afford(self, count: int) -> bool:
-        return len(self._own) * (self._width * count) ** 2 <= limits.HTZ_OPERATIONS
+    def joint_test(self, directions: Floats, f: float) -> JointTest:
+        """Hotelling's T², with the degrees of freedom that match the covariance's own variation."""
+        count = directions.shape[1]
+        if len(self._own) * (self._width * count) ** 2 > limits.HTZ_OPERATIONS:
+            reason = f"A CR2 test of {count:,} coefficients is above the limit. HC1 errors give one."
+            return JointTest(count, reason=reason)
+        wishart_df = self._wishart_df(directions)
+        if wishart_df <= count - 1:
+            return JointTest(count, reason=too_few_clusters(self._clusters, count))
+        return JointTest(count, f * (wishart_df - count + 1) / wishart_df, wishart_df - count + 1)
 
-    def joint_df(self, directions: Floats) -> float:
+    def _wishart_df(self, directions: Floats) -> float:
         """Of the Wishart distribution that stands in for the covariance along the columns of `directions`."""
         hypotheses, count = self._basis.T @ directions, directions.shape[1]
         root = np.linalg.cholesky(hypotheses.T @ self._expected @ hypotheses)

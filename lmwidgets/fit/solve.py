@@ -18,14 +18,12 @@ _PERFECT_FIT = 8e-15
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Decomposition:
     """X = Q·r, where Q has a column for each of X's `kept` columns."""
 
     kept: Ints
     r: Floats  # rank × all columns
     inverse: Floats  # of r[:, kept]
-    effects: Floats  # Q'y
-    rss: float
     norms: Floats
     precision: Floats
 
@@ -44,14 +42,6 @@ class Solution:
     @memoized_property
     def aliased(self) -> Ints:
         return np.delete(np.arange(self.r.shape[1]), self.kept)
-
-    @memoized_property
-    def coefficients(self) -> Floats:
-        """With zeros for aliased columns."""
-        result = np.zeros(self.r.shape[1])
-        if self.rank:
-            result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]
-        return result
 
     @memoized_property
     def dependencies(self) -> Floats:
@@ -95,11 +85,25 @@ class Solution:
                 rows = null_space((shares / np.abs(shares).max(axis=0)).T, rcond=self._slack).T @ (rows * norms)
         return rows.T / np.linalg.norm(rows) if len(rows) == 1 else np.linalg.qr(rows.T)[0]
 
-    def select(self, columns: Ints | list[int]) -> Solution:
-        """The fit on some of the columns, in the given order."""
-        matrix = np.zeros((self.rank + 1, len(columns) + 1))
-        matrix[:-1, :-1], matrix[:-1, -1], matrix[-1, -1] = self.r[:, columns], self.effects, math.sqrt(self.rss)
-        return solve(matrix, self.precision[columns])
+    def select(self, columns: Ints | list[int]) -> Decomposition:
+        """Of some of the columns, in the given order."""
+        return solve(np.column_stack([self.r[:, columns], np.zeros(self.rank)]), self.precision[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Decomposition):
+    """A response regressed on the columns."""
+
+    effects: Floats  # Q'y
+    rss: float
+
+    @memoized_property
+    def coefficients(self) -> Floats:
+        """With zeros for aliased columns."""
+        result = np.zeros(self.r.shape[1])
+        if self.rank:
+            result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]
+        return result
 
 
 def solve(matrix: Floats, precision: Floats) -> Solution:
@@ -120,7 +124,7 @@ def solve(matrix: Floats, precision: Floats) -> Solution:
     rss = float(rest @ rest)
     if math.sqrt(rss) <= _PERFECT_FIT * (norms[-1] + np.abs(inverse @ effects) @ norms[kept]):
         rss = 0.0
-    return Solution(kept, upper[:rank, :-1], inverse, effects, rss, norms[:-1], precision)
+    return Solution(kept, upper[:rank, :-1], inverse, norms[:-1], precision, effects, rss)
 
 
 def _skip_aliased(upper: Floats, noise: Floats) -> tuple[Ints, Floats]:

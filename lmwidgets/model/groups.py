@@ -11,6 +11,7 @@ import pandas as pd
 
 from lmwidgets.data.table import Table
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.model.base import Fitted
 from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.stats.groups.classical import classical_tests
@@ -289,7 +290,7 @@ def group_tests(
     'female − male'
     """
     table = Table(data)
-    fit = Fit(table, make_spec(table, formula, options))
+    fit = fit_model(table, make_spec(table, formula, options))
     return Groups(fit).group_tests(alternative=alternative, paired=paired, level=level)
 
 

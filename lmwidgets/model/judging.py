@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 
 from lmwidgets.model.base import Fitted
-from lmwidgets.stats import alone, anova, boxcox, checks, collinearity, describe, influence, prediction
+from lmwidgets.stats import alone, anova, collinearity, describe, influence
 from lmwidgets.stats.noted import noted
 
 
@@ -31,25 +29,6 @@ class Judging(Fitted):
     def observations(self, *, dfbetas: bool = False) -> pd.DataFrame:
         """Each row's fitted value, residuals, leverage and Cook's distance, and on request its DFBETAS."""
         return influence.observations(self._fit, dfbetas)
-
-    def checks(self) -> pd.DataFrame:
-        """Tests of normality, equal spread, independence and outliers, each with a plain reading."""
-        return checks.checks_table(self._fit)
-
-    def box_cox(self, level: float = 0.95) -> pd.DataFrame:
-        """The log-likelihood of each power of the response, less that of the best one.
-
-        `attrs` holds `best`, its interval `conf_low` to `conf_high`, and a familiar `suggestion` (0 is the log).
-        """
-        return boxcox.box_cox(self._fit, level).table()
-
-    def predict(self, frame: Any = None, interval: str | None = "confidence", level: float = 0.95) -> pd.DataFrame:
-        """Predictions for the rows of `frame`, or for the model's own.
-
-        A "confidence" interval is for the mean, and a "prediction" interval for a new row. A row with a missing value
-        gives NaN, and a level that the model has not seen is an error.
-        """
-        return prediction.predict(self._fit, frame, interval, level)
 
     def describe(self) -> pd.DataFrame:
         """Each column's missing values, skewness and normality, before and after its transform."""

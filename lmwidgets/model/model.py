@@ -8,11 +8,13 @@ from typing import Any, Unpack
 import pandas as pd
 
 from lmwidgets.data.table import Table
-from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.judging import Judging
+from lmwidgets.model.least_squares import OnlyLeastSquares
 from lmwidgets.model.plotting import Plots
+from lmwidgets.model.predicting import Predicting
 from lmwidgets.model.selecting import Selecting
 from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.terms import term_text
@@ -36,7 +38,7 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
         The reference level of a factor: ``{"species": "Gentoo"}``.
     contrasts : dict, optional
         The coding of a factor: "treatment" (the default), "simple", "sum", "helmert", "helmert_forward",
-        "difference" or "poly"; a matrix with a row for each level; or ``{"name": {level: weight}}``.
+        "difference", "poly" or "poly_values"; a matrix with a row for each level; or ``{"name": {level: weight}}``.
     levels : dict, optional
         The order of a factor's levels. Any that are not listed follow.
     merge : dict, optional
@@ -67,10 +69,10 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     'Adelie − Gentoo, at equal flipper'
     """
     table = Table(data)
-    return Model(Fit(table, make_spec(table, formula, options)))
+    return Model(fit_model(table, make_spec(table, formula, options)))
 
 
-class Model(Judging, Groups, Selecting, Exporting):
+class Model(Judging, Predicting, Groups, Selecting, OnlyLeastSquares, Exporting):
     """A fitted linear model, which never changes. Make one with `lm`, and others from it with `update`."""
 
     def __repr__(self) -> str:
@@ -106,14 +108,15 @@ class Model(Judging, Groups, Selecting, Exporting):
         options merge with this model's, the others replace them, and None clears one.
         """
         fit = self._fit
-        return Model(fit.refit(make_spec(fit.table, formula, options, fit.spec).edited_from(fit.spec)))
+        return self._with(make_spec(fit.table, formula, options, fit.spec).edited_from(fit.spec))
 
     def coefficients(self, level: float = 0.95, *, effect_sizes: bool = False) -> pd.DataFrame:
         """Estimates, tests, intervals and what each coefficient means.
 
         With `effect_sizes`, also the columns `standardized`, `partial_r` and `semipartial_r`.
         """
-        return coefficients.coefficient_table(self._fit, level, effect_sizes)
+        table = coefficients.coefficient_table(self._fit, level)
+        return self._with_effect_sizes(table) if effect_sizes else table
 
     def fit_stats(self) -> pd.Series:
         """n, residual df, σ, R², adjusted R², the overall F test, the log-likelihood, AIC, AICc and BIC."""
@@ -134,7 +137,7 @@ class Model(Judging, Groups, Selecting, Exporting):
     def coding(self, factor: str, *, comparisons: bool = False) -> pd.DataFrame:
         """A factor's coding matrix; or, with `comparisons`, what each coefficient estimates from the level means."""
         found = coding.coded_factor(self._fit, factor)
-        return coding.coding_comparisons(found) if comparisons else coding.coding_matrix(found)
+        return coding.coding_comparisons(found, self._fit) if comparisons else coding.coding_matrix(found)
 
     def equations(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """The equation in each combination of levels, with its intercept, slopes and their standard errors.

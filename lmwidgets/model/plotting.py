@@ -1,36 +1,23 @@
 """`model.plot`: the functions of `lmwidgets.plots` as methods."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 from lmwidgets import plots
-from lmwidgets.model.base import Fitted
+from lmwidgets.fit.fit import Fit
 
 
-class Plots(Fitted):
+class Plots:
     """matplotlib figures of a model. Each method returns a Figure, and takes `ax=`."""
 
-    ancova = plots.ancova
-    added_variable = plots.added_variable
-    partial_residuals = plots.partial_residuals
-    coefficients = plots.coefficients
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
 
-    diagnostics = plots.diagnostics
-    residuals = plots.residuals
-    vif = plots.vif
-    box_cox = plots.box_cox
-    profiler = plots.profiler
-    pairs = plots.pairs
-    slopes_alone = plots.slopes_alone
+    if TYPE_CHECKING:
 
-    coding = plots.coding
-    means = plots.means
-    boxes = plots.boxes
-    pairwise = plots.pairwise
-    interaction = plots.interaction
-    slopes = plots.slopes
-    johnson_neyman = plots.johnson_neyman
+        def __getattr__(self, name: str) -> Callable[..., Any]: ...
 
-    drop1 = plots.drop1
-    add1 = plots.add1
-    path = plots.path
-    subsets = plots.subsets
-    term_weights = plots.term_weights
-    partition = plots.partition
+
+for _name in plots.__all__:
+    if _name != "compare":  # it takes several models
+        setattr(Plots, _name, getattr(plots, _name))

@@ -5,11 +5,10 @@ import matplotlib.
 """
 
 from lmwidgets.plots.of_groups import boxes, coding, interaction, johnson_neyman, means, pairwise, slopes
+from lmwidgets.plots.of_least_squares import box_cox, coefficients, partition, subsets, term_weights
 from lmwidgets.plots.of_model import (
     added_variable,
     ancova,
-    box_cox,
-    coefficients,
     diagnostics,
     pairs,
     partial_residuals,
@@ -18,7 +17,7 @@ from lmwidgets.plots.of_model import (
     slopes_alone,
     vif,
 )
-from lmwidgets.plots.of_selection import add1, compare, drop1, partition, path, subsets, term_weights
+from lmwidgets.plots.of_selection import add1, compare, drop1, path
 
 __all__ = [
     "add1",

@@ -9,8 +9,8 @@ import numpy as np
 from lmwidgets import limits
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.foreign import fit_of
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.foreign import fit_of
 from lmwidgets.plots.drawing import at_most, figure
 from lmwidgets.plots.scenes import groups
 from lmwidgets.plots.scenes.coding import coding as coding_scene
@@ -41,7 +41,7 @@ def coding(model: Any, factor: str | None = None, *, ax: Any = None) -> Figure:
     fit = fit_of(model)
     if factor is None and not Predictors.of(fit).factors:
         raise ModelError("This plot needs a factor in the model.")
-    return figure(coding_scene(coded_factor(fit, factor or next(iter(Predictors.of(fit).factors)))), ax)
+    return figure(coding_scene(coded_factor(fit, factor or next(iter(Predictors.of(fit).factors))), fit), ax)
 
 
 def means(

@@ -10,8 +10,8 @@ import numpy as np
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.foreign import fit_of
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.foreign import fit_of
 from lmwidgets.plots.drawing import Names, figure, listed, panels
 from lmwidgets.plots.scene import PALETTE_SIZE, Text
 from lmwidgets.plots.scenes import diagnostics as diagnostic_scenes
@@ -22,7 +22,7 @@ from lmwidgets.plots.scenes.geometry import coefficient_marks
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
 from lmwidgets.spec.terms import plain
-from lmwidgets.stats import boxcox, describe, prediction
+from lmwidgets.stats import describe, prediction
 from lmwidgets.stats.inference import check_level
 
 if TYPE_CHECKING:
@@ -69,13 +69,13 @@ def ancova(
     fit = fit_of(model)
     roles = default_roles(fit, *(_column(fit, name) for name in (x, by, facet)))
     known = Predictors.of(fit)
-    held = {known.number(name): prediction.as_number(name, v) for name, v in prediction.as_settings(at).items()}
+    held = {known.number(name): prediction.read_number(fit, name, v) for name, v in prediction.as_settings(at).items()}
     if drawn := [name for name in held if name in (roles.x, roles.by, roles.facet)]:
         raise ModelError(f"'{drawn[0]}' varies in this plot, so at= cannot hold it. Choose another x=, by= or facet=.")
     if values is not None:
         if roles.by not in known.numbers or not np.size(values):
             raise ModelError("values= needs at least one number, and a numeric predictor as by=.")
-        values = [prediction.as_number(roles.by, value) for value in np.ravel(np.array(values, dtype=object))]
+        values = [prediction.read_number(fit, roles.by, value) for value in np.ravel(np.array(values, dtype=object))]
     plot = Ancova(fit, roles, adjust, held, values, level)
     scene = plot.scene()
     readings = []
@@ -112,13 +112,6 @@ def partial_residuals(model: Any, terms: Names = None, *, ax: Any = None) -> Fig
     return figure(partial.partial_residuals(fit, panels(subjects, "terms")), ax)
 
 
-def coefficients(
-    model: Any, *, level: float = 0.95, intercept: bool = False, standardized: bool = False, ax: Any = None
-) -> Figure:
-    """Each coefficient with its confidence interval."""
-    return figure(intervals.coefficients(fit_of(model), level, intercept, standardized), ax)
-
-
 def diagnostics(model: Any, which: Names = None, *, level: float = 0.95, ax: Any = None) -> Figure:
     """Any of "fitted", "qq", "scale", "leverage", "cooks" and "histogram"; by default the first four."""
     check_level(level)
@@ -137,11 +130,6 @@ def residuals(model: Any, column: str, *, ax: Any = None) -> Figure:
 def vif(model: Any, *, ax: Any = None) -> Figure:
     """Variance inflation by term, marked at 5 and 10."""
     return figure(intervals.vif(fit_of(model)), ax)
-
-
-def box_cox(model: Any, *, level: float = 0.95, ax: Any = None) -> Figure:
-    """The likelihood of each power of the response."""
-    return figure(diagnostic_scenes.box_cox(boxcox.box_cox(fit_of(model), level), level), ax)
 
 
 def profiler(

@@ -117,10 +117,10 @@ def _finished(axis: Axis, span: Limits) -> Axis:
     step = 10.0 ** math.floor(math.log10(width / 12))
     step *= 5 if width > 60 * step else 2 if width > 24 * step else 1
     limits = (math.floor((low - 0.025 * width) / step) * step, math.ceil((high + 0.025 * width) / step) * step)
-    return Axis(axis.label, limits, (), _date_ticks(limits) if axis.is_date else axis.ticks, False, axis.hidden)
+    return Axis(axis.label, limits, (), date_ticks(limits) if axis.is_date else axis.ticks, False, axis.hidden)
 
 
-def _date_ticks(days: Limits) -> list[tuple[float, str]] | None:
+def date_ticks(days: Limits) -> list[tuple[float, str]] | None:
     if max(map(abs, days)) > 100_000:
         return None
     start, stop = (EPOCH + pd.Timedelta(days=day) for day in days)

@@ -14,7 +14,7 @@ from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
 from formulaic.parser import DefaultFormulaParser  # type: ignore[import-untyped]
 
 from lmwidgets import limits
-from lmwidgets.data.suspicion import UNNAMED
+from lmwidgets.data.misread import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property

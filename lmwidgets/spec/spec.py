@@ -44,7 +44,6 @@ class Search:
     rows: int  # on which the models were compared
     chosen: Formula
     pick: int | None = None
-    steps: tuple[Any, ...] = field(default=(), compare=False, repr=False)
 
     def taking(self, terms: Iterable[Term], pick: int | None = None) -> Spec:
         """One of the search's models. It uses all of its own rows, and not only those that the candidates shared."""
@@ -93,19 +92,17 @@ class Spec:
         return [*self.search.start.searches, self.search] if self.search else []
 
     def edited_from(self, before: Spec) -> Spec:
-        """A search stays on record while the model shares predictors with it, but its path no longer leads here."""
+        """A search stays on record while the model shares predictors with it."""
         old, new = before.formula, self.formula
         if self.search is None or self.search is not before.search or self.search.gave(new):
             return self
         shares_predictors = not old.terms or not set(columns_in(old.terms)).isdisjoint(columns_in(new.terms))
         is_related = old.response.columns == new.response.columns and shares_predictors
-        return replace(self, search=replace(self.search, steps=()) if is_related else None)
+        return self if is_related else replace(self, search=None)
+
+    def classical(self) -> Spec:
+        """The same rows and estimates, without the pass over the rows that a robust covariance takes."""
+        return replace(self, cov="classical")
 
     def on_rows_complete_in(self, columns: Iterable[str]) -> Spec:
         return replace(self, complete=tuple(dict.fromkeys([*self.complete, *columns])))
-
-
-def with_path(spec: Spec, steps: Iterable[Any]) -> Spec:
-    """The model at the end of a path, which knows the steps that led to it."""
-    assert spec.search
-    return replace(spec, search=replace(spec.search, steps=tuple(steps)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import combinations
 
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, as_text, column, is_operation, parse_expression
@@ -119,3 +120,7 @@ def arrange(terms: Iterable[Term], order: Sequence[Variable] | None = None) -> t
     rank = {variable: at for at, variable in enumerate(order or variables_in(by_degree))}
     tidy = (term if len(term) == 1 else tuple(sorted(set(term), key=rank.__getitem__)) for term in by_degree)
     return tuple(sorted(dict.fromkeys(tidy), key=len))
+
+
+def margins_of(term: Term) -> list[Term]:
+    return [margin for size in range(1, len(term)) for margin in combinations(term, size)]

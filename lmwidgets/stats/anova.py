@@ -3,133 +3,76 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from lmwidgets.arrays import Floats, divide
+from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.wald import JointTest
+from lmwidgets.fit.term_tests import Anova, TermHypothesis
 from lmwidgets.spec.terms import contains, term_text
-from lmwidgets.stats.fit_stats import total_sum_of_squares
-from lmwidgets.stats.intercept import carrier_of_intercept, with_intercept
 from lmwidgets.stats.noted import noted, untested
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
-QUESTIONS = {
-    1: "What does each term add to the ones above it? The order matters.",
-    2: "What does each term add to all the others, leaving out the interactions that contain it?",
-    3: "What does each term add to all the others, with factors averaged over and interacting numbers at zero?",
-}
-_NAMES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
-
-
-@dataclass(frozen=True)
-class TermTest:
-    sum_sq: float
-    test: JointTest
-
-
-@dataclass(frozen=True)
-class Anova:
-    columns: dict[str, Floats]  # a value for each term, and then one for the residuals
-    notes: tuple[str, ...]
+_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 
 
 def anova(fit: Fit, kind: object = 2) -> pd.DataFrame:
-    labels = [*(term_text(block.term) for block in fit.design.terms), "Residuals"]
     analysis = analyse(fit, kind)
-    return noted(pd.DataFrame(analysis.columns, index=labels), analysis.notes)
-
-
-def anova_columns(fit: Fit, kind: object) -> dict[str, Floats]:
-    return analyse(fit, kind).columns
+    labels = [term_text(block.term) for block in fit.design.terms]
+    return noted(
+        pd.DataFrame(analysis.columns, [*labels, "Residuals"] if analysis.has_residuals else labels), analysis.notes
+    )
 
 
 def analyse(fit: Fit, kind: object) -> Anova:
-    if str(kind) not in _NAMES:
+    if str(kind) not in _TYPES:
         raise ModelError(f"The ANOVA type must be 1, 2 or 3, not {kind!r}.")
-    kind = _NAMES[str(kind)]
+    kind = _TYPES[str(kind)]
     if fit.design.factors and (not fit.formula.intercept or any(len(term) > 1 for term in fit.formula.terms)):
         fit = fit.once("sum coded", lambda: _sum_coded(fit))
     if kind == 3:
         _refuse_empty_cells(fit)
-    blocks, results = fit.design.terms, []
-    interactions = [block for block in blocks if len(block.term) > 1]
-    for block in blocks:
+    blocks, hypotheses = fit.design.terms, []
+    interactions = [block for block in blocks if len(block.term) > 1] if kind == 2 else []
+    for at, block in enumerate(blocks):
         checkpoint()
-        containing = [other for other in interactions if contains(other.term, block.term)]
-        results.append(
-            _sequential_test(fit, block) if kind == 1 else term_test(fit, block, containing if kind == 2 else ())
-        )
-    tests = [result.test for result in results]
-    columns = {
-        "df": np.array([*(test.df for test in tests), fit.df_resid]),
-        "sum_sq": np.array([*(result.sum_sq for result in results), fit.rss]),
-    }
-    columns["mean_sq"] = divide(columns["sum_sq"], columns["df"])
-    by_term = {"df_resid": np.array([test.df_resid for test in tests])} if fit.has_own_df else {}
-    by_term |= {"f": np.array([test.f for test in tests]), "p_value": np.array([test.p_value for test in tests])}
-    by_term |= _effect_sizes(fit, columns["df"][:-1], columns["sum_sq"][:-1])
-    notes = untested((block.label, test.reason) for block, test in zip(blocks, tests, strict=True))
-    if fit.is_robust and blocks:
-        notes.append(f"F and p use the {fit.spec.cov} covariance; the sums of squares, η² and ω² do not.")
-    if blocks and not fit.formula.intercept:
-        notes.append(_no_intercept_note(fit))
-    return Anova(columns | {name: np.append(values, np.nan) for name, values in by_term.items()}, tuple(notes))
+        if kind == 1:
+            hypotheses.append(_in_order(fit, block, blocks[at + 1 :]))
+        else:
+            hypotheses.append(_after_the_rest(fit, block, [b for b in interactions if contains(b.term, block.term)]))
+    analysis = fit.analyse_terms(hypotheses)
+    lacks_test = np.isnan(analysis.columns["p_value"])
+    reasons = untested((each.block.label, each.wald.reason) for each in compress(hypotheses, lacks_test))
+    return replace(analysis, notes=(*reasons, *analysis.notes))
 
 
-def _effect_sizes(fit: Fit, df: Floats, sum_sq: Floats) -> dict[str, Floats]:
-    """Cell-means coding hides the intercept in a factor. Effect sizes leave it out, so that they ignore the coding."""
-    total, variance = total_sum_of_squares(fit), fit.sigma**2
-    if not fit.formula.intercept and (centred := with_intercept(fit)) is not fit:
-        total, hidden = total_sum_of_squares(centred), carrier_of_intercept(fit)
-        df, sum_sq = df.astype(float), sum_sq.copy()
-        df[hidden] = sum_sq[hidden] = np.nan
-    return {
-        "eta_sq": divide(sum_sq, total),
-        "partial_eta_sq": divide(sum_sq, sum_sq + fit.rss),
-        "omega_sq": divide(sum_sq - df * variance, total + variance),
-        "partial_omega_sq": divide(sum_sq - df * variance, sum_sq + (fit.n - df) * variance),
-    }
+def _in_order(fit: Fit, block: Block, later: Sequence[Block]) -> TermHypothesis:
+    start, stop = np.searchsorted(fit.decomposition.kept, [block.span.start, block.span.stop])
+    directions = np.eye(fit.rank, stop - start, -start)
+    return TermHypothesis(block, later, directions, fit.wald(directions))
 
 
-def _no_intercept_note(fit: Fit) -> str:
-    if with_intercept(fit) is fit:
-        return "With no intercept, η² and ω² are shares of the sum of squares about zero."
-    label = fit.design.terms[carrier_of_intercept(fit)].label
-    return (
-        f"With no intercept, the row of {label} tests that all of its levels are at zero, not that they are equal, so "
-        "it has no η² or ω². Add the intercept to compare them."
-    )
-
-
-def _sequential_test(fit: Fit, block: Block) -> TermTest:
-    start, stop = np.searchsorted(fit.solution.kept, [block.span.start, block.span.stop])
-    effects = fit.solution.effects[start:stop]
-    return TermTest(float(effects @ effects), fit.wald(np.eye(fit.rank, stop - start, -start)))
-
-
-def term_test(fit: Fit, block: Block, left_out: Sequence[Block] = ()) -> TermTest:
-    """Of adding a term to all of the others but `left_out`."""
+def _after_the_rest(fit: Fit, block: Block, left_out: Sequence[Block]) -> TermHypothesis:
     theirs, own = _directions(fit, block, [column for other in left_out for column in other.columns])
-    effects = fit.solution.effects @ own
+    tested = own
     if fit.sandwich and theirs.size and own.size and fit.spec.cov != "CR2":
         # car tests what is uncorrelated with the left-out terms under the sandwich. CR2's degrees of freedom need a
         # hypothesis that was fixed beforehand, so it keeps the classical one.
         shares = np.linalg.lstsq(fit.sandwich.root.T @ theirs, fit.sandwich.root.T @ own, rcond=1e-9)[0]
-        own = np.linalg.qr(own - theirs @ shares)[0]
-    return TermTest(float(effects @ effects), fit.wald(own))
+        tested = np.linalg.qr(own - theirs @ shares)[0]
+    return TermHypothesis(block, left_out, own, fit.wald(tested))
 
 
 def _directions(fit: Fit, block: Block, left_out: list[int]) -> tuple[Floats, Floats]:
     """Orthonormal bases, in Q's coordinates, of what the left-out columns add last and the term before them."""
-    theirs = fit.solution.added_by(left_out)
-    both = fit.solution.added_by([*left_out, *block.columns])
+    theirs = fit.decomposition.added_by(left_out)
+    both = fit.decomposition.added_by([*left_out, *block.columns])
     if not theirs.size:
         return theirs, both
     return theirs, both @ np.linalg.qr(both.T @ theirs, mode="complete")[0][:, theirs.shape[1] :]
@@ -143,7 +86,7 @@ def _sum_coded(fit: Fit) -> Fit:
 
 
 def _refuse_empty_cells(fit: Fit) -> None:
-    aliased = [fit.design.block_of[column] for column in fit.solution.aliased]
+    aliased = [fit.design.block_of[column] for column in fit.decomposition.aliased]
     crossed = [block for block in dict.fromkeys(aliased) if len(block.term) > 1]
     if not crossed:
         return

@@ -70,7 +70,7 @@ def claims(fit: Fit) -> list[Claim | None]:
 
 def mixed_with(fit: Fit) -> dict[int, dict[int, float]]:
     """For each coefficient that has absorbed aliased ones: their columns, and the multiple of each that it holds."""
-    solution = fit.solution
+    solution = fit.decomposition
     if fit.rank == fit.design.width:
         return {}
     return {
@@ -87,7 +87,7 @@ def _claims(fit: Fit) -> list[Claim | None]:
         for column in block.columns
     ]
     if fit.rank < fit.design.width:
-        for column in fit.solution.aliased:
+        for column in fit.decomposition.aliased:
             result[column] = None
         for column, shares in mixed_with(fit).items():
             result[column] = _beside_dropped_cell(fit, column, shares)

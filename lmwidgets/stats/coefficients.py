@@ -9,7 +9,6 @@ from lmwidgets import limits
 from lmwidgets.arrays import row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.effect_sizes import effect_sizes, standardized
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.noted import noted, untested
@@ -18,9 +17,9 @@ from lmwidgets.wording import listing
 
 def coefficient_estimates(fit: Fit) -> Estimates:
     def compute() -> Estimates:
-        if not fit.is_robust:
+        if not fit.is_robust and isinstance(df := fit.covariance.df, int | float):
             return Estimates(
-                fit.estimates, np.where(np.isnan(fit.estimates), np.nan, row_norms(fit.root)), fit.df_resid
+                fit.estimates, np.where(np.isnan(fit.estimates), np.nan, row_norms(fit.covariance_factor)), df
             )
         each = np.eye(fit.design.width)
         errors = np.where(np.isnan(fit.estimates), np.nan, fit.std_error(each))
@@ -35,22 +34,17 @@ def lacking_errors(fit: Fit) -> list[str]:
     return untested((fit.design.names[column], fit.why_no_error) for column in np.flatnonzero(lacks))
 
 
-def coefficient_table(fit: Fit, level: float = 0.95, with_sizes: bool = False) -> pd.DataFrame:
-    columns = coefficient_estimates(fit).columns(level) | (effect_sizes(fit) if with_sizes else {})
-    table = pd.DataFrame(columns | {"meaning": meanings(fit)}, fit.design.names)
-    notes = lacking_errors(fit)
-    if with_sizes:
-        about = (
-            "Standardised coefficients are in SDs of the response, per SD of a number. An intercept has no effect size."
-        )
-        notes += filter(None, [about, standardized(fit).note])
-    return noted(table, notes)
+def coefficient_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:
+    columns = coefficient_estimates(fit).columns(level) | {"meaning": meanings(fit)}
+    return noted(pd.DataFrame(columns, fit.design.names), lacking_errors(fit))
 
 
 def covariance(fit: Fit) -> pd.DataFrame:
     known = np.where(np.isnan(coefficient_estimates(fit).std_error), np.nan, 1.0)
-    table = pd.DataFrame(fit.root @ fit.root.T * np.outer(known, known), fit.design.names, fit.design.names)
-    aliased = [fit.design.names[column] for column in fit.solution.aliased]
+    table = pd.DataFrame(
+        fit.covariance_factor @ fit.covariance_factor.T * np.outer(known, known), fit.design.names, fit.design.names
+    )
+    aliased = [fit.design.names[column] for column in fit.decomposition.aliased]
     notes = [f"Aliased, and so not estimated: {listing(aliased)}."] if aliased else []
     return noted(table, notes + lacking_errors(fit))
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lmwidgets.arrays import Floats, triangle
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.solve import Solution
+from lmwidgets.fit.solve import Decomposition
 from lmwidgets.spec.terms import columns_in, term_text
 from lmwidgets.stats.intercept import with_intercept
 from lmwidgets.stats.noted import noted
@@ -18,18 +18,18 @@ from lmwidgets.stats.noted import noted
 LIMITS = (5, 10)
 
 
-def inflation(solution: Solution, spans: Sequence[slice], intercept: bool) -> tuple[Floats, Floats]:
+def inflation(decomposition: Decomposition, spans: Sequence[slice], intercept: bool) -> tuple[Floats, Floats]:
     """Fox and Monette's GVIF of each span of columns, and its 1/df power. Exact dependence makes both infinite."""
-    dependent = np.zeros(solution.r.shape[1], dtype=bool)
-    if solution.rank < len(dependent):
-        dependent[solution.aliased] = solution.norms[solution.aliased] > 0
-        dependent[solution.kept] = solution.dependencies.any(axis=1)
-    starts = np.searchsorted(solution.kept, [[span.start, span.stop] for span in spans]).reshape(-1, 2)
-    centred = solution.r[int(intercept) :, solution.kept]
+    dependent = np.zeros(decomposition.r.shape[1], dtype=bool)
+    if decomposition.rank < len(dependent):
+        dependent[decomposition.aliased] = decomposition.norms[decomposition.aliased] > 0
+        dependent[decomposition.kept] = decomposition.dependencies.any(axis=1)
+    starts = np.searchsorted(decomposition.kept, [[span.start, span.stop] for span in spans]).reshape(-1, 2)
+    centred = decomposition.r[int(intercept) :, decomposition.kept]
     logs = np.full(len(spans), np.inf)
     for at, (span, (start, stop)) in enumerate(zip(spans, starts, strict=True)):
         if stop > start and not dependent[span].any():
-            logs[at] = _log_volume(centred[:, start:stop]) + _log_volume(solution.inverse[start:stop].T)
+            logs[at] = _log_volume(centred[:, start:stop]) + _log_volume(decomposition.inverse[start:stop].T)
     logs = np.maximum(logs, 0)
     with np.errstate(over="ignore"):
         return np.exp(logs), np.exp(logs / np.maximum(starts[:, 1] - starts[:, 0], 1))
@@ -46,7 +46,7 @@ def term_inflation(fit: Fit) -> tuple[Floats, Floats]:
     """Cell-means coding counts as having an intercept, since it fits the same model."""
     fit = with_intercept(fit)
     spans = [block.span for block in fit.design.terms]
-    return fit.once(inflation, lambda: inflation(fit.solution, spans, fit.formula.intercept))
+    return fit.once(inflation, lambda: inflation(fit.decomposition, spans, fit.formula.intercept))
 
 
 def essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
@@ -63,7 +63,7 @@ def _essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
     columns = [*range(intercept), *(column for block in blocks for column in block.columns)]
     edges = np.cumsum([int(intercept), *(len(block.columns) for block in blocks)])
     values = np.full(whole.shape, np.nan)
-    values[:, basic] = inflation(fit.solution.select(columns), list(map(slice, edges, edges[1:])), intercept)
+    values[:, basic] = inflation(fit.decomposition.select(columns), list(map(slice, edges, edges[1:])), intercept)
     values[:, np.isinf(whole[1])] = np.inf
     return values[0], values[1]
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Floats, divide
-from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.spec.terms import Variable, plain
-from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.shape import Shape, shape
 
@@ -84,16 +82,3 @@ def correlations(fit: Fit, variables: Sequence[Variable]) -> Floats:
         products += values @ values.T
     spreads = np.sqrt(np.maximum(counts * squares - sums**2, 0))
     return divide(counts * products - sums * sums.T, spreads * spreads.T).clip(-1, 1)
-
-
-def slopes_alone(fit: Fit, level: float) -> list[tuple[Block, dict[str, Floats]]]:
-    """For each main effect, its coefficients when it is the only term, on the same rows."""
-    spec = replace(fit.spec, search=None).on_rows_complete_in(fit.formula.columns)
-    found = []
-    for block in fit.design.terms:
-        if len(block.term) == 1:
-            intercept = fit.formula.intercept or (block.parts[0].factor is not None and not block.parts[0].every_level)
-            own = fit.refit(replace(spec, formula=replace(fit.formula, terms=(block.term,), intercept=intercept)))
-            columns = coefficient_estimates(own).columns(level)
-            found.append((block, {name: values[int(intercept) :] for name, values in columns.items()}))
-    return found

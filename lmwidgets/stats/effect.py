@@ -146,7 +146,7 @@ class Effect:
             return None
         factors = [predictors.factors[name] for name in self.averaged if name in predictors.factors]
         weights = {factor.variable: np.full(len(factor.levels), 1 / len(factor.levels)) for factor in factors}
-        return Linear(self.fit.design, self.fit.beta, weights)
+        return Linear(self.fit.design, self.fit.coefficients, weights)
 
     def adjusted(self, rows: Rows) -> Floats:
         """The response with the held predictors' share removed, so that each row keeps its residual from its line."""
@@ -185,7 +185,7 @@ class Effect:
         examples = np.empty(cell_of.max() + 1, np.intp)
         examples[cell_of] = np.arange(len(x))
         heights = [
-            self.design_rows(x[some], *(group[some] for group in groups)) @ self.fit.beta
+            self.design_rows(x[some], *(group[some] for group in groups)) @ self.fit.coefficients
             for some in np.split(examples, range(self.fit.chunk, len(examples), self.fit.chunk))
         ]
         return np.where(is_placed, np.concatenate(heights)[cell_of], np.nan)

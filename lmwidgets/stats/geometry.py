@@ -116,7 +116,7 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
     if not _is_coefficient(fit, column, multiple * (gap[1] - gap[0] if along else gap[0]) / run):
         return None
 
-    top, bottom = upper @ fit.beta, lower @ fit.beta
+    top, bottom = upper @ fit.coefficients, lower @ fit.coefficients
     if along:
         bottom += top[0] - bottom[0]  # moved, so that both lines leave from one point
     drawn = slice(_ENDS if x else 0, None)
@@ -157,7 +157,7 @@ def _lines(fit: Fit, settings: Mapping[str, Any], pairs: Mapping[str, _Pair], po
 
 def _is_coefficient(fit: Fit, column: int, combination: Floats) -> bool:
     """Whether a combination of the coefficients is just this one, up to rounding in the units of each column."""
-    error, norms = combination.copy(), fit.solution.norms
+    error, norms = combination.copy(), fit.decomposition.norms
     error[column] -= 1
     return bool((np.abs(error) * norms).max() <= 1e-6 * norms[column] + 1e-10 * norms.max())
 

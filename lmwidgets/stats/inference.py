@@ -71,5 +71,5 @@ class Estimates:
 
 
 def joint_test(fit: Fit, combinations: Floats) -> tuple[float, int, float]:
-    test = fit.joint_test(combinations[fit.solution.can_estimate(combinations)])
+    test = fit.joint_test(combinations[fit.decomposition.can_estimate(combinations)])
     return test.f, test.df, test.p_value

@@ -6,21 +6,25 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Floats, Ints, divide, row_norms
+from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.stats.coefficients import check_matrix_size, row_index
 from lmwidgets.stats.noted import noted
 
 
-def pearson_residuals(fit: Fit, rows: Rows) -> Floats:
-    """Residuals on the scale on which the model takes their variances to be equal."""
-    residuals = fit.residuals(rows) if fit.rss else np.zeros(rows.count)
-    return residuals if rows.weights is None else residuals * np.sqrt(np.abs(rows.weights))
+def require_residuals(fit: Fit) -> None:
+    if not fit.df_resid:
+        raise ModelError("There are as many coefficients as rows, so there are no residuals to examine.")
+    if fit.is_exact:
+        raise ModelError("The fit is perfect: its residuals are only rounding error, so there is nothing to examine.")
 
 
 def standardized(fit: Fit, rows: Rows) -> Floats:
     def compute() -> Floats:
-        return divide(pearson_residuals(fit, rows), fit.sigma * np.sqrt(np.maximum(1 - fit.leverage(rows), 0)))
+        return divide(
+            fit.residuals(rows, "pearson"), fit.covariance.scale * np.sqrt(np.maximum(1 - fit.leverage(rows), 0))
+        )
 
     return rows.once((fit, standardized), compute)
 
@@ -41,7 +45,7 @@ def cooks_from(fit: Fit, leverage: Floats, standard: Floats) -> Floats:
 
 def dfbetas(fit: Fit, rows: Rows) -> Floats:
     """How many standard errors each coefficient owes to each row."""
-    directions = divide(fit.inverse, row_norms(fit.inverse)[:, None])
+    directions = divide(fit.r_inverse, row_norms(fit.r_inverse)[:, None])
     pull = divide(studentized(fit, rows), np.sqrt(1 - fit.leverage(rows)))
     with np.errstate(invalid="ignore"):
         return directions @ fit.orthonormal(rows) * (pull if rows.weights is None else pull * np.sqrt(rows.weights))
@@ -68,7 +72,7 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
         names += [f"dfbetas {name}" for name in fit.design.names]
 
     def measures(rows: Rows) -> Floats:
-        residuals = np.where(fit.leverage(rows) < 1 if fit.rss else False, fit.residuals(rows), 0.0)
+        residuals = np.where((fit.leverage(rows) == 1) | fit.is_exact, 0.0, fit.residuals(rows, "response"))
         each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
         return np.vstack(
             [
@@ -80,7 +84,7 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
 
     values = fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK)
     notes = []
-    if not fit.rss or fit.df_resid < 2:
+    if fit.is_exact or fit.df_resid < 2:
         notes.append("Residuals cannot be standardised in an exact fit, or studentised with one degree of freedom.")
     elif np.isnan(values[names.index("std_residual")]).any():
         notes.append("A row with leverage 1 is fitted exactly, so it has no standardised residual or influence.")

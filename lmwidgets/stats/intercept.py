@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TypeVar
 
 from lmwidgets.fit.fit import Fit
+
+F = TypeVar("F", bound=Fit)
 
 
 def _carriers(fit: Fit) -> list[int]:
@@ -16,7 +19,7 @@ def carrier_of_intercept(fit: Fit) -> int:
     return _carriers(fit)[0]
 
 
-def with_intercept(fit: Fit) -> Fit:
+def with_intercept(fit: F) -> F:
     """The same fit with its intercept written out; or `fit` itself, if it has one already or none hidden."""
     if fit.formula.intercept or not _carriers(fit):
         return fit

@@ -10,7 +10,7 @@ import numpy as np
 
 from lmwidgets.arrays import row_norms
 from lmwidgets.data.column import Numbers
-from lmwidgets.data.suspicion import stands_for_missing
+from lmwidgets.data.misread import stands_for_missing
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import Variable, plain
@@ -30,8 +30,7 @@ def notes(fit: Fit) -> list[str]:
 def cautions(fit: Fit) -> list[str]:
     """What may make a result mean less than it seems to. The report repeats each of these."""
     sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *_reversals(fit)]
-    if not fit.formula.intercept:
-        sentences.append("With no intercept, R² is measured from zero, so it is not comparable with the usual one.")
+    sentences += fit.cautions()
     if fit.sandwich:
         if fit.spec.cov != "CR2" and 0 < fit.sandwich.clusters < _FEW_CLUSTERS:
             sentences.append(f"With so few clusters, {fit.spec.cov} errors are too small. CR2 errors correct that.")
@@ -60,10 +59,10 @@ def _row_labels(fit: Fit) -> str:
 
 
 def _aliasing(fit: Fit) -> Iterator[str]:
-    names, solution = fit.design.names, fit.solution
+    names, decomposition = fit.design.names, fit.decomposition
     if fit.rank < len(names):
-        for column, shares in zip(solution.aliased[:_NAMED], solution.dependencies.T, strict=False):
-            sources = [names[other] for other in solution.kept[shares != 0]]
+        for column, shares in zip(decomposition.aliased[:_NAMED], decomposition.dependencies.T, strict=False):
+            sources = [names[other] for other in decomposition.kept[shares != 0]]
             if not sources:
                 cause = "it is zero in every row, as for a combination of levels with no rows"
             elif sources == ["Intercept"]:
@@ -71,14 +70,14 @@ def _aliasing(fit: Fit) -> Iterator[str]:
             else:
                 cause = f"it is a combination of {listing(sources)}"
             yield f"{names[column]} is aliased and has no estimate: {cause}."
-        if len(solution.aliased) > _NAMED:
-            yield f"{count(len(solution.aliased) - _NAMED, 'more column')} aliased."
+        if len(decomposition.aliased) > _NAMED:
+            yield f"{count(len(decomposition.aliased) - _NAMED, 'more column')} aliased."
 
 
 def _near_aliasing(fit: Fit) -> Iterator[str]:
-    names, solution, start = fit.design.names, fit.solution, int(fit.formula.intercept)
-    kept = solution.r[start:, solution.kept[start:]]
-    near = solution.kept[start:][kept.diagonal() ** 2 * _NEARLY_DEPENDENT < row_norms(kept.T) ** 2]
+    names, decomposition, start = fit.design.names, fit.decomposition, int(fit.formula.intercept)
+    kept = decomposition.r[start:, decomposition.kept[start:]]
+    near = decomposition.kept[start:][kept.diagonal() ** 2 * _NEARLY_DEPENDENT < row_norms(kept.T) ** 2]
     if len(near):
         yield (
             f"{listing(names[column] for column in near)} {'are' if len(near) > 1 else 'is'} nearly a combination of "
@@ -142,10 +141,8 @@ def _bare(level: str) -> str:
 
 
 def _inference(fit: Fit) -> Iterator[str]:
-    if not fit.df_resid:
-        yield "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
-    elif not fit.rss:
-        yield "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
+    if fit.is_exact:
+        yield fit.why_no_error
     if fit.sandwich and fit.spec.cluster:
         clusters = fit.sandwich.clusters
         df = "Satterthwaite's" if fit.spec.cov == "CR2" else f"{clusters - 1:,}"

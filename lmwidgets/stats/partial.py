@@ -24,12 +24,12 @@ class AddedVariables:
 
     def __init__(self, fit: Fit, columns: Sequence[int]) -> None:
         self.fit, self.columns = fit, list(columns)
-        own = fit.inverse[self.columns]
-        self._left = Linear(fit.design, fit.inverse @ own.T / np.einsum("ij,ij->i", own, own))
+        own = fit.r_inverse[self.columns]
+        self._left = Linear(fit.design, fit.r_inverse @ own.T / np.einsum("ij,ij->i", own, own))
 
     def at(self, which: int, rows: Rows) -> tuple[Floats, Floats]:
         x = self._left(rows)[which]
-        return x, self.fit.residuals(rows) + self.fit.beta[self.columns[which]] * x
+        return x, self.fit.residuals(rows) + self.fit.coefficients[self.columns[which]] * x
 
 
 def added_variable(fit: Fit, coefficient: object) -> pd.DataFrame:
@@ -54,10 +54,10 @@ class Components:
         self.fit, self.blocks = fit, blocks
         weights = np.zeros((fit.design.width, len(blocks)))
         for at, block in enumerate(blocks):
-            weights[block.span, at] = fit.beta[block.span]
+            weights[block.span, at] = fit.coefficients[block.span]
         self._terms = Linear(fit.design, weights)
         if fit.formula.intercept and not fit.spec.weights:
-            self.means = fit.solution.r[0] / fit.solution.r[0, 0] @ weights
+            self.means = fit.decomposition.r[0] / fit.decomposition.r[0, 0] @ weights
         else:
             self.means = _mean(fit, self._terms, rough)
 

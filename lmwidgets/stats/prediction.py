@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Bools, Floats, row_norms
-from lmwidgets.data.column import Numbers, typed
+from lmwidgets.data.column import Numbers
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.fit import Fit
@@ -43,7 +42,7 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
         _check_columns(fit, new, is_new_row)
         parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
         index, chunks = new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
-    variances, pieces = SquaredNorms(fit.design, fit.root, len(index)), []
+    variances, pieces = SquaredNorms(fit.design, fit.covariance_factor, len(index)), []
     while chunks:  # each is let go once it is done, with all that it remembers
         rows = chunks.pop(0)
         known = _can_predict(fit, rows)
@@ -55,7 +54,7 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
         pieces.append([np.where(known, fit.fitted(rows), np.nan), error, df])
     estimate, error, df = np.concatenate(pieces, axis=1)
     if interval:
-        predictions = Estimates(estimate, error, df if fit.has_own_df else fit.df_resid, fit.has_own_df)
+        predictions = Estimates(estimate, error, df if fit.has_own_df else fit.covariance.df, fit.has_own_df)
         table = predictions.table(index, level, tests=False)
     else:
         table = pd.DataFrame({"estimate": estimate, "std_error": error}, index=index)
@@ -65,7 +64,7 @@ def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.Data
 def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
     """The full test needs the model matrix, so it is kept for the rows that might fail it."""
     lacks = np.zeros(rows.count, dtype=bool)
-    if fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.sigma**2).any()):
+    if fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.covariance.scale**2).any()):
         with np.errstate(invalid="ignore"):
             lacks = ~np.concatenate([fit.has_error(fit.design.matrix(piece).T) for piece in rows.pieces(fit.chunk)])
     return lacks
@@ -89,7 +88,7 @@ def _gap_notes(fit: Fit, estimate: Floats, error: Floats) -> list[str]:
             reason += ", or an empty cell or an aliased column leaves the mean unknown"
         notes.append(f"There is no prediction for {count(int(is_unknown.sum()), 'row')}: {reason}.")
     if np.isnan(error[~is_unknown]).any():
-        notes.append(fit.why_no_error if fit.sandwich or not fit.df_resid else "A row with no weight has no interval.")
+        notes.append(fit.why_no_error if fit.sandwich or fit.is_exact else "A row with no weight has no interval.")
     return notes
 
 
@@ -126,16 +125,18 @@ def _can_predict(fit: Fit, rows: Rows) -> Bools:
             f"{variable.label} {problem} in the new data, first at position {rows.positions[bad.argmax()]}."
         )
     if fit.rank < fit.design.width:
-        known &= np.concatenate([fit.solution.can_estimate(fit.design.matrix(p).T) for p in rows.pieces(fit.chunk)])
+        known &= np.concatenate(
+            [fit.decomposition.can_estimate(fit.design.matrix(p).T) for p in rows.pieces(fit.chunk)]
+        )
     return known
 
 
 def _noise(fit: Fit, rows: Rows) -> Any:
     if rows.weights is None:
-        return fit.sigma**2
+        return fit.new_row_variance(1.0)
     if ((rows.weights <= 0) | np.isinf(rows.weights)).any():
         raise ModelError(f"A prediction interval needs a positive weight in '{fit.spec.weights}'.")
-    return fit.sigma**2 / rows.weights
+    return fit.new_row_variance(rows.weights)
 
 
 @dataclass(frozen=True)
@@ -147,15 +148,6 @@ class Profile:
     new_row: Estimates
     outside: list[str]
     leverage: float
-
-
-def as_number(name: str, value: Any) -> float:
-    """Like `read_number`, for a caller that has no fit and so no time zone."""
-    column = None if isinstance(value, Real) else typed(name, pd.Series([value]))
-    number = column.take(slice(1))[0] if isinstance(column, Numbers) else value
-    if not isinstance(number, Real) or not abs(float(number)) < 1e100:
-        raise ModelError(f"'{name}' must be set to a finite number, not {value!r}.")
-    return float(number)
 
 
 def as_settings(at: Any) -> Mapping[str, Any]:
@@ -192,11 +184,11 @@ def profile(fit: Fit, at: Mapping[str, Any] | None = None) -> Profile:
         settings[name] = predictors.setting(name, _commonest_level(predictors, name, settings))
     row = predictors.at(settings)
     mean = Estimates.of(fit, row)
-    noise = fit.sigma**2 / (fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
+    noise = fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
     spreads = {name: predictors.spread(name) for name in predictors.numbers}
     outside = [name for name, spread in spreads.items() if not spread.low <= settings[name] <= spread.high]
     new_row = Estimates(mean.estimate, np.sqrt(mean.std_error**2 + noise), mean.df, mean.has_own_df)
-    return Profile(settings, mean, new_row, outside, float(row_norms(row @ fit.inverse)[0] ** 2))
+    return Profile(settings, mean, new_row, outside, float(row_norms(row @ fit.r_inverse)[0] ** 2))
 
 
 def extrapolation(fit: Fit, profiled: Profile) -> str | None:

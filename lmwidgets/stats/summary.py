@@ -10,7 +10,6 @@ import pandas as pd
 from lmwidgets import wording
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_table
-from lmwidgets.stats.fit_stats import fit_stats, overall_test
 from lmwidgets.stats.notes import notes
 from lmwidgets.wording import fixed, number, plain_text
 
@@ -35,7 +34,7 @@ class Summary:
 
 
 def summary(fit: Fit, level: float = 0.95) -> Summary:
-    table, stats = coefficient_table(fit, level), fit_stats(fit)
+    table = coefficient_table(fit, level)
     limits = zip(table["conf_low"], table["conf_high"], strict=True)
     shown = pd.DataFrame(
         {
@@ -48,11 +47,5 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
             "Meaning": table["meaning"],
         }
     )
-    line = (
-        f"n = {fit.n:,}, σ = {number(fit.sigma)} on {fit.df_resid:,} df, R² = {fixed(stats['r2'], 3)}, "
-        f"adjusted R² = {fixed(stats['adj_r2'], 3)}, AIC = {fixed(stats['aic'], 1)}"
-    )
-    if not (test := overall_test(fit)).reason:
-        line += f"; F({test.df}, {wording.degrees(test.df_resid)}) = {number(test.f)}, {wording.p_clause(test.p_value)}"
     weights = f", weighted by {fit.spec.weights}" if fit.spec.weights else ""
-    return Summary(fit.formula.text + weights, shown, [line, *notes(fit)])
+    return Summary(fit.formula.text + weights, shown, [fit.summary_line(), *notes(fit)])

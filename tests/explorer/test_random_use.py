@@ -17,7 +17,7 @@ from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.views.coefficients import coefficients
-from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.wording import number
 from tests.explorer.driver import Driver
 
@@ -84,9 +84,11 @@ def random_action(driver, rng):
 
 def check_against_a_fresh_fit(driver, frame):
     fit = driver.fit
-    fresh = Fit(Table(frame), fit.spec)
+    fresh = fit_model(Table(frame), fit.spec)
     np.testing.assert_allclose(
-        fit.solution.r @ fit.beta @ (fit.solution.r @ fit.beta), np.sum(fresh.solution.effects**2), rtol=1e-4
+        fit.decomposition.r @ fit.coefficients @ (fit.decomposition.r @ fit.coefficients),
+        np.sum(fresh.solution.effects**2),
+        rtol=1e-4,
     )
     assert fit.design.names == fresh.design.names
     assert (fit.n, fit.rank) == (fresh.n, fresh.rank)
@@ -99,7 +101,7 @@ def check_against_a_fresh_fit(driver, frame):
         for shown, cells in zip(driver.table("Coefficients"), expected, strict=True):
             assert shown[0] == cells[0]["text"]
             is_rounding_error = (
-                abs(fresh.beta[fresh.column(shown[0])]) * fresh.solution.norms[fresh.column(shown[0])] < 1e-6
+                abs(fresh.coefficients[fresh.column(shown[0])]) * fresh.solution.norms[fresh.column(shown[0])] < 1e-6
             )
             assert shown[1:3] == cells[1:3] or is_rounding_error or is_close(shown[1:3], cells[1:3])
 

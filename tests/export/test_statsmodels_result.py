@@ -7,7 +7,7 @@ from statsmodels.stats.anova import anova_lm
 
 import lmwidgets as lmw
 from lmwidgets import limits
-from lmwidgets.fit.foreign import fit_of
+from lmwidgets.foreign import fit_of
 from lmwidgets.stats.anova import anova
 from tests.export.cases import all_cases
 

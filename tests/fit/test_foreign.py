@@ -5,7 +5,7 @@ import statsmodels.formula
 import statsmodels.formula.api as smf
 
 import lmwidgets as lmw
-from lmwidgets.fit.foreign import fit_of
+from lmwidgets.foreign import fit_of
 
 
 @pytest.fixture(params=["patsy", "formulaic"])
@@ -96,7 +96,7 @@ def test_the_same_fit_with_other_coefficients_is_refused(engine, penguins, formu
 
 
 def test_an_exact_fit_is_taken_in(penguins):
-    assert fit_of(smf.ols("I(2 * flipper) ~ flipper + species", penguins).fit()).beta[1] == pytest.approx(2)
+    assert fit_of(smf.ols("I(2 * flipper) ~ flipper + species", penguins).fit()).coefficients[1] == pytest.approx(2)
 
 
 def test_tests_by_the_normal_distribution_do_not_change_in_silence(penguins):

@@ -188,7 +188,6 @@ def test_pdfs_of_large_data_stay_small(rows):
         ("path", {}),
         ("subsets", {"best": 0}),
         ("partition", {"groups": ["x", "z"]}),
-        ("compare", {}),
     ],
 )
 def test_bad_arguments_leave_no_figure(model, name, options):

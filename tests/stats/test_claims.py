@@ -154,7 +154,7 @@ def check(fit, draw):
         if claim.minus:
             combination -= carry_out(fit, claim, claim.minus, held, random.Random(column))
         where = (fit.formula, fit.design.names[column], meanings(fit)[column])
-        assert combination @ fit.beta == pytest.approx(fit.estimates[column], rel=1e-5, abs=1e-6), where
+        assert combination @ fit.coefficients == pytest.approx(fit.estimates[column], rel=1e-5, abs=1e-6), where
         checked += 1
     return checked
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 from lmwidgets.errors import ModelError, one_of
-from lmwidgets.explorer import needs
 from lmwidgets.explorer.actions.registry import action, fitted
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.least_squares import is_least_squares
+from lmwidgets.explorer.least_squares import searches as least_squares
 from lmwidgets.explorer.settings import PARTITION_GROUPS, SEARCH_KINDS
 from lmwidgets.explorer.state import ModelKey, SearchRequest, State
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.spec import Search, Spec
+from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, plain, term_text
-from lmwidgets.stats.fit_stats import CRITERIA
-from lmwidgets.stats.selection import subsets
-from lmwidgets.stats.selection.partition import Partition, partition
+from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import screen_vif
 from lmwidgets.stats.selection.stepwise import stepwise
 
@@ -46,18 +46,11 @@ _CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Ranked:
-    best: subsets.Subsets
-    by_size: subsets.Subsets
-    weights: subsets.TermWeights | None
-
-
-Outcome = Search | Ranked | Partition | None
+Outcome = Path[Any] | least_squares.Outcome | None
 
 
 def kinds_for(fit: Fit) -> dict[str, str]:
-    if needs.least_squares(fit):
+    if is_least_squares(fit):
         return SEARCH_KINDS
     return {kind: words for kind, words in SEARCH_KINDS.items() if kind not in _FOR_LEAST_SQUARES}
 
@@ -148,23 +141,16 @@ def _run(request: SearchRequest, fit: Fit) -> Outcome:
     options, scope, locked = dict(request.options), request.scope, request.locked
     if request.kind == "step":
         p_enter, p_remove = float(options["enter"]), float(options["remove"])
-        return stepwise(fit, options["direction"], scope, options["step criterion"], locked, p_enter, p_remove).search
+        return stepwise(fit, options["direction"], scope, options["step criterion"], locked, p_enter, p_remove)
     if request.kind == "vif":
-        return screen_vif(fit, float(options["limit"]), locked).search
-    if request.kind == "partition":
-        return partition(fit, dict(request.groups))
-    if scope:
-        fit = fit.refit(fit.spec.with_terms(scope))
-    criterion = options["ranking"]
-    best = subsets.best_subsets(fit, criterion, int(options["best"]), locked)
-    weights = subsets.term_weights(fit, criterion, locked) if criterion in CRITERIA else None
-    return Ranked(best, subsets.best_by_size(fit, criterion, locked), weights)
+        return screen_vif(fit, float(options["limit"]), locked)
+    return least_squares.run(request, fit)
 
 
 def models_in(outcome: object, listing: str) -> list[Spec]:
-    if isinstance(outcome, Search):
+    if isinstance(outcome, Path):
         return [step.spec for step in outcome.steps]
-    if isinstance(outcome, Ranked):
+    if isinstance(outcome, least_squares.Ranked):
         return [model.spec for model in (outcome.by_size if listing == "by size" else outcome.best).models]
     return []
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.needs import Need, a_factor, least_squares, one_factor_alone, residual_variation
+from lmwidgets.explorer.least_squares import is_least_squares
+from lmwidgets.explorer.least_squares import views as least_squares
+from lmwidgets.explorer.needs import Need, a_factor, one_factor_alone, residual_variation
 from lmwidgets.explorer.views import (
     ancova,
     anova,
@@ -30,7 +32,7 @@ class View:
     needs: tuple[Need, ...] = ()
 
 
-_RESIDUAL_SQUARES = (least_squares, residual_variation)
+_RESIDUAL_SQUARES = (is_least_squares, residual_variation)
 
 # Each tab's views, by the names that `views=` takes.
 TABS: dict[str, dict[str, View]] = {
@@ -50,11 +52,11 @@ TABS: dict[str, dict[str, View]] = {
     "Diagnostics": {
         "residuals": View("Residuals", diagnostics.residuals),
         "residuals_by_column": View("Residuals against a column", diagnostics.residuals_against, (residual_variation,)),
-        "box_cox": View("Box-Cox", diagnostics.box_cox, _RESIDUAL_SQUARES),
-        "checks": View("Checks", diagnostics.checks, _RESIDUAL_SQUARES),
+        "box_cox": View("Box-Cox", least_squares.box_cox, _RESIDUAL_SQUARES),
+        "checks": View("Checks", least_squares.checks, _RESIDUAL_SQUARES),
     },
     "ANOVA": {
-        "anova_table": View("ANOVA", anova.anova, (least_squares,)),
+        "anova_table": View("ANOVA", anova.anova),
         "vif": View("Collinearity", anova.collinearity),
     },
     "Groups": {
@@ -63,7 +65,7 @@ TABS: dict[str, dict[str, View]] = {
         "boxes": View("Box plots", groups.boxes, (a_factor,)),
         "interaction": View("Interaction", groups.interaction, (a_factor,)),
         "slopes": View("Slopes", groups.slopes, (a_factor,)),
-        "group_tests": View("Classical tests", classical.classical, (least_squares, one_factor_alone)),
+        "group_tests": View("Classical tests", classical.classical, (is_least_squares, one_factor_alone)),
     },
     "Predict": {"profiler": View("Profiler", profiler.profiler)},
     "Select": {

@@ -130,7 +130,7 @@ def _legend(context: Context, roles: Roles, entries: list[dict[str, Any]]) -> li
 
 
 def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
-    fit, factors, x, by = context.fit, Predictors.of(context.fit).factors, roles.x, roles.by
+    fit, factors, x, by = context.fit, Predictors.of(context.fit).groups, roles.x, roles.by
     if not x or not by or by not in factors or x in factors:
         return None
     switch = ui.switch("Lines", SLOPES, slopes_mode(context.spec, x, by), ["slopes", x, by])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from lmwidgets import wording
@@ -12,33 +11,21 @@ from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
 from lmwidgets.explorer.settings import ANOVA_TYPES
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.term_tests import Anova
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.spec.terms import term_text
-from lmwidgets.stats.anova import QUESTIONS, Anova, analyse
+from lmwidgets.stats.anova import analyse
 from lmwidgets.stats.collinearity import is_structural, term_inflation
-from lmwidgets.wording import fixed, number
+from lmwidgets.wording import number
 
 _ON_A_PAGE = 30
-
-
-@dataclass(frozen=True)
-class _Column:
-    heading: str
-    show: Callable[[float], str]
-
-
-_COLUMNS = {
-    "df": _Column("df", lambda df: f"{df:,.0f}"),
-    "sum_sq": _Column("Sum of squares", number),
-    "mean_sq": _Column("Mean square", number),
-    "f": _Column("F", number),
-    "df_resid": _Column("Error df", wording.degrees),  # only where each test has its own
-    "p_value": _Column("p", wording.p_value),
-    "partial_eta_sq": _Column("Partial η²", partial(fixed, decimals=3)),
-    "omega_sq": _Column("ω²", partial(fixed, decimals=3)),
-    "partial_omega_sq": _Column("Partial ω²", partial(fixed, decimals=3)),
+_QUESTIONS = {
+    1: "What does each term add to the ones above it? The order matters.",
+    2: "What does each term add to all the others, leaving out the interactions that contain it?",
+    3: "What does each term add to all the others, with factors averaged over and interacting numbers at zero?",
 }
-_SIDE_BY_SIDE = {"sum_sq": _Column("SS", number)} | {key: _COLUMNS[key] for key in ("f", "df_resid", "p_value")}
+_SHORT_HEADINGS = {"Sum of squares": "SS"}
 
 
 def anova(context: Context) -> ui.Node:
@@ -48,45 +35,47 @@ def anova(context: Context) -> ui.Node:
     controls = [switch if context.offers("options") else None, pager]
     analyses, remarks = {}, []
     for kind in ANOVA_TYPES if choice == "all" else [choice]:
-        remarks.append(ui.note(f"{ANOVA_TYPES[kind]}: {QUESTIONS[int(kind)]}"))
+        remarks.append(ui.note(f"{ANOVA_TYPES[kind]}: {_QUESTIONS[int(kind)]}"))
         try:
             analyses[kind] = context.later(("anova", kind), partial(analyse, fit, kind), cost.of_testing_terms(fit))
         except ModelError as error:
             remarks.append(ui.note(str(error), "refusal"))
     ready = {kind: analysis for kind, analysis in analyses.items() if analysis}
     if len(ready) < len(analyses):
-        return ui.card("ANOVA", ui.working("Working out the sums of squares…"), controls=controls)
+        return ui.card("ANOVA", ui.working("Testing the terms…"), controls=controls)
 
-    texts = _side_by_side(ready) if choice == "all" else _texts(ready[choice], _COLUMNS) if ready else {}
+    texts = {}
+    if ready:
+        texts = _side_by_side(fit, ready) if choice == "all" else _texts(fit, ready[choice], ready[choice].columns)
     rows = []
     for at in shown:
         cells = [column[at] for column in texts.values()]
         rows.append(ui.row([blocks[at].label, _movers(context, at), *cells], blocks[at].label))
-    residuals = ["" if column[-1] == wording.MISSING else column[-1] for column in texts.values()]
-    rows.append(ui.row(["Residuals", "", *residuals], style="total"))
+    if any(analysis.has_residuals for analysis in ready.values()):
+        residuals = ["" if column[-1] == wording.MISSING else column[-1] for column in texts.values()]
+        rows.append(ui.row(["Residuals", "", *residuals], style="total"))
     table = ui.table("ANOVA", ["Term", "Order", *texts], rows, words=(0, 1)) if ready else None
     notes = dict.fromkeys(note for analysis in ready.values() for note in analysis.notes)
     return ui.card("ANOVA", table, *remarks, ui.notes(notes), controls=controls)
 
 
-def _texts(analysis: Anova, columns: Mapping[str, _Column]) -> dict[str, list[str]]:
-    """Under each heading, a cell for each term and one for the residuals."""
+def _texts(fit: Fit, analysis: Anova, names: Iterable[str]) -> dict[str, list[str]]:
+    """Under each heading, a cell for each row."""
+    measures = {name: fit.MEASURES[name] for name in names}
     return {
-        column.heading: [column.show(value) for value in analysis.columns[key].tolist()]
-        for key, column in columns.items()
-        if key in analysis.columns
+        measure.label: list(map(measure.show, analysis.columns[name].tolist())) for name, measure in measures.items()
     }
 
 
-def _side_by_side(analyses: Mapping[str, Anova]) -> dict[str, list[str]]:
-    """The types share a column of df, unless aliasing gives them different ones."""
-    df = {"df": _COLUMNS["df"]}
-    each_df = [_texts(analysis, df) for analysis in analyses.values()]
+def _side_by_side(fit: Fit, analyses: Mapping[str, Anova]) -> dict[str, list[str]]:
+    """Each type's columns up to its p-value. They share a column of df, unless aliasing gives them different ones."""
+    each_df = [_texts(fit, analysis, ["df"]) for analysis in analyses.values()]
     is_shared = all(own == each_df[0] for own in each_df)
-    texts = dict(each_df[0]) if each_df and is_shared else {}
+    texts = dict(each_df[0]) if is_shared else {}
     for kind, analysis in analyses.items():
-        own = _texts(analysis, _SIDE_BY_SIDE if is_shared else df | _SIDE_BY_SIDE)
-        texts |= {f"{ANOVA_TYPES[kind]} {heading}": cells for heading, cells in own.items()}
+        names = analysis.essential[: analysis.essential.index("p_value") + 1]
+        own = _texts(fit, analysis, (name for name in names if name != "df" or not is_shared))
+        texts |= {f"{ANOVA_TYPES[kind]} {_SHORT_HEADINGS.get(label, label)}": cells for label, cells in own.items()}
     return texts
 
 

@@ -10,9 +10,9 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import ModelKey, Visit
+from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import FactorSettings, Spec
-from lmwidgets.stats.fit_stats import CRITERIA
 from lmwidgets.stats.selection import compare as comparing
 from lmwidgets.wording import clip, fixed, number, signed
 
@@ -132,11 +132,9 @@ def _comparison(context: Context, models: dict[str, ModelKey], has_others: bool)
 
 def _measures(comparison: comparing.Comparison) -> list[ui.Node]:
     columns = comparison.columns
-    rows = [["n", *(f"{n:,.0f}" for n in columns["n"])]]
-    rows += [
-        [label, *(fixed(value, 3) for value in columns[key])]
-        for key, label in (("r2", "R²"), ("adj_r2", "Adjusted R²"))
-    ]
+    measures = comparison.fits[0].MEASURES
+    shown = [name for name in comparison.fits[0].HEADLINE if name in columns and name not in CRITERIA]
+    rows = [[measures[name].label, *map(measures[name].show, columns[name])] for name in shown]
     for key, label in CRITERIA.items() if not comparison.unranked else ():
         rows.append([label, *(fixed(value, 1) for value in columns[key])])
         pairs = zip(columns[f"delta_{key}"], columns[f"weight_{key}"], strict=True)

@@ -214,8 +214,8 @@ def design_matrix(context: Context) -> ui.Node:
         ui.row(["β", *([""] if factor else []), *(number(fit.estimates[at]) for at in columns), ""], "β", "total")
     )
     headings = ["Row", *([factor.name] if factor else []), *(fit.design.names[at] for at in columns), "Fitted"]
-    used = np.flatnonzero(matrix[worked] * fit.beta)
-    products = [f"{_bracketed(matrix[worked, at])} × {_bracketed(fit.beta[at])}" for at in used[:14]] or ["0"]
+    used = np.flatnonzero(matrix[worked] * fit.coefficients)
+    products = [f"{_bracketed(matrix[worked, at])} × {_bracketed(fit.coefficients[at])}" for at in used[:14]] or ["0"]
     sum_text = " + ".join(products) + (" + …" if len(used) > 14 else "")
     working = ui.note(f"Row {labels[worked]}: X·β = {sum_text} = {short(fitted[worked], 5)}", "prose")
     table = ui.table("Design matrix", headings, lines, words=(0, 1) if factor else (0,))

@@ -8,14 +8,15 @@ from dataclasses import replace
 from lmwidgets import wording
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.least_squares import is_least_squares
+from lmwidgets.explorer.least_squares.views import effect_size_columns
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.coefficients import coefficient_estimates, effect_sizes
+from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.meaning import estimands, meanings
 from lmwidgets.wording import fixed, number
 
 _ON_A_PAGE = 24
 _LONG_NAME = 30
-_SIZES = {"standardized": "Std. β", "partial_r": "Partial r", "semipartial_r": "Semi-partial r"}
 
 
 def shown_coefficients(context: Context) -> tuple[range, ui.Node | None]:
@@ -43,8 +44,9 @@ def coefficients(context: Context) -> ui.Node:
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
     has_details, details_box = context.tick("details", "t and limits")
-    has_sizes, sizes_box = context.tick("sizes", "Effect sizes")
-    columns_by_name = coefficient_estimates(fit).columns(context.level) | (effect_sizes(fit) if has_sizes else {})
+    has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if is_least_squares(fit) else (False, None)
+    sizes = effect_size_columns(fit) if has_sizes else {}
+    columns_by_name = coefficient_estimates(fit).columns(context.level) | sizes
     values = {name: column[columns.start : columns.stop].tolist() for name, column in columns_by_name.items()}
     names, words, ghosts = fit.design.names, meanings(fit), _ghosts(fit, previous, columns)
 
@@ -68,7 +70,7 @@ def coefficients(context: Context) -> ui.Node:
             digits = wording.digits_for(low, high)
             cells += [fixed(values["t"][at], 2), number(low, digits), number(high, digits)]
         cells.append(wording.p_value(values["p_value"][at]))
-        cells += [fixed(values[name][at], 3) for name in _SIZES if has_sizes]
+        cells += [fixed(values[name][at], 3) for name in sizes]
         cells.append(_interval(estimate, low, high, ghosts[at], scales[fit.design.block_of[column]]))
         rows.append(ui.row(cells, names[column], "faded" if math.isnan(estimate) else "", tag=str(column)))
     headings = [
@@ -78,7 +80,7 @@ def coefficients(context: Context) -> ui.Node:
         *(["df"] if fit.has_own_df else []),
         *(["t", "Lower", "Upper"] if has_details else []),
         "p",
-        *(_SIZES.values() if has_sizes else []),
+        *sizes,
     ]
     table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
     same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."

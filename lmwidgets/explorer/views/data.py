@@ -9,8 +9,7 @@ from lmwidgets.explorer.figures import figures
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
 from lmwidgets.spec.terms import plain
-from lmwidgets.stats import describe
-from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats import alone, describe
 from lmwidgets.stats.shape import Shape
 from lmwidgets.wording import fixed, listing, number
 
@@ -73,21 +72,20 @@ def _with_error(estimate: float, error: float) -> str:
 
 def slopes_alone(context: Context) -> ui.Node | None:
     fit, level, title = context.fit, context.level, "Alone and in the model"
-    separate = context.later(
-        ("alone", level), lambda: describe.slopes_alone(fit, level), cost.of_fitting_each_term(fit)
-    )
-    if not separate:
-        return ui.card(title, ui.working("Fitting each predictor alone…"), width="half") if separate is None else None
-    together = coefficient_estimates(fit)
-    lines = [(column, alone, at) for block, alone in separate for at, column in enumerate(block.columns)]
-    shown, pager = context.page("slopes alone", lines, _ON_A_PAGE)
-    rows = []
-    for column, alone, at in shown:
-        single, joint = alone["estimate"][at], together.estimate[column]
-        cells = [_with_error(single, alone["std_error"][at]), _with_error(joint, together.std_error[column])]
-        rows.append([fit.design.names[column], *cells, "changes sign" if single * joint < 0 else ""])
-    table = ui.table(title, ["Coefficient", "Alone ± SE", "In the model ± SE", "Remark"], rows, words=(0, 3))
-    remark = "Both use the same rows."
-    if any(len(term) > 1 for term in fit.formula.terms):
-        remark += " With interactions, a coefficient in the model applies only where its meaning says."
-    return ui.card(title, table, ui.note(remark), controls=[pager], width="half")
+    effects = context.later(("alone", level), lambda: alone.slopes_alone(fit, level), cost.of_fitting_each_term(fit))
+    if effects is None:
+        return ui.card(title, ui.working("Fitting each predictor alone…"), width="half")
+    if effects.empty:
+        return None
+    shown, pager = context.page("slopes alone", list(effects.itertuples()), _ON_A_PAGE)
+    rows = [
+        [
+            effect.Index,
+            _with_error(effect.alone, effect.alone_std_error),
+            _with_error(effect.in_model, effect.in_model_std_error),
+            "changes sign" if effect.alone * effect.in_model < 0 else "",
+        ]
+        for effect in shown
+    ]
+    table = ui.table(title, ["Effect", "Alone ± SE", "In the model ± SE", "Remark"], rows, words=(0, 3))
+    return ui.card(title, table, ui.notes(effects.attrs["notes"]), controls=[pager], width="half")

@@ -3,21 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.fit_stats import fit_stats, why_not_comparable
-from lmwidgets.wording import fixed, number
-
-_STATS: dict[str, tuple[str, Callable[[float], str]]] = {
-    "n": ("n", lambda value: f"{value:,.0f}"),
-    "r2": ("R²", lambda value: fixed(value, 3)),
-    "adj_r2": ("adj. R²", lambda value: fixed(value, 3)),
-    "sigma": ("σ", lambda value: number(value, 3)),
-    "aic": ("AIC", lambda value: fixed(value, 1)),
-}
+from lmwidgets.stats.fit_stats import why_not_comparable
 
 
 def header(context: Context) -> ui.Node | None:
@@ -28,7 +18,7 @@ def header(context: Context) -> ui.Node | None:
         ui.button("↶", ["undo"], "Undo", "icon", "" if state.past or context.layout.is_saved else "nothing to undo"),
         ui.button("↷", ["redo"], "Redo", "icon", "" if state.future or context.layout.is_saved else "nothing to redo"),
     ]
-    stats = ui.box("stats", *(_stat(context.fit, context.previous, name) for name in _STATS))
+    stats = ui.box("stats", *(_stat(context.fit, context.previous, name) for name in context.fit.HEADLINE))
     parts = [
         formula,
         stats if context.offers("stats") else None,
@@ -40,6 +30,8 @@ def header(context: Context) -> ui.Node | None:
 def _why_no_change(fit: Fit, previous: Fit, name: str) -> str | None:
     if name == "n":
         return None
+    if name not in previous.measures():
+        return "they are different kinds of model"
     if reason := why_not_comparable(fit, previous):
         return reason
     if name == "aic" and not fit.has_rows_of(previous):
@@ -50,12 +42,12 @@ def _why_no_change(fit: Fit, previous: Fit, name: str) -> str | None:
 
 
 def _stat(fit: Fit, previous: Fit | None, name: str) -> ui.Node:
-    (label, show), value = _STATS[name], fit_stats(fit)[name]
+    (label, show), value = fit.MEASURES[name], fit.measures()[name]
     change = ui.text("", "change")
     if previous and (reason := _why_no_change(fit, previous, name)):
         change = ui.text("not comparable" if name == "aic" else "", "change", f"This model and the last: {reason}.")
     elif previous:
-        before = fit_stats(previous)[name]
+        before = previous.measures()[name]
         if math.isfinite(value - before) and show(value) != show(before):
             change = ui.text(
                 f"{'▲' if value > before else '▼'} {show(abs(value - before))}", "change", f"It was {show(before)}."

@@ -15,9 +15,9 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.executor import Priority
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sub_models import Move
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.selection.compare import compare
-from lmwidgets.stats.selection.moves import Move
 from lmwidgets.stats.selection.toggles import toggles
 from lmwidgets.wording import number, signed
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.actions import searches
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import still
+from lmwidgets.explorer.least_squares import searches as least_squares
 from lmwidgets.explorer.settings import PARTITION_GROUPS
 from lmwidgets.explorer.state import SearchRequest
 from lmwidgets.explorer.views.ancova import ancova
 from lmwidgets.explorer.views.coefficients import coefficients
 from lmwidgets.plots.scenes import selection as scenes
-from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import term_label, term_text
-from lmwidgets.stats.selection.partition import Partition
+from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import ScreeningStep
-from lmwidgets.stats.selection.subsets import RANKINGS, Subsets
 from lmwidgets.wording import clip, fixed, listing, number, signed
 
 _ON_A_PAGE = 40
@@ -47,10 +47,11 @@ def search(context: Context) -> list[ui.Node | None]:
         return [ui.card("Search", *setup, ui.note(str(error), "refusal"), controls=[switch])]
     if outcome is None:
         return [ui.card("Search", *setup, ui.working("Searching…", ["stop_search"]), controls=[switch])]
-    if isinstance(outcome, Partition):
-        return [ui.card("Search", *setup, origin, *_partition(context, request, outcome), controls=[switch])]
-    body = _path(context, request, outcome) if isinstance(outcome, Search) else _ranked(context, request, outcome)
-    return [ui.card("Search", *setup, origin, *body, controls=[switch]), coefficients(context), *ancova(context)]
+    body = (
+        _path(context, request, outcome) if isinstance(outcome, Path) else least_squares.show(context, request, outcome)
+    )
+    card = ui.card("Search", *setup, origin, *body, controls=[switch])
+    return [card, coefficients(context), *ancova(context)] if searches.models_in(outcome, "") else [card]
 
 
 def _origin(context: Context, request: SearchRequest) -> ui.Node | None:
@@ -84,13 +85,9 @@ def _term_choices(context: Context, kind: str) -> ui.Node | None:
     )
 
 
-def _is_showing(context: Context, spec: Spec) -> bool:
-    return spec.formula == context.spec.formula
-
-
-def _path(context: Context, request: SearchRequest, path: Search) -> list[ui.Node | None]:
+def _path(context: Context, request: SearchRequest, path: Path[Any]) -> list[ui.Node | None]:
     steps, (label, scores) = path.steps, scenes.step_scores(path)
-    current = next((at for at, step in enumerate(steps) if _is_showing(context, step.spec)), None)
+    current = next((at for at, step in enumerate(steps) if step.spec.formula == context.spec.formula), None)
     shown, pager = context.page("steps", range(len(steps)), _ROWS_ON_A_PAGE)
     rows = [
         ui.row(
@@ -105,7 +102,7 @@ def _path(context: Context, request: SearchRequest, path: Search) -> list[ui.Nod
         )
         for at in shown
     ]
-    at, last = current or 0, len(steps) - 1
+    at, last, method = current or 0, len(steps) - 1, path.search.method
     walk = ui.box(
         "wrap",
         ui.button("‹ Back", ["load", "", at - 1], "Previous step", off="" if at else "at the start"),
@@ -116,14 +113,14 @@ def _path(context: Context, request: SearchRequest, path: Search) -> list[ui.Nod
             off="at the end" if current == last else "",
         ),
         ui.button("Go to the end", ["load", "", last], off="at the end" if current == last else ""),
-        ui.text(f"{path.method[0].upper() + path.method[1:]} on {path.rows:,} rows", "muted"),
+        ui.text(f"{method[0].upper() + method[1:]} on {path.search.rows:,} rows", "muted"),
         pager,
     )
     table = ui.table("Path", ["Step", "Move", "Terms", label], rows, words=(0, 1))
     return [walk, ui.box("split", table, _candidates(context, request, path, at))]
 
 
-def _candidates(context: Context, request: SearchRequest, path: Search, at: int) -> ui.Node:
+def _candidates(context: Context, request: SearchRequest, path: Path[Any], at: int) -> ui.Node:
     step, label = path.steps[at], f"Candidates at step {at}"
     # Robust tests refit each candidate on the rows; the others were made by the search.
     testing = cost.UNBOUNDED if context.cache.fit(request.start).is_robust else cost.NEGLIGIBLE
@@ -142,49 +139,3 @@ def _candidates(context: Context, request: SearchRequest, path: Search, at: int)
         [scenes.move_name(m), str(m.df), signed(m.delta), number(m.f, 3), wording.p_value(m.p_value)] for m in shown
     ]
     return ui.box("stack", ui.table(label, [label, "df", f"Δ{scenes.step_scores(path)[0]}", "F", "p"], rows), pager)
-
-
-def _subsets_table(context: Context, label: str, listing_name: str, subsets: Subsets) -> ui.Node:
-    criterion, rows = subsets.criterion, []
-    has_weights = listing_name != "by size"
-    digits = 3 if criterion == "adj_r2" else 1
-    for at, model in enumerate(subsets.models):
-        link = ui.button(
-            " + ".join(map(term_label, model.terms)) or "no predictors", ["load", listing_name, at], style="link"
-        )
-        cells: list[ui.Cell] = [link, fixed(getattr(model, criterion), digits), fixed(model.delta, digits)]
-        if has_weights:
-            cells.append(fixed(model.weight, 2))
-        cells.append(fixed(model.adj_r2, 3))
-        rows.append(ui.row(cells, str(at), "current" if _is_showing(context, model.spec) else ""))
-    weight_heading = ["Weight"] if has_weights else []
-    return ui.table(label, [label, RANKINGS[criterion], "Δ", *weight_heading, "Adj. R²"], rows)
-
-
-def _ranked(context: Context, request: SearchRequest, ranked: searches.Ranked) -> list[ui.Node | None]:
-    weights = ranked.weights
-    about = f"The best of {ranked.best.searched:,} models, on {ranked.best.rows:,} rows. Click one to load it."
-    tiles = still(context, ("tiles", request), lambda: scenes.tiles(ranked.best))
-    bars = still(context, ("term weights", request), lambda: scenes.term_weights(weights)) if weights else None
-    return [
-        ui.note(about),
-        ui.box("split", _subsets_table(context, "Best models", "", ranked.best), tiles),
-        ui.box("split", _subsets_table(context, "Best of each size", "by size", ranked.by_size), bars),
-    ]
-
-
-def _partition(context: Context, request: SearchRequest, partition: Partition) -> list[ui.Node | None]:
-    members = dict(request.groups)
-    rows: list[list[ui.Cell]] = []
-    for region, share in partition.regions.items():
-        names = [partition.names[group] for group in region]
-        if len(region) == 1:
-            test, terms = partition.tests[region[0]], listing(map(term_label, members[names[0]]))
-            tests = [number(test.f, 3), wording.p_value(test.p_value), fixed(test.p_permutation, 3)]
-            rows.append([ui.titled(f"Only {names[0]}", terms), fixed(share, 3), *tests])
-        else:
-            rows.append([f"Shared by {listing(names)}", fixed(share, 3), "", "", ""])
-    rows.append(["Unexplained", fixed(partition.residual, 3), "", "", ""])
-    table = ui.table("Variation partitioning", ["Share", "Adj. R²", "F", "p", "Permutation p"], rows)
-    plot = still(context, ("venn", request), lambda: scenes.venn(partition))
-    return [ui.box("split", table, plot), ui.notes(partition.notes)]

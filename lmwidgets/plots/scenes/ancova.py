@@ -175,9 +175,9 @@ class Ancova:
         means = Estimates.of(fit, rows)
         if (np.isnan(means.estimate) & ~np.isnan(rows.sum(axis=1))).any():
             # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
-            if all(len(fit.design.block_of[column].term) == 1 for column in fit.solution.aliased):
+            if all(len(fit.design.block_of[column].term) == 1 for column in fit.decomposition.aliased):
                 self._remarks["Aliased columns are left out."] = None
-                means = Estimates(rows @ fit.beta, fit.std_error(rows), means.df)
+                means = Estimates(rows @ fit.coefficients, fit.std_error(rows), means.df)
             else:
                 self._remarks[_UNKNOWN] = None
         if (np.isnan(means.std_error) & ~np.isnan(means.estimate)).any():

@@ -12,13 +12,11 @@ from lmwidgets.arrays import Floats
 from lmwidgets.errors import one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
-from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, Text, band, remark
+from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, band, remark
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_axis
-from lmwidgets.stats.boxcox import BoxCox
-from lmwidgets.stats.checks import require_residuals
 from lmwidgets.stats.inference import check_level
-from lmwidgets.stats.influence import cooks_from, pearson_residuals, standardized
-from lmwidgets.wording import fixed, percent
+from lmwidgets.stats.influence import cooks_from, require_residuals, standardized
+from lmwidgets.wording import percent
 
 MAIN = ("fitted", "qq", "scale", "leverage")
 _BY_HEIGHT = (lambda _, y: np.abs(y),)
@@ -37,7 +35,9 @@ def _residual_axis(fit: Fit) -> Axis:
 
 
 def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
-    cloud = Cloud(fit, lambda rows: (fit.fitted(rows), pearson_residuals(fit, rows)), smooth=True, label_by=_BY_HEIGHT)
+    cloud = Cloud(
+        fit, lambda rows: (fit.fitted(rows), fit.residuals(rows, "pearson")), smooth=True, label_by=_BY_HEIGHT
+    )
     cloud.is_standardized = True
     return Panel("Residuals against fitted", Axis("fitted"), _residual_axis(fit), [], cloud, [Rule(0)])
 
@@ -46,7 +46,7 @@ def _standing(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
     """Leverage and standardised residual. An excluded row gets those that it would have if it came back."""
     leverage, residual = fit.leverage(rows), standardized(fit, rows)
     if fit.inclusion.excluded and (is_out := fit.inclusion.excluded.has(rows.positions)).any():
-        outside = pearson_residuals(fit, rows) / (fit.sigma * np.sqrt(1 + leverage))
+        outside = fit.residuals(rows, "pearson") / (fit.covariance.scale * np.sqrt(1 + leverage))
         returned = outside * np.sqrt((fit.df_resid + 1) / (fit.df_resid + outside**2))
         return np.where(is_out, leverage / (1 + leverage), leverage), np.where(is_out, returned, residual)
     return leverage, residual
@@ -131,10 +131,16 @@ def histogram_bars(values: Floats) -> Boxes:
 
 
 def _histogram(fit: Fit, _level: float, rough: bool) -> Panel:
-    values = values_of(fit, lambda rows: pearson_residuals(fit, rows), rough)
+    values = values_of(fit, lambda rows: fit.residuals(rows, "pearson"), rough)
     bars = histogram_bars(values)
     x = np.linspace(bars.left[0], bars.right[-1], 60)
-    normal = len(values) * (bars.right[0] - bars.left[0]) * np.exp(-((x / fit.sigma) ** 2) / 2) / fit.sigma / 2.5066283
+    normal = (
+        len(values)
+        * (bars.right[0] - bars.left[0])
+        * np.exp(-((x / fit.covariance.scale) ** 2) / 2)
+        / fit.covariance.scale
+        / 2.5066283
+    )
     return Panel("Histogram of residuals", _residual_axis(fit), Axis("rows"), [bars, Line(x, normal, "fit")])
 
 
@@ -153,27 +159,10 @@ def residuals_against(fit: Fit, name: str) -> Scene:
     require_residuals(fit)
     if is_categorical(fit, name):
         categories = Categories(fit, name)
-        x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), pearson_residuals(fit, rows)))
+        x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), fit.residuals(rows, "pearson")))
         cloud.at_levels(len(categories.labels))
     else:
         x = number_axis(fit, name)
-        cloud = Cloud(fit, lambda rows: (rows.numbers(name), pearson_residuals(fit, rows)), smooth=True)
+        cloud = Cloud(fit, lambda rows: (rows.numbers(name), fit.residuals(rows, "pearson")), smooth=True)
     cloud.label_by, cloud.is_standardized = _BY_HEIGHT, True
     return Scene("Diagnostics", [Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])])
-
-
-def box_cox(profile: BoxCox, level: float) -> Scene:
-    floor = max(
-        float(profile.log_lik.min()),
-        min(12 * profile.cutoff, 1.3 * float(np.interp([0, 1], profile.powers, profile.log_lik).min())),
-    )
-    keep = (np.arange(len(profile.powers)) % 40 == 0) | (np.abs(profile.powers - profile.best) < 0.04)
-    curve = Line(profile.powers[keep], profile.log_lik[keep], "fit", sets_limits=False)
-    floor = min(floor, 2 * profile.cutoff)
-    inside = Boxes([profile.low], [profile.high], [floor], [0], "fit", 0.14)
-    label = Text([profile.best], [0], [f"λ = {fixed(profile.best, 2)}"], "ink", lift=0.8)
-    x = Axis(f"power λ of {profile.variable.label}, with {percent(level)} interval", (-2, 2))
-    y = Axis("log-likelihood", (floor, -0.14 * floor))
-    return Scene(
-        "Box-Cox", [Panel("Box-Cox profile", x, y, [curve, label], None, [inside, Rule(profile.cutoff, dashed=True)])]
-    )

@@ -13,7 +13,6 @@ from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Mark, Panel, Rule, S
 from lmwidgets.stats.alone import slopes_alone as slopes_alone_table
 from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
-from lmwidgets.stats.effect_sizes import standardized as standardize
 from lmwidgets.wording import number, percent
 
 
@@ -34,17 +33,17 @@ def interval_panel(
     return Panel(title, x, Axis.of_names("", names, downwards=True), marks, None, underlay, lines_of_text=len(names))
 
 
-def coefficients(fit: Fit, level: float, intercept: bool, standardized: bool) -> Scene:
-    standard = standardize(fit) if standardized else None
-    estimates = coefficient_estimates(standard.fit if standard else fit)
+def coefficients(fit: Fit, level: float, intercept: bool) -> Scene:
+    estimates = coefficient_estimates(fit)
     values = np.array([estimates.estimate, *estimates.interval(level)])
-    if standard:
-        values = standard.of(values)
-    start = int(fit.formula.intercept and fit.design.width > 1 and (standardized or not intercept))
-    label = f"{'standardised ' * standardized}estimate, with {percent(level)} interval"
-    notes = [standard.note if standard else "", *lacking_errors(fit)]
+    return coefficient_scene(fit, values, f"estimate, with {percent(level)} interval", intercept)
+
+
+def coefficient_scene(fit: Fit, values: Floats, label: str, intercept: bool, note: str = "") -> Scene:
+    """`values` are the estimates and the two ends of their intervals."""
+    start = int(fit.formula.intercept and fit.design.width > 1 and not intercept)
     panel = interval_panel("", label, fit.design.names[start:], *values[:, start:])
-    return Scene("Coefficients", [panel], caption=" ".join(filter(None, notes)))
+    return Scene("Coefficients", [panel], caption=" ".join(filter(None, [note, *lacking_errors(fit)])))
 
 
 def slopes_alone(fit: Fit, level: float) -> Scene:

@@ -45,7 +45,7 @@ def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:
     estimable = [column for column in columns if not np.isnan(fit.estimates[column])]
     added, panels = AddedVariables(fit, estimable), []
     for column in columns:
-        name, slope = fit.design.names[column], float(fit.beta[column])
+        name, slope = fit.design.names[column], float(fit.coefficients[column])
         if column not in estimable:
             panels.append(Panel(name, Axis(hidden=True), Axis(hidden=True), [remark("aliased: nothing is left of it")]))
             continue
@@ -89,7 +89,7 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
 
 def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
     block, y = components.blocks[which], Axis(f"partial {fit.response.label}")
-    [part], beta, mean = block.parts, fit.beta[block.span], float(components.means[which])
+    [part], beta, mean = block.parts, fit.coefficients[block.span], float(components.means[which])
     if np.isnan(fit.estimates[block.span]).all():
         return Panel(block.label, Axis(hidden=True), Axis(hidden=True), [remark("aliased: it has no component")])
     cloud = Cloud(fit, partial(components.at, which))

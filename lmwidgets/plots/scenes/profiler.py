@@ -9,7 +9,7 @@ import numpy as np
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
-from lmwidgets.plots.resolve import _date_ticks as date_ticks
+from lmwidgets.plots.resolve import date_ticks
 from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, band, segments
 from lmwidgets.plots.scenes.columns import number_axis
 from lmwidgets.stats.effect import Effect, describe_value

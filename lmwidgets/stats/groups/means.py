@@ -48,7 +48,7 @@ def gap_notes(fit: Fit, estimate: Floats, std_error: Floats, noun: str) -> list[
     if is_unknown.any():
         reason = "an empty cell, an aliased column, or a value at which a term is undefined"
         notes.append(f"{count(int(is_unknown.sum()), noun)} cannot be estimated, because of {reason}.")
-    if np.isnan(std_error[~is_unknown]).any() or not fit.rss:
+    if np.isnan(std_error[~is_unknown]).any() or fit.is_exact:
         notes.append(fit.why_no_error)
     elif (std_error == 0).any():
         notes.append(f"A {noun} that the model itself fixes has no error and no test.")

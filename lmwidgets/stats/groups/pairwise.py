@@ -165,7 +165,7 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     """The differences, without a row of weights for each pair; and a root of the covariance of the levels."""
     defined = ~np.isnan(rows.sum(axis=1))
     rows = np.where(defined[:, None], rows - rows[defined.argmax()], 0)
-    values, roots = rows @ fit.beta, rows @ fit.root
+    values, roots = rows @ fit.coefficients, rows @ fit.covariance_factor
     products = roots @ roots.T
     total = products.diagonal()[later] + products.diagonal()[earlier]
     variance = total - 2 * products[later, earlier]
@@ -185,8 +185,8 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     is_sound = fit.has_error(rows)
     is_doubtful = (variance < _CANCELLED * total) | ~(is_sound[later] & is_sound[earlier])
     for some, weights in weights_of(is_known & is_doubtful):
-        estimate[some], std_error[some] = weights @ fit.beta, fit.std_error(weights)
-    df = np.full(len(later), float(fit.df_resid))
+        estimate[some], std_error[some] = weights @ fit.coefficients, fit.std_error(weights)
+    df = np.full(len(later), np.nan if fit.has_own_df else fit.covariance.df, dtype=float)
     for some, weights in weights_of(~np.isnan(std_error) & fit.has_own_df):
         df[some] = fit.df(weights)
     return Estimates(np.where(is_known, estimate, np.nan), std_error, df), roots
@@ -198,7 +198,7 @@ def _comparable_groups(fit: Fit, rows: Floats, defined: Bools) -> Ints:
     while len(waiting) > 1:
         checkpoint()
         first, waiting = waiting[0], waiting[1:]
-        joins = fit.solution.can_estimate(rows[waiting] - rows[first])
+        joins = fit.decomposition.can_estimate(rows[waiting] - rows[first])
         group[waiting[joins]], waiting = first, waiting[~joins]
     return group
 

@@ -46,7 +46,7 @@ def slope_models(fit: Fit, covariate: str, factor: str) -> SlopeModels:
     elif isinstance(fit.table[x], Labels):
         raise ModelError(f"'{x}' is a factor, but a numeric covariate is needed here.")
     if name in predictors.names:
-        group = predictors.factor(name).variable
+        group = predictors.group(name).variable
     elif isinstance(fit.table[name], Labels):
         group = plain(name)
     else:
@@ -91,5 +91,5 @@ def equal_slopes(fit: Fit, covariate: str, factor: str) -> EqualSlopes:
     is_tested = np.zeros(full.design.width, dtype=bool)
     for block in full.design.terms:
         is_tested[block.span] = {models.covariate, models.factor} <= set(columns_in([block.term]))
-    test = full.wald(full.solution.added_by(np.flatnonzero(is_tested)))
+    test = full.wald(full.decomposition.added_by(np.flatnonzero(is_tested)))
     return EqualSlopes(test.f, test.df, test.df_resid, test.p_value, full.n, models, test.reason)

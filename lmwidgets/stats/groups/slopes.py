@@ -243,7 +243,7 @@ def johnson_neyman(
 
 def _crossings(fit: Fit, line: Floats, critical: float) -> Floats:
     """The m at which the combination line[0] + m·line[1] is `critical` standard errors from zero."""
-    values, roots = line @ fit.beta, line @ fit.root
+    values, roots = line @ fit.coefficients, line @ fit.covariance_factor
     form = np.outer(values, values) - critical**2 * roots @ roots.T
     crossings = np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])
     return np.sort(crossings[np.isreal(crossings)].real)

@@ -4,34 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.fit.term_tests import NestedTest
 from lmwidgets.stats.coefficients import coefficient_estimates
-from lmwidgets.stats.fit_stats import CRITERIA, fit_stats
-from lmwidgets.stats.inference import f_tail
 from lmwidgets.stats.selection.nesting import Aligned, align, beyond, is_within, why_apart
 from lmwidgets.wording import count, listing
-
-
-@dataclass(frozen=True)
-class NestedTest:
-    """Of a model against the one before it, whichever is larger."""
-
-    df: float = math.nan
-    sum_sq: float = math.nan
-    f: float = math.nan
-    p_value: float = math.nan
-    lr: float = math.nan
-    lr_p_value: float = math.nan
-    reason: str = ""  # why there is no test
-    f_df_resid: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -75,8 +60,9 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
 
 
 def _columns(fits: tuple[Fit, ...], is_ranked: bool) -> dict[str, Floats]:
-    stats = [fit_stats(fit) | {"rss": fit.rss} for fit in fits]
-    columns = {name: np.array([each[name] for each in stats]) for name in ("n", "df_resid", "rss", "r2", "adj_r2")}
+    stats = [fit.measures() for fit in fits]
+    shared = [name for name in fits[0].COMPARED if all(name in each for each in stats)]
+    columns = {name: np.array([each[name] for each in stats]) for name in shared}
     for name in CRITERIA:
         values = np.array([each[name] if is_ranked and each["df_resid"] else np.nan for each in stats])
         with np.errstate(invalid="ignore"):  # perfect fits
@@ -92,23 +78,19 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
     small, large = models[inner].fit, models[outer].fit
     if not within(inner, outer):
         return NestedTest(reason="neither is nested in the other")
-    df, sum_sq = large.rank - small.rank, max(small.rss - large.rss, 0.0)
-    if not df:
-        return NestedTest(0, 0.0, reason="they are the same model on these rows")
-    if not large.rss:
-        return NestedTest(df, sum_sq, reason="the larger one fits perfectly")
+    test = large.test_against(small)
+    if not test.df:
+        return replace(test, reason="they are the same model on these rows")
+    if large.is_exact:
+        return replace(test, reason="the larger one fits perfectly")
     if large.is_robust:
-        test = large.wald(beyond(models[inner], models[outer]))
-        reason = test.reason[:1].lower() + test.reason[1:].removesuffix(".")
-        return NestedTest(df, sum_sq, test.f, test.p_value, reason=reason, f_df_resid=test.df_resid)
-    # As in R, the variance is the largest model's, but only a model that contains this pair can supply it.
+        wald = large.wald(beyond(models[inner], models[outer]))
+        reason = wald.reason[:1].lower() + wald.reason[1:].removesuffix(".")
+        return NestedTest(test.df, wald.f, wald.df_resid, wald.p_value, measures=test.measures, reason=reason)
+    # Only a model that contains this pair can supply the dispersion.
     by_size = sorted(range(len(models)), key=lambda each: -models[each].fit.rank)
-    largest = next(
-        models[each].fit for each in by_size if each == outer or (models[each].fit.rss and within(outer, each))
-    )
-    f, lr = sum_sq / df / largest.sigma**2, large.n * math.log1p(sum_sq / large.rss)
-    p_value, lr_p_value = float(f_tail(f, df, largest.df_resid)), float(special.chdtrc(df, lr))
-    return NestedTest(df, sum_sq, f, p_value, lr, lr_p_value, f_df_resid=largest.df_resid)
+    widest = next(each for each in by_size if each == outer or (not models[each].fit.is_exact and within(outer, each)))
+    return large.test_against(small, models[widest].fit)
 
 
 def _notes(

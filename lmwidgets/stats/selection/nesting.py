@@ -15,7 +15,6 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.fit_stats import why_not_comparable
-from lmwidgets.stats.selection.space import Space
 from lmwidgets.work import checkpoint
 
 
@@ -93,7 +92,7 @@ def _same_columns(first: Aligned, second: Aligned, names: Sequence[str]) -> bool
 
 def is_within(small: Aligned, large: Aligned) -> bool:
     """Whether every column of `small` is a combination of those of `large`."""
-    if small.fit.rank > large.fit.rank or small.fit.rss < large.fit.rss * (1 - 1e-4):
+    if small.fit.rank > large.fit.rank or _fits_better(small.fit, large.fit):
         return False
     if _has_terms_of(large, small):
         return True
@@ -104,11 +103,16 @@ def is_within(small: Aligned, large: Aligned) -> bool:
     return bool(outside**0.5 <= 1e-9 + _blur(small.fit) + _blur(large.fit))
 
 
+def _fits_better(small: Fit, large: Fit) -> bool:
+    """By more than rounding, which a model within another cannot."""
+    return small.measures()["log_lik"] > large.measures()["log_lik"] + 1e-4 * small.n
+
+
 def beyond(small: Aligned, large: Aligned) -> Floats:
     """An orthonormal basis, in the coordinates of the larger fit's Q, of what the smaller one lacks."""
     if _has_terms_of(large, small) and small.fit.formula.intercept == large.fit.formula.intercept:
-        space = Space(large.fit, [small.fit.formula.terms])
-        return space.beyond(space.mask(small.fit.formula.terms))
+        models = large.fit.sub_models([small.fit.formula.terms])
+        return models.beyond(models.mask(small.fit.formula.terms))
     shares = sum(outer @ inner.T for inner, outer in _bases(small, large))
     return np.linalg.qr(shares, mode="complete")[0][:, small.fit.rank :]
 
@@ -135,4 +139,4 @@ def _bases(small: Aligned, large: Aligned) -> Iterator[tuple[Floats, Floats]]:
 
 def _blur(fit: Fit) -> float:
     """How far the rounding of the columns can turn their span."""
-    return min(fit.solution.magnified(np.maximum(fit.solution.precision, 1e-15)), 1e-3)
+    return min(fit.decomposition.magnified(np.maximum(fit.decomposition.precision, 1e-15)), 1e-3)

@@ -9,10 +9,11 @@ from numbers import Real
 
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.spec import Search, Spec, with_path
+from lmwidgets.fit.sub_models import SubModels, on_rows_of
+from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term, columns_in, contains, term_text
 from lmwidgets.stats.collinearity import essential_inflation
-from lmwidgets.stats.selection.space import Space, classical, on_rows_of
+from lmwidgets.stats.selection.path import Path
 from lmwidgets.work import checkpoint
 
 
@@ -33,19 +34,19 @@ class ScreeningStep:
     candidates: tuple[Inflation, ...]  # this model's terms, worst first
 
 
-def screen_vif(fit: Fit, limit: float = 10, keep: Sequence[Term] = ()) -> Spec:
-    """The screened model. Its `search.steps` are the ScreeningSteps that led to it.
+def screen_vif(fit: Fit, limit: float = 10, keep: Sequence[Term] = ()) -> Path[ScreeningStep]:
+    """The path to a model with no inflation above the limit.
 
     Inflation that only comes from an interaction or a power does not count. A term that must go loses those first.
     Locked terms stay, even if they are over the limit.
     """
     if not isinstance(limit, Real) or not limit > 1:
         raise ModelError(f"The VIF limit must be a number above 1, as 5 and 10 are; {limit!r} is not.")
-    space = Space(fit)
-    locked = set(map(frozenset, space.terms_in(space.locked(keep))))
+    models = SubModels(fit)
+    locked = set(map(frozenset, models.terms_in(models.locked(keep))))
     arguments = (("limit", float(limit)), ("keep", tuple(map(term_text, keep))))
     search = Search("screen_vif", arguments, fit.spec, "VIF screening", f"limit {float(limit):g}", fit.n, fit.formula)
-    shared_rows, move = classical(on_rows_of(fit, fit.spec)), None
+    shared_rows, move = on_rows_of(fit, fit.spec).classical(), None
     steps: list[ScreeningStep] = []
     while True:
         checkpoint()
@@ -56,8 +57,7 @@ def screen_vif(fit: Fit, limit: float = 10, keep: Sequence[Term] = ()) -> Spec:
         ranked = sorted((row for row in table if row.gvif >= 0), key=lambda row: float(f"{row.gvif_per_df:.9g}"))[::-1]
         worst = next((row for row in ranked if row.gvif_per_df > limit and not row.locked), None)
         if worst is None or len(terms) == 1:
-            last = search.taking(terms)
-            return with_path(last, [*steps, ScreeningStep(last, move, tuple(ranked))])
+            return Path((*steps, ScreeningStep(search.taking(terms), move, tuple(ranked))))
         steps.append(ScreeningStep(search.taking(terms, len(steps)) if steps else fit.spec, move, tuple(ranked)))
         move = replace(worst, term=_outermost(worst, table))
         fit = fit.refit(shared_rows.with_terms(term for term in terms if term != move.term))

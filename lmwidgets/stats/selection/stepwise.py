@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
 
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.fit.sub_models import Move, SubModels, members
 from lmwidgets.memo import memoized_property
-from lmwidgets.spec.spec import Search, Spec, with_path
+from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term, term_text
-from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
-from lmwidgets.stats.selection.moves import Move, addable, droppable, retest, scope_space, score
-from lmwidgets.stats.selection.space import Space, members
+from lmwidgets.stats.selection.moves import retest
+from lmwidgets.stats.selection.path import Path
+from lmwidgets.stats.selection.scope import within_scope
 from lmwidgets.work import checkpoint
 
 DIRECTIONS = {"both": "stepwise search", "forward": "forward selection", "backward": "backward elimination"}
@@ -28,12 +30,7 @@ class Step:
 
     spec: Spec
     move: Move | None  # what led here; None at the start
-    df_resid: int
-    rss: float
-    adj_r2: float
-    aic: float
-    aicc: float
-    bic: float
+    score: Mapping[str, float]
     tested: Callable[[], list[Move]] = field(compare=False, repr=False)
 
     @memoized_property
@@ -50,51 +47,49 @@ def stepwise(
     keep: Sequence[Term] = (),
     p_enter: float = 0.05,
     p_remove: float = 0.10,
-) -> Spec:
-    """The chosen model. Its `search.steps` are the Steps that led to it.
+) -> Path[Step]:
+    """The path to the chosen model.
 
     A forward search with no scope starts from `keep`, since it would otherwise have nothing to add.
     """
     method = DIRECTIONS[one_of("direction", direction, DIRECTIONS)]
     by_p = one_of("criterion", criterion, [*CRITERIA, "p"]) == "p"
     _check_limits(p_enter, p_remove, is_cyclic=by_p and direction == "both")
-    space = scope_space(fit, scope or ())
-    locked = space.locked(keep)
-    current = locked if direction == "forward" and scope is None else space.mask(fit.formula.terms) | locked
-    if not current and not space.intercept:
+    models = within_scope(fit, scope or ())
+    locked = models.locked(keep)
+    current = locked if direction == "forward" and scope is None else models.mask(fit.formula.terms) | locked
+    if not current and not models.intercept:
         raise ModelError("A forward search with no intercept needs a term to start from. Name one in keep=.")
     arguments = {"direction": direction, "criterion": criterion, "keep": tuple(map(term_text, keep))}
     options: dict[str, Hashable] = {**arguments, "scope": None if scope is None else tuple(map(term_text, scope))}
     if by_p:
         options |= {"p_enter": float(p_enter), "p_remove": float(p_remove)}
     ranking, measure = ("p-values", "aic") if by_p else (CRITERIA[criterion], criterion)
-    search = Search("step", tuple(options.items()), fit.spec, method, ranking, space.fit.n, fit.formula)
-    _check_start(space, current, measure)
+    search = Search("step", tuple(options.items()), fit.spec, method, ranking, models.fit.n, fit.formula)
+    _check_start(models, current, measure)
     steps: list[Step] = []
     visited, move = {current}, None
     while True:
         checkpoint()
-        changes = [] if direction == "forward" else droppable(space, current, locked)
-        changes = [change for change in changes if space.intercept or change[1] != current]
-        changes += [] if direction == "backward" else addable(space, current)
-        moves = score(space, current, changes, measure)
-        tested = partial(retest, space, current, like=fit.spec)
+        changes = [] if direction == "forward" else models.droppable(current, locked)
+        changes = [change for change in changes if models.intercept or change.mask != current]
+        changes += [] if direction == "backward" else models.addable(current)
+        moves = models.moves(current, changes, measure)
+        tested = partial(retest, models, current, like=fit.spec)
         if by_p:
             moves = sorted(tested(moves), key=_by_p_value)
         else:
             moves.sort(key=lambda move: math.inf if math.isnan(move.delta) else round(move.delta, 7))
-        is_start = not steps and current == space.mask(fit.formula.terms)
-        spec = fit.spec if is_start else search.taking(space.terms_in(current), pick=len(steps))
-        steps.append(_step(space, current, spec, move, moves.copy if by_p else partial(tested, moves)))
-        fresh = [move for move in moves if current ^ space.mask(move.changed) not in visited]
-        move = _idle(space, fresh, steps[-1]) or (_by_limits(fresh, p_enter, p_remove) if by_p else _best(fresh))
+        is_start = not steps and current == models.mask(fit.formula.terms)
+        spec = fit.spec if is_start else search.taking(models.terms_in(current), pick=len(steps))
+        steps.append(Step(spec, move, models.score(current), moves.copy if by_p else partial(tested, moves)))
+        fresh = [move for move in moves if current ^ models.mask(move.changed) not in visited]
+        move = _idle(models, fresh, steps[-1]) or (_by_limits(fresh, p_enter, p_remove) if by_p else _best(fresh))
         if move is None:
-            last = search.taking(space.terms_in(current))
-            steps[-1] = replace(steps[-1], spec=last)
-            return with_path(last, steps)
+            return Path((*steps[:-1], replace(steps[-1], spec=search.taking(models.terms_in(current)))))
         if not by_p:
             [move] = tested([move])
-        current ^= space.mask(move.changed)
+        current ^= models.mask(move.changed)
         visited.add(current)
 
 
@@ -109,27 +104,20 @@ def _check_limits(p_enter: float, p_remove: float, is_cyclic: bool) -> None:
         )
 
 
-def _check_start(space: Space, current: int, criterion: str) -> None:
-    start = space.solution(current)
-    if math.isnan(space.criterion(criterion, start.rss, start.rank)):
+def _check_start(models: SubModels, current: int, criterion: str) -> None:
+    start, rows = models.score(current), models.fit.n
+    if math.isnan(start[criterion]):
         raise ModelError(
-            f"With {start.rank:,} coefficients on {space.fit.n:,} rows, {CRITERIA[criterion]} is undefined, so the "
-            "search cannot start. Search forward from a smaller model."
+            f"With {rows - start['df_resid']:,} coefficients on {rows:,} rows, {CRITERIA[criterion]} is undefined, so "
+            "the search cannot start. Search forward from a smaller model."
         )
 
 
-def _step(space: Space, mask: int, spec: Spec, move: Move | None, tested: Callable[[], list[Move]]) -> Step:
-    fit, solution = space.fit, space.solution(mask)
-    rss, rank = solution.rss, solution.rank
-    adjusted = adjusted_r2(rss, total_sum_of_squares(fit), fit.n, rank, space.intercept) if mask else 0.0
-    aic, aicc, bic = (float(space.criterion(name, rss, rank)) for name in CRITERIA)
-    return Step(spec, move, fit.n - rank, rss, float(adjusted), aic, aicc, bic, tested)
-
-
-def _idle(space: Space, moves: list[Move], here: Step) -> Move | None:
+def _idle(models: SubModels, moves: list[Move], here: Step) -> Move | None:
     """The last term that does nothing, being aliased or not needed for a perfect fit. As in R, it goes first."""
-    idle = [move for move in moves if not move.adds and not (move.df and (move.rss or here.rss))]
-    return max(idle, key=lambda move: next(members(space.mask(move.changed))), default=None)
+    is_perfect = here.score["aic"] == -math.inf
+    idle = [move for move in moves if not move.adds and (not move.df or (is_perfect and math.isnan(move.delta_aic)))]
+    return max(idle, key=lambda move: next(members(models.mask(move.changed))), default=None)
 
 
 def _best(moves: list[Move]) -> Move | None:

@@ -1,4 +1,4 @@
-"""What a click on each checkbox would give."""
+"""What adding or removing each of some terms would give."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from lmwidgets.fit.design import Design
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.sample import Sample
+from lmwidgets.fit.sub_models import Change, Move, SubModels, members
 from lmwidgets.spec.spec import Spec
-from lmwidgets.spec.terms import Term
-from lmwidgets.stats.selection.moves import Move, retest, score
-from lmwidgets.stats.selection.space import Space, classical, margins_of, members, with_terms_added
+from lmwidgets.spec.terms import Term, margins_of
+from lmwidgets.stats.selection.moves import retest
+from lmwidgets.stats.selection.scope import with_terms_added
 from lmwidgets.work import checkpoint
 
 # A pass costs the square of its width, so a wide candidate goes alone and the narrow ones go in groups.
@@ -37,13 +38,13 @@ def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
 
     Each pair of models is compared on the rows that it shares.
     """
-    space, table = Space(fit), fit.table.scratch()
-    moves = _removals(space, space.mask(candidates))
+    models, table = fit.sub_models(), fit.table.scratch()
+    moves = _removals(models, models.mask(candidates))
     passes: list[list[_Addition]] = []
     filling: dict[RowSet | None, list[_Addition]] = {}
-    for term in (term for term in candidates if not space.mask([term])):
+    for term in (term for term in candidates if not models.mask([term])):
         checkpoint()
-        changed = tuple(each for each in (*margins_of(term), term) if not space.mask([each]))
+        changed = tuple(each for each in (*margins_of(term), term) if not models.mask([each]))
         try:
             rows, width = _size(table, fit, changed)
         except ModelError as error:
@@ -62,12 +63,12 @@ def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
     return [replace(found[frozenset(term)], term=term) for term in candidates]
 
 
-def _removals(space: Space, mask: int) -> list[Move]:
-    changes = [(at, 1 << at | space.containers[at]) for at in members(mask)]
-    moves = retest(space, space.everything, score(space, space.everything, changes), space.fit.spec)
+def _removals(models: SubModels, mask: int) -> list[Move]:
+    changes = [Change(at, 1 << at | models.containers[at]) for at in members(mask)]
+    moves = retest(models, models.everything, models.moves(models.everything, changes), models.fit.spec)
     return [
         Move(move.term, False, move.changed, reason="A model with no intercept needs a predictor.")
-        if len(move.changed) == len(space.terms) and not space.intercept
+        if len(move.changed) == len(models.terms) and not models.intercept
         else move
         for move in moves
     ]
@@ -87,9 +88,9 @@ def _size(table: Table, fit: Fit, changed: tuple[Term, ...]) -> tuple[RowSet | N
 
 
 def _refuse_if_slow(table: Table, spec: Spec) -> None:
-    """Nobody has asked for these fits, and each click brings new ones."""
+    """Nobody has asked for these fits, and each change of the model brings new ones."""
     if effort(Design(Sample.of(table, included_rows(table, spec).rows, spec.weights), spec)) > _MOST_SECONDS:
-        raise ModelError("This model is too large to work out ahead. Click to fit it.")
+        raise ModelError("This model is too large to work out ahead.")
 
 
 def _additions(table: Table, fit: Fit, additions: list[_Addition]) -> list[Move]:
@@ -97,11 +98,11 @@ def _additions(table: Table, fit: Fit, additions: list[_Addition]) -> list[Move]
     try:
         if additions[0].width > _WIDE:
             _refuse_if_slow(table, largest)
-        space = Space(Fit(table, classical(largest)), [fit.formula.terms])
+        models = fit.refit(largest.classical(), table).sub_models([fit.formula.terms])
     except ModelError as error:
         if len(additions) > 1:
             return [move for each in additions for move in _additions(table, fit, [each])]
         return [Move(additions[0].term, True, additions[0].changed, reason=str(error))]
-    current = space.mask(fit.formula.terms)
-    changes = [(space.mask([each.term]).bit_length() - 1, space.mask(each.changed)) for each in additions]
-    return retest(space, current, score(space, current, changes), fit.spec)
+    current = models.mask(fit.formula.terms)
+    changes = [Change(models.mask([each.term]).bit_length() - 1, models.mask(each.changed)) for each in additions]
+    return retest(models, current, models.moves(current, changes), fit.spec)

@@ -136,9 +136,9 @@ def test_the_ancova_plot_agrees_with_the_means(formula, by):
     model = lmw.lm(formula, DATA)
     fit, lines = model._fit, Grouping(model._fit, by)
     effect, rows = Effect(fit, "x", lines), fit.sample.rows()
-    heights = effect.design_rows(5.0, np.arange(len(lines))) @ fit.beta
+    heights = effect.design_rows(5.0, np.arange(len(lines))) @ fit.coefficients
     np.testing.assert_allclose(heights, model.means(by, at={"x": 5}).estimate)
-    own_lines = effect.design_rows(DATA.x.to_numpy(), lines.of(rows)) @ fit.beta
+    own_lines = effect.design_rows(DATA.x.to_numpy(), lines.of(rows)) @ fit.coefficients
     np.testing.assert_allclose(effect.adjusted(rows) - own_lines, fit.residuals(rows), atol=1e-9)
     assert "Nothing is drawn" not in Ancova(fit, Roles("x", by)).scene().caption
 

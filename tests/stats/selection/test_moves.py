@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lmwidgets as lmw
-from lmwidgets.stats.selection.space import read_terms
+from lmwidgets.stats.selection.scope import read_terms
 from lmwidgets.stats.selection.toggles import toggles
 
 MODELS = ["a + g", "a * g + b", "0 + g + h + a", "g:h + a:g", "a + a:g", "a + b + total", "0 + a + a:h", "g:h + h:a:g"]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import lmwidgets as lmw
-from lmwidgets.stats.selection import permutation
-from lmwidgets.stats.selection.partition import partition
-from lmwidgets.stats.selection.space import read_terms
+from lmwidgets.least_squares import permutation
+from lmwidgets.least_squares.partition import partition
+from lmwidgets.stats.selection.scope import read_terms
 
 GROUPS = {"one": ["a", "b"], "two": ["g"], "three": ["c", "a"], "four": ["h", "h:g"]}
 

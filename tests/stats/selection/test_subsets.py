@@ -7,7 +7,7 @@ from scipy.linalg import hadamard
 
 import lmwidgets as lmw
 from lmwidgets import limits
-from lmwidgets.stats.selection import branch_and_bound, subsets
+from lmwidgets.least_squares import branch_and_bound, subsets
 from lmwidgets.work import CancellationToken, Cancelled, current_token
 
 PIECES = ["a", "b", "c", "d", "g", "total", "a*h", "g*h", "b:g", "g:h", "poly(e, 2)", "a*b"]

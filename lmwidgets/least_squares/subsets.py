@@ -13,14 +13,13 @@ import numpy as np
 from lmwidgets import limits
 from lmwidgets.arrays import Bools, Floats, Ints
 from lmwidgets.errors import ModelError, one_of
-from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA, RANKINGS
+from lmwidgets.least_squares.branch_and_bound import Nodes, Tree, count_models
+from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.least_squares.squares import adjusted_r2
 from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term, term_text
-from lmwidgets.stats.fit_stats import CRITERIA, adjusted_r2, total_sum_of_squares
-from lmwidgets.stats.selection.branch_and_bound import Nodes, Tree, count_models
-from lmwidgets.stats.selection.space import Space
 
-RANKINGS = CRITERIA | {"adj_r2": "adjusted R²"}
 _SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
 _SCOUTS = 24
 _NEGLIGIBLE = 100  # this far behind the best, 2^40 models weigh less than 1e-9 together
@@ -64,14 +63,14 @@ class TermWeights:
     missing: float  # the most that the others can weigh, as a share of the whole
 
 
-def best_subsets(fit: Fit, criterion: str = "aicc", best: int = 10, keep: Sequence[Term] = ()) -> Subsets:
+def best_subsets(fit: LeastSquares, criterion: str = "aicc", best: int = 10, keep: Sequence[Term] = ()) -> Subsets:
     """The best sub-models, best first."""
     tree = _tree(fit, criterion, keep)
     search = _search(fit, "subsets", criterion, best=_check_best(best), keep=tuple(map(term_text, keep)))
     return _describe(tree, criterion, _best(tree, int(best)), search)
 
 
-def best_by_size(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = ()) -> Subsets:
+def best_by_size(fit: LeastSquares, criterion: str = "aicc", keep: Sequence[Term] = ()) -> Subsets:
     """The best sub-model with each number of terms, smallest first."""
     tree = _tree(fit, criterion, keep)
     found: dict[int, _Leaf] = {}
@@ -100,13 +99,15 @@ def best_by_size(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = ()) -
     return _describe(tree, criterion, [found[size] for size in sorted(found)], search)
 
 
-def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), best: int | None = None) -> TermWeights:
+def term_weights(
+    fit: LeastSquares, criterion: str = "aicc", keep: Sequence[Term] = (), best: int | None = None
+) -> TermWeights:
     """Each term's Akaike weights, summed over all sub-models or over the `best` few.
 
     Where too many models carry weight to visit them all, the sum is over the best thousand. The result says so.
     """
     tree = _tree(fit, one_of("criterion", criterion, CRITERIA), keep)
-    space, searched = tree.space, _searched(tree)
+    sub_models, searched = tree.sub_models, _searched(tree)
     leaves = _best(tree, 1 if best is None else _check_best(best))
     least = leaves[0][0]
     limit = least * math.exp(_NEGLIGIBLE / fit.n)
@@ -120,16 +121,16 @@ def term_weights(fit: Fit, criterion: str = "aicc", keep: Sequence[Term] = (), b
             weights = (least / scores) ** (fit.n / 2)
             total += weights.sum()
             sums += [weights @ (nodes.kept >> bit & 1) for bit in range(len(sums))]
-        shares = np.ones(len(space.terms))
+        shares = np.ones(len(sub_models.terms))
         shares[tree.positions] = np.minimum(sums / total, 1)
-        return TermWeights(space.terms, shares, criterion, fit.n, searched, searched, 0.0)
+        return TermWeights(sub_models.terms, shares, criterion, fit.n, searched, searched, 0.0)
     if best is None:
         leaves = _best(tree, limits.BEST_SUBSETS)
     weights = (least / np.array([leaf[0] for leaf in leaves])) ** (fit.n / 2)
-    has_term = np.array([[leaf[1] >> at & 1 for at in range(len(space.terms))] for leaf in leaves])
+    has_term = np.array([[leaf[1] >> at & 1 for at in range(len(sub_models.terms))] for leaf in leaves])
     others = (searched - len(leaves)) * weights[-1]
     shares, missing = weights @ has_term / weights.sum(), float(others / (others + weights.sum()))
-    return TermWeights(space.terms, shares, criterion, fit.n, len(leaves), searched, missing)
+    return TermWeights(sub_models.terms, shares, criterion, fit.n, len(leaves), searched, missing)
 
 
 def listing_of(subsets: Subsets) -> dict[str, Any]:
@@ -140,7 +141,7 @@ def listing_of(subsets: Subsets) -> dict[str, Any]:
     return dict(search.arguments) | {"call": search.call, "among": search.start.formula.text, "ranking": ranking}
 
 
-def picked(fit: Fit, terms: Sequence[Term], listing: Mapping[str, Any], criterion: str | None) -> Spec:
+def picked(fit: LeastSquares, terms: Sequence[Term], listing: Mapping[str, Any], criterion: str | None) -> Spec:
     """A sub-model from a table that has this `listing`; or, if it is not in one of this fit's, one named by hand."""
     ranking = listing.get("ranking", "").split("\n")
     if listing.get("among") == fit.formula.text and _signature(terms) in ranking:
@@ -156,7 +157,7 @@ def _signature(terms: Sequence[Term]) -> str:
     return " + ".join(map(term_text, terms))
 
 
-def _search(fit: Fit, call: str, criterion: str, **options: Hashable) -> Search:
+def _search(fit: LeastSquares, call: str, criterion: str, **options: Hashable) -> Search:
     arguments = (("criterion", criterion), *options.items())
     return Search(call, arguments, fit.spec, "a search of all subsets", RANKINGS[criterion], fit.n, fit.formula)
 
@@ -167,14 +168,16 @@ def _check_best(best: object) -> int:
     return int(best)
 
 
-def _tree(fit: Fit, criterion: str, keep: Sequence[Term]) -> Tree:
-    space = Space(fit)
-    return Tree(space, space.locked(keep), one_of("criterion", criterion, RANKINGS))
+def _tree(fit: LeastSquares, criterion: str, keep: Sequence[Term]) -> Tree:
+    sub_models = fit.sub_models()
+    return Tree(sub_models, sub_models.locked(keep), one_of("criterion", criterion, RANKINGS))
 
 
 def _searched(tree: Tree) -> int:
-    space = tree.space
-    return count_models(space, space.everything & ~tree.locked) - (not space.intercept and not tree.locked)
+    sub_models = tree.sub_models
+    return count_models(sub_models, sub_models.everything & ~tree.locked) - (
+        not sub_models.intercept and not tree.locked
+    )
 
 
 def _best(tree: Tree, best: int) -> list[_Leaf]:
@@ -204,7 +207,7 @@ def _best(tree: Tree, best: int) -> list[_Leaf]:
 
 def _too_few_rows(tree: Tree) -> ModelError:
     return ModelError(
-        f"{tree.space.fit.n:,} rows are too few to rank any of these models. Lock fewer terms, or add rows."
+        f"{tree.sub_models.fit.n:,} rows are too few to rank any of these models. Lock fewer terms, or add rows."
     )
 
 
@@ -221,22 +224,22 @@ def _ranking(leaf: _Leaf) -> tuple[float, int]:
 def _describe(tree: Tree, criterion: str, leaves: list[_Leaf], search: Search) -> Subsets:
     if not leaves:
         raise _too_few_rows(tree)
-    space, fit = tree.space, tree.space.fit
+    sub_models, fit = tree.sub_models, tree.sub_models.fit
     scores, rank, rss = (np.array([leaf[at] for leaf in leaves]) for at in (0, 2, 3))
-    total = total_sum_of_squares(fit)
-    rss = np.where(rank == space.intercept, total, np.where(rss <= tree.floor, 0.0, rss))
-    adjusted = adjusted_r2(rss, total, fit.n, rank, space.intercept)
+    total = fit.total_squares
+    rss = np.where(rank == sub_models.intercept, total, np.where(rss <= tree.floor, 0.0, rss))
+    adjusted = adjusted_r2(rss, total, fit.n, rank, sub_models.intercept)
     if criterion == "adj_r2":
         delta, weights = adjusted - adjusted.max(), np.full(len(leaves), np.nan)
     else:
         delta = fit.n * np.log(scores / scores.min())
         delta = np.where(rss.all() | (rss == 0), delta, np.inf)
         weights = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
-    criteria = (space.criterion(name, rss, rank) for name in CRITERIA)
+    criteria = (sub_models.criterion(name, rss, rank) for name in CRITERIA)
     numbers = np.array([rss, 1 - rss / total, adjusted, *criteria, delta, weights]).T.tolist()
-    specs = [search.taking(space.terms_in(leaf[1]), pick) for pick, leaf in enumerate(leaves)]
+    specs = [search.taking(sub_models.terms_in(leaf[1]), pick) for pick, leaf in enumerate(leaves)]
     models = tuple(
-        Subset(space.terms_in(leaf[1]), spec, fit.n - leaf[2], *values)
+        Subset(sub_models.terms_in(leaf[1]), spec, fit.n - leaf[2], *values)
         for leaf, spec, values in zip(leaves, specs, numbers, strict=True)
     )
-    return Subsets(models, space.terms, space.terms_in(tree.locked), criterion, fit.n, _searched(tree))
+    return Subsets(models, sub_models.terms, sub_models.terms_in(tree.locked), criterion, fit.n, _searched(tree))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from lmwidgets.data.column import label_of
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.spec.options import make_spec
 from lmwidgets.wording import clip, listing
 
@@ -64,7 +66,7 @@ def _from_formula(result: Any, cov: str) -> Fit:
     if result.cov_type == "cluster":
         frame, options["cluster"] = _with_column(frame, used, np.asarray(result.cov_kwds["groups"]), "cluster")
     table = Table(frame)
-    return _with_same_levels(Fit(table, make_spec(table, model.formula, options)))
+    return _with_same_levels(fit_model(table, make_spec(table, model.formula, options)))
 
 
 def _covariance(result: Any) -> str:
@@ -158,3 +160,20 @@ def _scaling_cause(fit: Fit) -> str:
     if operations & {"scale", "center", "poly"} and fit.n < fit.table.length:
         causes.append("statsmodels centres a column before it drops incomplete rows, and lmwidgets after.")
     return " ".join(causes)
+
+
+def named_fits(models: Iterable[Any], named: Mapping[str, Any]) -> dict[str, Fit]:
+    """From models given singly, in lists or in dicts, and by keyword. Those with no name are numbered."""
+    entries: list[tuple[Any, Any]] = []
+    for given in (*models, named):
+        if isinstance(given, Mapping):
+            entries += given.items()
+        else:
+            entries += [(None, model) for model in (given if isinstance(given, list | tuple) else [given])]
+    fits: dict[str, Fit] = {}
+    for number, (name, model) in enumerate(entries, 1):
+        label = f"model {number}" if name is None else str(name)
+        if label in fits:
+            raise ModelError(f"Two models are named '{label}'. Give each a name of its own.")
+        fits[label] = fit_of(model)
+    return fits

@@ -18,8 +18,8 @@ import numpy as np
 from lmwidgets import limits
 from lmwidgets.arrays import Bools, Floats, Ints, divide, invert_triangle, row_norms, triangle
 from lmwidgets.errors import ModelError
-from lmwidgets.stats.fit_stats import total_sum_of_squares
-from lmwidgets.stats.selection.space import Space, members
+from lmwidgets.fit.sub_models import members
+from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.work import checkpoint
 
 _BATCH_ELEMENTS = 2**18
@@ -49,32 +49,32 @@ Judge = Callable[[Nodes, Floats], "Bools | Ints"]
 class Tree:
     """A model's score is its rss times a factor for its rank. The criterion is n·log(score) plus a constant."""
 
-    def __init__(self, space: Space, locked: int, criterion: str) -> None:
-        self.space, self.locked = space, locked
-        fit, free = space.fit, space.everything & ~locked
+    def __init__(self, sub_models: SolvedSubModels, locked: int, criterion: str) -> None:
+        self.sub_models, self.locked = sub_models, locked
+        fit, free = sub_models.fit, sub_models.everything & ~locked
         if free.bit_count() > limits.SUBSET_TERMS:
             raise ModelError(
                 f"A search of all subsets of {free.bit_count():,} terms would not finish; the limit is "
                 f"{limits.SUBSET_TERMS}. {_WAY_OUT}"
             )
         # Perfect fits are told apart by their size, not by their rounding errors.
-        self.floor = 0.0 if fit.rss else 1e-20 * total_sum_of_squares(fit)
-        self.factor = _factors(space, criterion)
+        self.floor = 0.0 if not fit.is_exact else 1e-20 * fit.total_squares
+        self.factor = _factors(sub_models, criterion)
         self.tangled = self._find_tangled(free)
-        if count_models(space, self.tangled) > limits.SUBSET_MODELS_BY_ENUMERATION:
+        if count_models(sub_models, self.tangled) > limits.SUBSET_MODELS_BY_ENUMERATION:
             raise ModelError(
                 f"{self.tangled.bit_count()} terms are aliased with each other, as when there are more columns than "
                 f"rows, so a search of all subsets would not finish. {_WAY_OUT}"
             )
         self.order = self._strongest_first(free & ~self.tangled)
         self.positions = [*self.order, *members(self.tangled)]
-        self.widths = np.array([len(space.spans[at]) for at in self.order], dtype=np.intp)
+        self.widths = np.array([len(sub_models.spans[at]) for at in self.order], dtype=np.intp)
         self.spreads = self._spreads()
         self.roots = self._make_roots()
         self.is_flat = len(self.roots) > 2 ** len(self.order)  # nearly all the work is in the roots
 
     def mask(self, kept: int) -> int:
-        """A node's terms as the Space knows them."""
+        """A node's terms as the SolvedSubModels knows them."""
         return self.locked | sum(1 << self.positions[bit] for bit in members(kept))
 
     def _bits(self, mask: int) -> int:
@@ -82,26 +82,26 @@ class Tree:
 
     def _find_tangled(self, free: int) -> int:
         """Enough terms that, put first, leave no later column aliased."""
-        space, tangled = self.space, 0
-        while space.fit.rank < len(space.precision):
-            columns = space.columns(self.locked | tangled) + space.columns(free & ~tangled, intercept=False)
-            aliased = {columns[at] for at in space.solve(columns).aliased}
-            found = sum(1 << at for at in members(free & ~tangled) if not aliased.isdisjoint(space.spans[at]))
+        sub_models, tangled = self.sub_models, 0
+        while sub_models.fit.rank < len(sub_models.precision):
+            columns = sub_models.columns(self.locked | tangled) + sub_models.columns(free & ~tangled, intercept=False)
+            aliased = {columns[at] for at in sub_models.solve(columns).aliased}
+            found = sum(1 << at for at in members(free & ~tangled) if not aliased.isdisjoint(sub_models.spans[at]))
             if not found:
                 break
             tangled |= found
         return tangled
 
     def _root(self, chosen: int, order: list[int]) -> tuple[int, float, Floats]:
-        space = self.space
-        base = space.columns(self.locked | chosen)
-        if space.fit.rank < len(space.precision):
-            base = [base[at] for at in space.solve(base).kept]
-        later = [column for at in order for column in space.spans[at]]
-        upper = triangle(space.matrix[:, [*base, *later, -1]])[len(base) :, len(base) :]
+        sub_models = self.sub_models
+        base = sub_models.columns(self.locked | chosen)
+        if sub_models.fit.rank < len(sub_models.precision):
+            base = [base[at] for at in sub_models.solve(base).kept]
+        later = [column for at in order for column in sub_models.spans[at]]
+        upper = triangle(sub_models.matrix[:, [*base, *later, -1]])[len(base) :, len(base) :]
         width = len(later)
         rows = np.vstack([invert_triangle(upper[:width, :width]), upper[:width, -1]])
-        rows[:-1] *= np.abs(space.matrix[:, later]).max(axis=0, initial=0)[:, None]  # so that no square overflows
+        rows[:-1] *= np.abs(sub_models.matrix[:, later]).max(axis=0, initial=0)[:, None]  # so that no square overflows
         return len(base), float(upper[width:, -1] @ upper[width:, -1]), rows
 
     def _strongest_first(self, free: int) -> list[int]:
@@ -109,7 +109,7 @@ class Tree:
         left, order = list(members(free)), []
         rows = self._root(self.tangled, left)[2][None]
         while left:
-            widths = np.array([len(self.space.spans[at]) for at in left])
+            widths = np.array([len(self.sub_models.spans[at]) for at in left])
             starts = np.cumsum(widths) - widths
             weakest = int((np.add.reduceat(np.divide(*_squares_and_variances(rows))[0], starts) / widths).argmin())
             span = np.arange(starts[weakest], starts[weakest] + widths[weakest])
@@ -135,7 +135,7 @@ class Tree:
         """Every choice of the tangled terms that marginality allows."""
         choices = [0]
         for at in members(self.tangled):
-            needed = self.space.margins[at] & self.tangled
+            needed = self.sub_models.margins[at] & self.tangled
             choices += [choice | 1 << at for choice in choices if not needed & ~choice]
         return choices
 
@@ -159,7 +159,7 @@ class Tree:
                 if visited < _QUICK <= (visited := visited + len(nodes)) and reports:
                     self._refuse_if_endless(judge)
                 is_leaf = level == len(self.order)
-                if is_leaf and not (self.space.intercept or self.locked):
+                if is_leaf and not (self.sub_models.intercept or self.locked):
                     nodes = nodes[nodes.kept != 0]
                 bounds = self._bounds(nodes, level)
                 chosen = judge(nodes, bounds)
@@ -211,7 +211,10 @@ class Tree:
     def _branch(self, nodes: Nodes, level: int) -> Nodes:
         width, at = int(self.widths[level]), self.order[level]
         settled = self._bits(self.tangled) | (1 << level) - 1
-        margins, containers = self._bits(self.space.margins[at]) & settled, self._bits(self.space.containers[at])
+        margins, containers = (
+            self._bits(self.sub_models.margins[at]) & settled,
+            self._bits(self.sub_models.containers[at]),
+        )
         keeping = nodes[nodes.kept & margins == margins] if margins else nodes
         dropping = nodes[nodes.kept & containers == 0] if containers else nodes
         cost, rows = _drop(dropping.rows, width)
@@ -223,13 +226,13 @@ class Tree:
         )
 
 
-def _factors(space: Space, criterion: str) -> Floats:
+def _factors(sub_models: SolvedSubModels, criterion: str) -> Floats:
     """What multiplies the rss at each rank: 1 or more, and infinite where the criterion is undefined."""
-    n, ranks = space.fit.n, np.arange(len(space.precision) + 1)
+    n, ranks = sub_models.fit.n, np.arange(len(sub_models.precision) + 1)
     if criterion == "adj_r2":
         factors = divide(n, np.maximum(n - ranks, 0))
     else:
-        penalties = space.criterion(criterion, 1.0, ranks)
+        penalties = sub_models.criterion(criterion, 1.0, ranks)
         factors = np.exp((penalties - penalties[0]) / n)
     return np.where(np.isnan(factors), np.inf, factors)
 
@@ -249,15 +252,15 @@ def _drop(rows: Floats, width: int) -> tuple[Floats, Floats]:
     return (shares[:, -1] ** 2).sum(axis=1), np.subtract(rest, along, out=along)
 
 
-def count_models(space: Space, free: int) -> int:
+def count_models(sub_models: SolvedSubModels, free: int) -> int:
     """How many choices among the `free` terms respect marginality."""
 
     @cache
     def count(mask: int) -> int:
-        at = next((at for at in members(mask) if space.containers[at] & mask), None)
+        at = next((at for at in members(mask) if sub_models.containers[at] & mask), None)
         if at is None:
             return 1 << mask.bit_count()
         rest = mask & ~(1 << at)
-        return count(rest) + count(rest & ~space.containers[at])
+        return count(rest) + count(rest & ~sub_models.containers[at])
 
     return count(free)

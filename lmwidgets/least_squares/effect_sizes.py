@@ -6,20 +6,21 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets.arrays import Bools, Floats, divide, row_norms
-from lmwidgets.fit.fit import Fit
+from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.spec.expression import Expr, constant
 from lmwidgets.spec.terms import Variable, variable_of
-from lmwidgets.stats.fit_stats import total_sum_of_squares
 from lmwidgets.stats.intercept import with_intercept
+from lmwidgets.stats.noted import noted
 
 
 @dataclass(frozen=True)
 class Standardized:
     """The standardised coefficients are those of `fit` less `shift`, times `scale`."""
 
-    fit: Fit
+    fit: LeastSquares
     shift: Floats
     scale: Floats
     note: str = ""
@@ -29,24 +30,33 @@ class Standardized:
         return (values - self.shift) * self.scale
 
 
-def effect_sizes(fit: Fit) -> dict[str, Floats]:
+def effect_sizes(fit: LeastSquares) -> dict[str, Floats]:
     """All use the weights, and none the `cov`. An intercept has none, and nor do cell means have correlations."""
     standard, centred = standardized(fit), with_intercept(fit)
-    added = divide(fit.estimates, row_norms(fit.inverse))  # the signed root of what each column adds to all the others
+    added = divide(
+        fit.estimates, row_norms(fit.r_inverse)
+    )  # the signed root of what each column adds to all the others
     added[_means(fit)] = np.nan
     return {
         "standardized": standard.of(standard.fit.estimates),
         "partial_r": divide(added, np.sqrt(added**2 + fit.rss)),
-        "semipartial_r": divide(added, math.sqrt(total_sum_of_squares(centred))),
+        "semipartial_r": divide(added, math.sqrt(centred.total_squares)),
     }
 
 
-def standardized(fit: Fit) -> Standardized:
+def with_effect_sizes(fit: LeastSquares, coefficients: pd.DataFrame) -> pd.DataFrame:
+    """The coefficient table, with the effect sizes before the meanings."""
+    table = coefficients.drop(columns="meaning").assign(**effect_sizes(fit), meaning=coefficients["meaning"])
+    about = "Standardised coefficients are in SDs of the response, per SD of a number. An intercept has no effect size."
+    return noted(table, filter(None, [*coefficients.attrs["notes"], about, standardized(fit).note]))
+
+
+def standardized(fit: LeastSquares) -> Standardized:
     """As if the response and the numbers had been standardised before any product or power was taken."""
     return fit.once(standardized, lambda: _standardized(fit))
 
 
-def _standardized(fit: Fit) -> Standardized:
+def _standardized(fit: LeastSquares) -> Standardized:
     numbers = [variable for variable in fit.formula.variables if variable not in fit.design.factors]
     is_additive = all(len(term) == 1 or set(term).isdisjoint(numbers) for term in fit.formula.terms)
     if fit.formula.intercept and is_additive and not any(_multiplies(variable.expr) for variable in numbers):
@@ -54,7 +64,7 @@ def _standardized(fit: Fit) -> Standardized:
     new = {variable: variable_of(_from_standard_parts(fit, variable.expr)) for variable in numbers}
     terms = tuple(tuple(new.get(variable, variable) for variable in term) for term in fit.formula.terms)
     refit = fit.refit(replace(fit.spec, formula=replace(fit.formula, terms=terms)))
-    total = total_sum_of_squares(fit)
+    total = fit.total_squares
     is_same_model = (
         refit.design.width == fit.design.width and abs(refit.rss - fit.rss) <= 1e-6 * fit.rss + 1e-14 * total
     )
@@ -70,7 +80,7 @@ def _standardized(fit: Fit) -> Standardized:
     return Standardized(refit, mean * _means(fit), scale)
 
 
-def _means(fit: Fit) -> Bools:
+def _means(fit: LeastSquares) -> Bools:
     """Marks the coefficients that are means and not effects: the intercept, or the cell means in its place."""
     is_mean = np.zeros(fit.design.width, dtype=bool)
     for block in fit.design.blocks:
@@ -80,7 +90,7 @@ def _means(fit: Fit) -> Bools:
     return is_mean
 
 
-def _column_by_column(fit: Fit) -> Standardized:
+def _column_by_column(fit: LeastSquares) -> Standardized:
     """Each numeric column of the model matrix on the scale of its own SD. With no intercept, SDs are about zero."""
     total_weight = fit.n * (fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
     sizes = np.linalg.norm(fit.solution.r[int(fit.formula.intercept) :], axis=0)
@@ -88,7 +98,7 @@ def _column_by_column(fit: Fit) -> Standardized:
         if all(part.factor for part in block.parts):
             sizes[block.span] = math.sqrt(total_weight * (fit.n - 1) / fit.n)  # as for a column with an SD of 1
     sizes[: fit.formula.intercept] = np.nan
-    return Standardized(fit, np.zeros(fit.design.width), divide(sizes, math.sqrt(total_sum_of_squares(fit))))
+    return Standardized(fit, np.zeros(fit.design.width), divide(sizes, math.sqrt(fit.total_squares)))
 
 
 def _without_constants(expr: Expr) -> Expr:
@@ -105,16 +115,16 @@ def _multiplies(expr: Expr) -> bool:
     return is_power or core.op in ("*", "poly")
 
 
-def _from_standard_parts(fit: Fit, expr: Expr) -> Expr:
+def _from_standard_parts(fit: LeastSquares, expr: Expr) -> Expr:
     """x·z² from the standardised x and z. Anything else, such as log(x), is standardised as a whole."""
     if not _multiplies(expr):
         mean, sd = _moments(fit, variable_of(expr))
         return Expr("/", (Expr("-", (expr, constant(mean))), constant(sd or 1)))
     core = _without_constants(expr)
-    return core._replace(args=tuple(_from_standard_parts(fit, arg) if arg.columns() else arg for arg in core.args))
+    return replace(core, args=tuple(_from_standard_parts(fit, arg) if arg.columns() else arg for arg in core.args))
 
 
-def _moments(fit: Fit, variable: Variable) -> tuple[float, float]:
+def _moments(fit: LeastSquares, variable: Variable) -> tuple[float, float]:
     """The mean and SD, under the weights."""
     values, weights = fit.sample.gather(lambda rows: rows.values(variable)), fit.sample.rows().weights
     mean = float(np.average(values, weights=weights))

@@ -12,12 +12,12 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
+from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.spec.terms import Variable, plain
-from lmwidgets.stats.checks import require_residuals
 from lmwidgets.stats.inference import check_level
+from lmwidgets.stats.influence import require_residuals
 from lmwidgets.stats.noted import noted
 from lmwidgets.wording import interval, short
 
@@ -47,7 +47,7 @@ class BoxCox:
         return noted(table, [note], best=self.best, conf_low=self.low, conf_high=self.high, suggestion=self.suggestion)
 
 
-def box_cox(fit: Fit, level: float = 0.95) -> BoxCox:
+def box_cox(fit: LeastSquares, level: float = 0.95) -> BoxCox:
     """For a response that is a function of one column, the profile is that of the column itself."""
     cutoff = -float(special.chdtri(1, 1 - check_level(level))) / 2
     require_residuals(fit)
@@ -100,7 +100,7 @@ def _traced(log_lik_at: Callable[[Floats], Floats]) -> Any:
     return curve
 
 
-def _rss(fit: Fit, responses: Callable[[Rows], Floats], relative: bool = False) -> Floats:
+def _rss(fit: LeastSquares, responses: Callable[[Rows], Floats], relative: bool = False) -> Floats:
     """The residual sum of squares of each of some responses on the model's predictors."""
 
     def weighted(values: Floats, rows: Rows) -> Floats:
@@ -116,7 +116,7 @@ def _rss(fit: Fit, responses: Callable[[Rows], Floats], relative: bool = False) 
     effects = basis.rotated(effects)
     rss = totals - np.einsum("ij,ij->i", effects, effects)
     if (rss < 1e-5 * totals).any():  # the subtraction has lost too many digits
-        rss, fitted = 1e-22 * totals, Linear(fit.design, fit.inverse @ effects.T)
+        rss, fitted = 1e-22 * totals, Linear(fit.design, fit.r_inverse @ effects.T)
         for rows in fit.sample.chunks(size):
             residuals = responses(rows) - fitted(rows)
             rss += np.einsum("ij,ij->i", weighted(residuals, rows), residuals)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lmwidgets.arrays import Floats, Index
-from lmwidgets.fit.fit import Fit
+from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.work import checkpoint
 
 HANDS = 32
@@ -19,11 +19,11 @@ _MOST_SINGLE_ROWS = 5_000
 _BATCH_ELEMENTS = 2**20
 
 
-def permutes_hands(fit: Fit) -> bool:
+def permutes_hands(fit: LeastSquares) -> bool:
     return fit.n > _MOST_SINGLE_ROWS
 
 
-def permutation_tests(fit: Fit, directions: Sequence[Floats], permutations: int, seed: int) -> list[float]:
+def permutation_tests(fit: LeastSquares, directions: Sequence[Floats], permutations: int, seed: int) -> list[float]:
     """A p-value for each orthonormal set of directions in Q's coordinates; NaN for an empty one."""
     effects = fit.solution.effects
     tested = np.array([basis @ (effects @ basis) for basis in directions])
@@ -41,7 +41,7 @@ def permutation_tests(fit: Fit, directions: Sequence[Floats], permutations: int,
     return [float(p) if basis.shape[1] else np.nan for p, basis in zip(p_values, directions, strict=True)]
 
 
-def _read(fit: Fit, tested: Floats, part: Index) -> tuple[Floats, Floats]:
+def _read(fit: LeastSquares, tested: Floats, part: Index) -> tuple[Floats, Floats]:
     """Q' and each reduced model's residuals for some rows, both times √w, which makes the errors exchangeable."""
     rows = fit.sample.rows(part)
     basis = fit.orthonormal(rows)
@@ -50,7 +50,9 @@ def _read(fit: Fit, tested: Floats, part: Index) -> tuple[Floats, Floats]:
     return basis * scale, residuals * scale
 
 
-def _shuffle_rows(fit: Fit, tested: Floats, permutations: int, random: np.random.Generator) -> Iterator[Floats]:
+def _shuffle_rows(
+    fit: LeastSquares, tested: Floats, permutations: int, random: np.random.Generator
+) -> Iterator[Floats]:
     """Batches of Q'e, as permutations × tests × rank."""
     basis, residuals = _read(fit, tested, slice(None))
     batch = max(1, _BATCH_ELEMENTS // residuals.size)
@@ -60,7 +62,9 @@ def _shuffle_rows(fit: Fit, tested: Floats, permutations: int, random: np.random
         yield (residuals.take(orders, axis=1) @ basis.T).swapaxes(0, 1)
 
 
-def _shuffle_hands(fit: Fit, tested: Floats, permutations: int, random: np.random.Generator) -> Iterator[Floats]:
+def _shuffle_hands(
+    fit: LeastSquares, tested: Floats, permutations: int, random: np.random.Generator
+) -> Iterator[Floats]:
     dealt, spare = random.permutation(fit.n), fit.n % HANDS
     unmoved = np.zeros(tested.shape)
     if spare:

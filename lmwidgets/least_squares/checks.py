@@ -16,8 +16,8 @@ from lmwidgets.arrays import Floats, row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.design import Factor
-from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.influence import leverage_summary, pearson_residuals, studentized
+from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.stats.influence import leverage_summary, require_residuals, studentized
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.shape import shape
 from lmwidgets.wording import fixed, number, short
@@ -35,14 +35,7 @@ class Check:
     reading: str
 
 
-def require_residuals(fit: Fit) -> None:
-    if not fit.df_resid:
-        raise ModelError("There are as many coefficients as rows, so there are no residuals to examine.")
-    if not fit.rss:
-        raise ModelError("The fit is perfect: its residuals are only rounding error, so there is nothing to examine.")
-
-
-def caution(fit: Fit) -> str:
+def caution(fit: LeastSquares) -> str:
     if fit.n >= _MANY_ROWS:
         return f"With {fit.n:,} rows, departures too small to matter are significant. Judge their size in the plots."
     if fit.n < _FEW_ROWS:
@@ -50,11 +43,11 @@ def caution(fit: Fit) -> str:
     return "A small p shows a departure, not that it matters; a large p is not an all-clear. Look at the plots."
 
 
-def checks(fit: Fit) -> list[Check]:
+def checks(fit: LeastSquares) -> list[Check]:
     require_residuals(fit)
     if fit.df_resid < 2:
         raise ModelError("With one residual degree of freedom, the residuals say nothing about the assumptions.")
-    residuals = fit.sample.gather(lambda rows: pearson_residuals(fit, rows))
+    residuals = fit.sample.gather(lambda rows: fit.residuals(rows, "pearson"))
     residuals /= fit.sigma
     # A row with leverage 1 has a residual of 0 by construction, which says nothing of shape or spread.
     free, pinned = np.ones(fit.n, dtype=bool), leverage_summary(fit)[1]
@@ -65,7 +58,7 @@ def checks(fit: Fit) -> list[Check]:
     return [*found, _durbin_watson(fit, residuals), _outlier(fit)]
 
 
-def checks_table(fit: Fit) -> pd.DataFrame:
+def checks_table(fit: LeastSquares) -> pd.DataFrame:
     table = pd.DataFrame(map(astuple, checks(fit)), columns=["check", "statistic", "df", "p_value", "reading"])
     about_blanks = "Skewness is not a test, and the tests of normality and Durbin-Watson's have no df."
     return noted(table.set_index("check").rename_axis(None), [caution(fit), about_blanks])
@@ -88,7 +81,7 @@ def _normality(residuals: Floats) -> Iterator[Check]:
     yield Check("Skewness", found.skewness, math.nan, math.nan, reading)
 
 
-def _breusch_pagan(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Check:
+def _breusch_pagan(fit: LeastSquares, residuals: Floats, free: NDArray[np.bool_]) -> Check:
     n, basis = int(free.sum()), fit.orthonormal
     squares = residuals**2
     squares -= squares.mean(where=free)
@@ -100,7 +93,7 @@ def _breusch_pagan(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Chec
     else:
         # The squares are regressed on the free rows, unweighted and with a constant, so Q is not orthonormal for them.
         pinned = leverage_summary(fit)[1]
-        root = reweighted(fit.design, lambda rows: 1.0 - np.isin(rows.positions, pinned)) @ fit.inverse
+        root = reweighted(fit.design, lambda rows: 1.0 - np.isin(rows.positions, pinned)) @ fit.r_inverse
         _, sizes, directions = np.linalg.svd(root[1:], full_matrices=False)
         real = sizes > min(1e-10 + 1e-13 * fit.solution.condition, 1e-5) * row_norms(root.T).max(initial=0)
         explained, df = float(((directions[real] @ moments / sizes[real]) ** 2).sum()), int(real.sum())
@@ -114,7 +107,7 @@ def _breusch_pagan(fit: Fit, residuals: Floats, free: NDArray[np.bool_]) -> Chec
     return Check("Breusch-Pagan", statistic, df, p_value, reading)
 
 
-def _outlier(fit: Fit) -> Check:
+def _outlier(fit: LeastSquares) -> Check:
     largest, worst, tested = 0.0, 0, 0
     for rows in fit.sample.chunks():
         outlying = studentized(fit, rows)
@@ -128,7 +121,7 @@ def _outlier(fit: Fit) -> Check:
     return Check("Bonferroni outlier", largest, fit.df_resid - 1, p_value, reading)
 
 
-def _roughness(fit: Fit) -> tuple[Floats, Floats]:
+def _roughness(fit: LeastSquares) -> tuple[Floats, Floats]:
     """The cross-products of the first and of the second differences down the columns of Q, with its weights."""
     basis = fit.orthonormal
     steps: Any = 0
@@ -147,7 +140,7 @@ def _roughness(fit: Fit) -> tuple[Floats, Floats]:
     return basis.rotated(basis.rotated(steps).T), basis.rotated(basis.rotated(bends).T)
 
 
-def _durbin_watson(fit: Fit, residuals: Floats) -> Check:
+def _durbin_watson(fit: LeastSquares, residuals: Floats) -> Check:
     """Two-sided, from a normal distribution with the statistic's exact mean and variance."""
     differences, (steps, bends) = np.diff(residuals), _roughness(fit)
     statistic = float(np.einsum("i,i", differences, differences)) / fit.df_resid
@@ -161,7 +154,7 @@ def _durbin_watson(fit: Fit, residuals: Floats) -> Check:
     return Check("Durbin-Watson", statistic, math.nan, p_value, f"{reading}. It matters only if row order does.")
 
 
-def _spread_by_group(fit: Fit, factor: Factor, residuals: Floats, free: NDArray[np.bool_]) -> list[Check]:
+def _spread_by_group(fit: LeastSquares, factor: Factor, residuals: Floats, free: NDArray[np.bool_]) -> list[Check]:
     from scipy.stats import bartlett, levene
 
     levels = fit.sample.gather(lambda rows: factor.of(rows).astype(np.int16))[free]

@@ -10,12 +10,14 @@ from numbers import Integral
 
 from lmwidgets import limits
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sub_models import on_rows_of
+from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.least_squares.permutation import HANDS, permutation_tests, permutes_hands
+from lmwidgets.least_squares.squares import adjusted_r2
+from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.spec.terms import Term, term_label
-from lmwidgets.stats.fit_stats import adjusted_r2, total_sum_of_squares
 from lmwidgets.stats.noted import untested
-from lmwidgets.stats.selection.permutation import HANDS, permutation_tests, permutes_hands
-from lmwidgets.stats.selection.space import Space, on_rows_of, with_terms_added
+from lmwidgets.stats.selection.scope import with_terms_added
 from lmwidgets.wording import count, listing
 
 
@@ -43,17 +45,19 @@ class Partition:
     notes: tuple[str, ...]
 
 
-def partition(fit: Fit, groups: Mapping[str, Sequence[Term]], permutations: int = 999, seed: int = 0) -> Partition:
+def partition(
+    fit: LeastSquares, groups: Mapping[str, Sequence[Term]], permutations: int = 999, seed: int = 0
+) -> Partition:
     _check(groups, permutations, seed)
     spec = replace(on_rows_of(fit, fit.spec), formula=replace(fit.formula, terms=(), intercept=True))
     full = fit.refit(with_terms_added(spec, (term for terms in groups.values() for term in terms)))
     if not full.df_resid:
         raise ModelError(f"The groups have as many coefficients as there are rows ({full.n:,}). Use fewer terms.")
-    space, total = Space(full, groups.values()), total_sum_of_squares(full)
+    sub_models, total = full.sub_models(groups.values()), full.total_squares
     positions, terms = range(len(groups)), list(groups.values())
 
     def union(chosen: Sequence[int]) -> int:
-        return space.mask(term for at in chosen for term in terms[at])
+        return sub_models.mask(term for at in chosen for term in terms[at])
 
     def others(chosen: Sequence[int]) -> list[int]:
         return [at for at in positions if at not in chosen]
@@ -61,7 +65,7 @@ def partition(fit: Fit, groups: Mapping[str, Sequence[Term]], permutations: int 
     explained = {(): 0.0} | {
         chosen: float(adjusted_r2(solution.rss, total, full.n, solution.rank, True))
         for chosen in _parts(positions)
-        for solution in [space.solution(union(chosen))]
+        for solution in [sub_models.solution(union(chosen))]
     }
     regions = {
         region: sum(
@@ -70,8 +74,8 @@ def partition(fit: Fit, groups: Mapping[str, Sequence[Term]], permutations: int 
         )
         for region in _parts(positions)
     }
-    directions = [space.beyond(union(others([at]))) for at in positions]
-    permutations = 0 if full.is_robust or not full.rss else int(permutations)
+    directions = [sub_models.beyond(union(others([at]))) for at in positions]
+    permutations = 0 if full.is_robust or full.is_exact else int(permutations)
     permuted = permutation_tests(full, directions, permutations, seed) if permutations else [math.nan] * len(groups)
     joint = [full.wald(basis) for basis in directions]
     tests = [
@@ -80,7 +84,7 @@ def partition(fit: Fit, groups: Mapping[str, Sequence[Term]], permutations: int 
     ]
     totals, residual = tuple(explained[at,] for at in positions), 1 - explained[tuple(positions)]
     notes = (
-        *_notes(fit, space, permutations, seed),
+        *_notes(fit, sub_models, permutations, seed),
         *untested(zip(groups, (test.reason for test in joint), strict=True)),
     )
     return Partition(tuple(groups), regions, totals, residual, tuple(tests), full.df_resid, full.n, permutations, notes)
@@ -102,14 +106,14 @@ def _check(groups: Mapping[str, Sequence[Term]], permutations: object, seed: obj
         raise ModelError(f"seed= must be a whole number that is not negative, not {seed!r}.")
 
 
-def _notes(fit: Fit, space: Space, permutations: int, seed: int) -> Iterator[str]:
-    yield f"Shares of adjusted R² on {count(space.fit.n, 'row')}. Only a group's unique share can be tested."
-    if unused := [term_label(term) for term in fit.formula.terms if not space.mask([term])]:
+def _notes(fit: LeastSquares, sub_models: SolvedSubModels, permutations: int, seed: int) -> Iterator[str]:
+    yield f"Shares of adjusted R² on {count(sub_models.fit.n, 'row')}. Only a group's unique share can be tested."
+    if unused := [term_label(term) for term in fit.formula.terms if not sub_models.mask([term])]:
         yield f"In no group, and so left out: {listing(unused)}."
     if not fit.formula.intercept:
         yield "Variation is measured about the mean, so an intercept was added."
     if permutations:
-        how = f", moving the rows in {HANDS} random sets" if permutes_hands(space.fit) else ""
+        how = f", moving the rows in {HANDS} random sets" if permutes_hands(sub_models.fit) else ""
         yield f"{count(permutations, 'permutation')} of the reduced model's residuals{how} (seed {seed})."
     if fit.is_robust:
         yield f"The F tests use {fit.spec.cov} errors. Permutation tests need exchangeable errors, so there are none."

@@ -1,0 +1,13 @@
+"""The one place that knows the kinds of model."""
+
+from __future__ import annotations
+
+from lmwidgets.data.table import Table
+from lmwidgets.fit.fit import Fit
+from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.spec.spec import Spec
+
+
+def fit_model(table: Table, spec: Spec) -> Fit:
+    """The fit that a Spec describes."""
+    return LeastSquares(table, spec)
