@@ -7,12 +7,13 @@ from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
 from lmwidgets.model.groups import group_tests
 from lmwidgets.model.selecting import compare
+from lmwidgets.model.tabulating import table
 
 if TYPE_CHECKING:
     from lmwidgets.explorer.widget import Explorer, explore
 
 __version__ = "0.1.0"
-__all__ = ["Explorer", "Model", "ModelError", "compare", "datasets", "explore", "group_tests", "lm", "plots"]
+__all__ = ["Explorer", "Model", "ModelError", "compare", "datasets", "explore", "group_tests", "lm", "plots", "table"]
 
 
 def __getattr__(name: str) -> Any:
