@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
@@ -22,6 +23,7 @@ CONTROLS = (
     "errors",
     "options",
 )
+_LEAST_HEIGHT, _MOST_HEIGHT = 200, 10_000  # in pixels; below the least, the header and the tabs leave no room
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Layout:
     controls: frozenset[str]
     predictors: tuple[str, ...] | None = None
     presentation: bool = False
+    height: int | None = None  # in pixels; None fits the window
+    frame_name: str = "data"  # what the user's code calls the frame
     is_saved: bool = False  # drawn for a page with no kernel
     hides_labels: bool = False  # its rows are numbered from 0 instead
 
@@ -41,6 +45,7 @@ def make_layout(
     controls: Sequence[str] | None,
     predictors: Sequence[str] | None,
     presentation: bool,
+    height: float | None = None,
 ) -> Layout:
     """A view is a whole tab, by its name, or one of the cards in `known`."""
     for option, value in (("views", views), ("controls", controls), ("predictors", predictors)):
@@ -58,4 +63,13 @@ def make_layout(
         frozenset(CONTROLS if controls is None else (one_of("control", name, CONTROLS) for name in controls)),
         None if predictors is None else (*map(fit.table.require, predictors), *fit.formula.columns),
         presentation,
+        None if height is None else _pixels(height),
     )
+
+
+def _pixels(height: float) -> int:
+    if not isinstance(height, Real) or not _LEAST_HEIGHT <= height <= _MOST_HEIGHT:
+        raise ModelError(
+            f"height= takes a number of pixels from {_LEAST_HEIGHT} to {_MOST_HEIGHT:,}, as in height=600."
+        )
+    return round(height)

@@ -44,6 +44,7 @@ def explore(
     controls: Sequence[str] | None = None,
     predictors: Sequence[str] | None = None,
     presentation: bool = False,
+    height: int | None = None,
     **options: Unpack[Options],
 ) -> Explorer:
     """Open a live explorer.
@@ -62,6 +63,8 @@ def explore(
         The columns to offer beside those of the model. All by default.
     presentation : bool
         Start with large type, filling the window.
+    height : int, optional
+        In pixels. By default the explorer fits the height that is in view.
     **options
         As for `lm`.
 
@@ -93,7 +96,7 @@ def explore(
         session.state = replace(
             session.state, notice="The response is a first guess. Choose yours, then tick some predictors."
         )
-    return Explorer(session, make_layout(TABS, session.fit, views, controls, predictors, presentation))
+    return Explorer(session, make_layout(TABS, session.fit, views, controls, predictors, presentation, height))
 
 
 def _first_response(table: Table) -> str:
