@@ -15,7 +15,7 @@ from itertools import chain
 import numpy as np
 
 from lmwidgets.arrays import NARROW, Floats, Ints, triangle
-from lmwidgets.fit.design import Block, Design, cross, width_of
+from lmwidgets.fit.design import Block, Design, cross
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
@@ -156,7 +156,7 @@ def effort(design: Design) -> float:
 
 
 def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
-    sizes = {variable: width_of(variable) for term in terms for variable in term}
+    sizes = {variable: variable.width for term in terms for variable in term}
     sizes |= {variable: len(factor.source.labels) for variable, factor in design.factors.items()}
     factors, rows = frozenset(design.factors), design.sample.n
     best = Plan.make(terms, sizes, factors, ())

@@ -88,7 +88,7 @@ class Part:
     @property
     def width(self) -> int:
         if not self.factor:
-            return width_of(self.variable)
+            return self.variable.width
         return len(self.factor.levels) if self.every_level else len(self.factor.levels) - 1
 
     @property
@@ -103,7 +103,7 @@ class Part:
             return [f"{label}[{level}]" for level in self.factor.levels]
         if self.factor:
             return [label + suffix for suffix in self.factor.coding.suffixes]
-        return [f"{label}[{at + 1}]" for at in range(self.width)] if self.variable.expr.op == "poly" else [label]
+        return self.variable.column_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,10 +129,6 @@ class Block:
             rest, at = divmod(rest, part.width)
             positions.append(at)
         return tuple(positions)
-
-
-def width_of(variable: Variable) -> int:
-    return variable.expr.value[0] if variable.expr.op == "poly" else 1
 
 
 def cross(pieces: Sequence[Floats]) -> Floats:

@@ -63,6 +63,7 @@ class Fit(Memo, ABC):
         self.sample = Sample.of(table, self.inclusion.rows, spec.weights)
         self.n = self.sample.n
         self.check_response()
+        self._check_offsets()
         self.design = Design(self.sample, spec)
         self.decomposition, self.coefficients, self.effects, self.covariance = self.estimate()
         self.rank = self.decomposition.rank
@@ -70,6 +71,11 @@ class Fit(Memo, ABC):
         self.is_exact = not self.covariance.scale > 0  # no residual is left, so nothing can be tested
         if self.is_robust and not self.is_exact:
             self.covariance = sandwich(self)
+
+    def _check_offsets(self) -> None:
+        for offset in self.formula.offsets:
+            self.sample.levels(offset)  # refuses values that are infinite or undefined
+            self.sample.rows(slice(1)).values(offset)  # refuses labels
 
     # What makes a kind of model
 
@@ -95,6 +101,16 @@ class Fit(Memo, ABC):
     @abstractmethod
     def assumptions(self) -> str:
         """A sentence on what the model's own standard errors assume."""
+
+    @property
+    def outcome(self) -> str:
+        """What the model predicts, for sentences: the response's label, or an event such as "survived = yes"."""
+        return self.response.label
+
+    @property
+    def ratio_noun(self) -> str:
+        """What the exponential of a coefficient multiplies under a log or logit link: "mean", "rate" or "odds"."""
+        return "mean"
 
     def working_weights(self, rows: Rows) -> Floats | None:
         """Those of the last weighted regression."""
@@ -214,8 +230,14 @@ class Fit(Memo, ABC):
     def observed(self, rows: Rows) -> Floats:
         return rows.values(self.response)
 
+    def offset(self, rows: Rows) -> Floats:
+        """The sum of the formula's offsets; zeros if it has none."""
+        return rows.values(self.formula.offset) if self.formula.offset else np.zeros(rows.count)
+
     def linear_predictor(self, rows: Rows) -> Floats:
-        return self._linear(rows)[0]
+        """With the offset, which rows of the model matrix leave out."""
+        from_terms = self._linear(rows)[0]
+        return from_terms + self.offset(rows) if self.formula.offsets else from_terms
 
     def fitted(self, rows: Rows) -> Floats:
         return self.link.inverse(self.linear_predictor(rows))

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from lmwidgets.arrays import Floats
-from lmwidgets.fit.design import Design, width_of
+from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear, by_cell, cell_of, numeric_product
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Term
@@ -26,7 +26,7 @@ class SquaredNorms:
         for block in design.blocks:
             numeric = tuple(part.variable for part in block.parts if not part.factor)
             if numeric not in self._spans:
-                start, width = width, width + math.prod(map(width_of, numeric))
+                start, width = width, width + math.prod(variable.width for variable in numeric)
                 self._spans[numeric] = slice(start, width)
         cells = math.prod(len(factor.levels) for factor in self._factors)
         # For a few rows, the model matrix is quicker to build than any table.

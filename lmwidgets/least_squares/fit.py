@@ -26,7 +26,8 @@ from lmwidgets.least_squares.squares import adjusted_r2, log_likelihood
 from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.functions import function_of
-from lmwidgets.spec.terms import Term
+from lmwidgets.spec.terms import Term, Variable, variable_of
+from lmwidgets.spec.tree import Expr
 from lmwidgets.stats.noted import untested
 from lmwidgets.wording import number
 
@@ -66,15 +67,22 @@ class LeastSquares(Fit):
             raise ModelError(f"The response must be one column of numbers, but '{self.response.label}' is not.")
         self.sample.levels(self.response)
 
-    def estimate(self) -> Estimation:
+    @memoized_property
+    def regressand(self) -> Variable:
+        """What the terms are fitted to: the response, less any offset."""
+        if offset := self.formula.offset:
+            return variable_of(Expr("-", (self.response.expr, offset.expr)))
         # A logical response counts as numbers, so the cache must not take it for the factor of the same name.
         is_logical = self.sample.levels(self.response) is not None
-        response = replace(self.response, key=f"+{self.response.key}") if is_logical else self.response
+        return replace(self.response, key=f"+{self.response.key}") if is_logical else self.response
+
+    def estimate(self) -> Estimation:
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = compressed(self.design, response).columns(self.design, response)
+            matrix = compressed(self.design, self.regressand).columns(self.design, self.regressand)
         self._check_sizes(np.abs(matrix).max(axis=0))
         if np.linalg.norm(matrix[self.formula.intercept :, -1]) <= 1e-15 * abs(matrix[0, -1]):
-            raise ModelError(f"The response '{self.response.label}' is constant in the rows used: nothing to explain.")
+            what = f"The response '{self.response.label}'{', less the offset,' if self.formula.offsets else ''}"
+            raise ModelError(f"{what} is constant in the rows used: nothing to explain.")
         self.solution = solution = solve(matrix, self.design.precision)
         df_resid, self.rss = self.n - solution.rank, solution.rss
         self.sigma = math.sqrt(self.rss / df_resid) if df_resid else math.nan

@@ -107,8 +107,8 @@ class SolvedSubModels(SubModels):
         fit, kept = self.fit, self.fit.solution.kept
         recoded = copy.copy(fit.design)
         recoded.blocks, recoded.width = blocks, blocks[-1].span.stop
-        rows = compressed(fit.design, fit.response)
-        own, new = (rows.columns(design, fit.response) for design in (fit.design, recoded))
+        rows = compressed(fit.design, fit.regressand)
+        own, new = (rows.columns(design, fit.regressand) for design in (fit.design, recoded))
         upper = triangle(np.hstack([own[:, kept], new[:, :-1]]))[: fit.rank]
         signs = np.sign(upper.diagonal()) * np.sign(fit.solution.r[:, kept].diagonal())
         return upper[:, fit.rank :] * signs[:, None]

@@ -23,7 +23,7 @@ __all__ = [
 
 LEARNED = ("scale", "center", "poly")
 _MODULES = ("np.", "numpy.", "math.", "scipy.special.", "special.")
-_SPLINES = ("bs", "ns", "cr", "cc", "s", "te")
+_SPLINES = ("cr", "cc", "s", "te")
 # A literal is at most a number with a sign or two before it.
 _DEPTH_OF_A_LITERAL = limits.EXPRESSION_DEPTH - 2
 _FACTOR = ("factor", "as.factor", "C", "relevel")
@@ -146,10 +146,10 @@ class _Reader:
         if rewritten := self.notation(name, node, depth) or self.method(name, node):
             return rewritten
         if name in _SPLINES:
-            raise self.error("Splines are not supported. Use poly(), or add the basis to the frame as columns.")
+            raise self.error(f"{name}() is not supported. For a spline, use ns() or bs(), as in ns(x, df=4).")
         if name == "offset":
-            raise self.error("offset() is not supported. Subtract it from the response, as in I(y - z).")
-        raise unknown_function(name, ("I", "Q", *_FACTOR, "is.na", "as.numeric"))
+            raise self.error("offset() must stand alone on the right of the ~, as in y ~ x + offset(log(area)).")
+        raise unknown_function(name, ("I", "Q", *_FACTOR, "is.na", "as.numeric", "offset"))
 
     def notation(self, name: str, node: ast.Call, depth: int) -> Expr | None:
         """Calls from R, patsy and NumPy that only spell a column or an operator."""

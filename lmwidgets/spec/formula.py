@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, parse_expression
-from lmwidgets.spec.terms import Term, Variable, arrange, plain, variable_of, variables_in, written
+from lmwidgets.spec.terms import Term, Variable, arrange, columns_in, plain, variable_of, variables_in, written
 from lmwidgets.spec.tokens import Token, quote_name, tokenize
 from lmwidgets.wording import clip
 
@@ -45,6 +45,7 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool = True
     spellings: tuple[Spelling, ...] = ()  # kept while they are true, so that the text alone gives the same model
+    offsets: tuple[Variable, ...] = ()  # what stands inside each offset(); their sum has a coefficient fixed at 1
 
     @memoized_property
     def variables(self) -> tuple[Variable, ...]:
@@ -53,7 +54,14 @@ class Formula:
     @memoized_property
     def columns(self) -> tuple[str, ...]:
         """The columns in use, the response's first."""
-        return tuple(dict.fromkeys(name for v in (self.response, *self.variables) for name in v.columns))
+        return columns_in([(self.response, *self.variables, *self.offsets)])
+
+    @memoized_property
+    def offset(self) -> Variable | None:
+        """The sum of the offsets."""
+        if len(self.offsets) < 2:
+            return self.offsets[0] if self.offsets else None
+        return variable_of(reduce(lambda left, right: Expr("+", (left, right)), (v.expr for v in self.offsets)))
 
     @memoized_property
     def text(self) -> str:
@@ -61,6 +69,9 @@ class Formula:
 
     @property
     def right_side(self) -> str:
+        return " + ".join([self._write_terms(), *(f"offset({offset.text})" for offset in self.offsets)])
+
+    def _write_terms(self) -> str:
         # A reader orders the variables of an interaction by their first appearance, so that order must survive.
         for terms in (self.terms, sorted(self.terms, key=len, reverse=True)):
             if arrange(terms, variables_in(terms)) == self.terms:
@@ -128,7 +139,10 @@ def _parse(
 def parse_terms(text: str, table: Table, base: Formula) -> tuple[Term, ...]:
     """The terms of a right-hand side, or of a whole formula."""
     has_tilde = any(token.text == "~" for token in tokenize(text))
-    return parse_formula(text if has_tilde else f"~ {text}", table, base)[0].terms
+    formula = parse_formula(text if has_tilde else f"~ {text}", table, base)[0]
+    if new := [offset for offset in formula.offsets if offset not in base.offsets]:
+        raise ModelError(f"offset({new[0].label}) is not a term that can be chosen. Add it to the model with update().")
+    return formula.terms
 
 
 def _response(text: str, tokens: list[Token], base: Formula | None) -> Variable:
@@ -160,6 +174,10 @@ class _RightSide:
         self.options: dict[str, dict[str, Any]] = {}
         self.spellings: dict[Variable, Spelling] = {}
         self.intercept = True
+        # An offset is expanded as a variable that stands in for it. Those of the base formula pass by, as a dot's
+        # intercept does, so that ". * g" does not cross them.
+        self.offset_of: dict[Variable, Variable] = {}
+        self.inherited_offsets: list[Variable] = []
         self.steps = 0
 
     def error(self, advice: str) -> ModelError:
@@ -173,12 +191,25 @@ class _RightSide:
         if tree is None:
             raise self.error("Nothing follows the ~. Write 1 for a model with no predictors.")
         terms = [tuple(term) for term in self.expand(tree, adding=True) if term]
+        offsets = self.offsets_among(terms)
+        terms = [term for term in terms if term[0] not in self.offset_of]
         if any(self.response in term for term in terms):
             raise ModelError(f"'{self.response.label}' is the response, so it cannot also be a predictor.")
         # Equal variables may be spelled differently; the first spelling stands for all.
         spelled = {variable: variable for variable in self.order}
         arranged = arrange([tuple(spelled[variable] for variable in term) for term in terms], list(self.order))
-        return Formula(self.response, arranged, self.intercept, tuple(self.spellings.values()))
+        return Formula(self.response, arranged, self.intercept, tuple(self.spellings.values()), offsets)
+
+    def offsets_among(self, terms: Sequence[Term]) -> tuple[Variable, ...]:
+        if any(len(term) > 1 and not self.offset_of.keys().isdisjoint(term) for term in terms):
+            raise self.error("An offset has no coefficient, so it cannot be in an interaction. Add it with + alone.")
+        added = [self.offset_of[term[0]] for term in terms if term[0] in self.offset_of]
+        offsets = tuple(dict.fromkeys([*self.inherited_offsets, *added]))
+        if len(offsets) > limits.VARIABLES_IN_A_TERM:
+            raise self.error(f"It has more than the limit of {limits.VARIABLES_IN_A_TERM} offsets. Add them up in one.")
+        if self.response in offsets:
+            raise ModelError(f"'{self.response.label}' is the response, so it cannot also be an offset.")
+        return offsets
 
     def skeleton(self, tokens: list[Token]) -> str:
         """The right side with a placeholder for each name and call, which formulaic would misread."""
@@ -196,7 +227,10 @@ class _RightSide:
                 words.append(token.text)
             elif token.kind in ("name", "quoted") or token.text == ".":
                 words.append(f"v{len(self.operands)}")
-                self.operands[words[-1]] = self.dot() if token.text == "." else self.operand(token, tokens[end])
+                if token.text == "offset" and end > at:
+                    self.operands[words[-1]] = self.offset(self.text[tokens[at + 1].end : tokens[end].start])
+                else:
+                    self.operands[words[-1]] = self.dot() if token.text == "." else self.operand(token, tokens[end])
             elif token.text == "|":
                 raise self.error("Random effects and conditioning with | are not part of a linear model.")
             else:
@@ -211,10 +245,7 @@ class _RightSide:
             variable = plain(first.value)
         else:
             variable = written(self.text[first.start : last.end])
-        if not variable.columns:
-            raise self.error(f"'{clip(variable.text, 40)}' names no column.")
-        for name in variable.columns:
-            self.table.require(name)
+        self.require_columns(variable)
         if variable.expr.op == "factor" and (options := parse_expression(variable.text).value):
             text, variable = variable.text, variable_of(Expr("factor", variable.expr.args))
             self.spellings[variable] = Spelling(variable, text, frozenset(dict(options)))
@@ -223,8 +254,26 @@ class _RightSide:
         self.order.setdefault(variable)
         return {frozenset([variable]): None}
 
+    def offset(self, source: str) -> _Terms:
+        if not source.strip():
+            raise self.error("offset() takes one column or expression, as in offset(log(area)).")
+        offset = written(source.strip())
+        self.require_columns(offset)
+        if offset.expr.op == "factor" or offset.is_basis:
+            raise self.error(f"An offset must be one column of numbers, but '{clip(offset.label, 40)}' is not.")
+        stand_in = replace(offset, key=f"offset({offset.key})", text=f"offset({offset.text})")
+        self.offset_of.setdefault(stand_in, offset)
+        return {frozenset([stand_in]): None}
+
+    def require_columns(self, variable: Variable) -> None:
+        if not variable.columns:
+            raise self.error(f"'{clip(variable.text, 40)}' names no column.")
+        for name in variable.columns:
+            self.table.require(name)
+
     def dot(self) -> _Terms:
         if self.base:
+            self.inherited_offsets = [offset for offset in self.base.offsets if offset != self.response]
             self.intercept = self.base.intercept
             terms = [term for term in self.base.terms if self.response not in term]
             self.order |= dict.fromkeys(_order_of(self.base))
@@ -257,6 +306,9 @@ class _RightSide:
 
     def leaf(self, word: str, adding: bool) -> _Terms:
         if word in self.operands:
+            if not adding:
+                removed = [self.offset_of.get(variable) for term in self.operands[word] for variable in term]
+                self.inherited_offsets = [offset for offset in self.inherited_offsets if offset not in removed]
             return dict(self.operands[word])
         if word != "1":
             raise self.error(f"The number {word} is not a term. Use I() for arithmetic, and `backticks` for a name.")

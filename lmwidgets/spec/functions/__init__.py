@@ -9,12 +9,25 @@ from lmwidgets.spec.functions.base import Call, Code, Function
 from lmwidgets.spec.functions.elementary import ELEMENTARY
 from lmwidgets.spec.functions.poly import Poly
 from lmwidgets.spec.functions.scale import Center, Scale
+from lmwidgets.spec.functions.splines import BasisSpline, NaturalSpline, spline
 from lmwidgets.spec.tree import Expr
 from lmwidgets.wording import clip
 
-__all__ = ["FUNCTIONS", "Call", "Code", "Function", "function_named", "function_of", "learns", "unknown_function"]
+__all__ = [
+    "FUNCTIONS",
+    "Call",
+    "Code",
+    "Function",
+    "function_named",
+    "function_of",
+    "learns",
+    "spline",
+    "unknown_function",
+]
 
-FUNCTIONS: dict[str, Function] = {function.name: function for function in (*ELEMENTARY, Center(), Scale(), Poly())}
+FUNCTIONS: dict[str, Function] = {
+    function.name: function for function in (*ELEMENTARY, Center(), Scale(), Poly(), NaturalSpline(), BasisSpline())
+}
 _BY_SPELLING = {name: function for function in FUNCTIONS.values() for name in (function.name, *function.aliases)}
 # A shorter name with a letter left out is as likely to be another function, as sqr is.
 _SHORTEST_TO_COMPLETE = 5
