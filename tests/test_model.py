@@ -119,3 +119,26 @@ def test_a_dot_leaves_out_the_weights_and_the_clusters():
 def test_an_odd_name_gets_the_advice_to_quote_it(formula, subset):
     with pytest.raises(lmw.ModelError, match=r"backticks: `(Lot Area|z \(cm\))`"):
         lmw.lm(formula, FRAME.rename(columns={"x": "Lot Area", "w": "z (cm)"}), subset=subset)
+
+
+@pytest.mark.parametrize(
+    ("guess", "ours"),
+    [
+        (lambda model: model.params, r'coefficients\(\)\["estimate"\]'),
+        (lambda model: model.resid, r'observations\(\)\["residual"\]'),
+        (lambda model: model.aic, r'fit_stats\(\)\["aic"\]'),
+        (lambda model: model.fit(), "fitted already"),
+        (lambda model: model.anova(typ=2), r"anova\(type=2\)"),
+    ],
+)
+def test_a_guess_from_elsewhere_is_told_our_way(guess, ours):
+    with pytest.raises((AttributeError, lmw.ModelError), match=ours):
+        guess(lmw.lm("y ~ x", FRAME))
+
+
+def test_options_complete_with_tab():
+    from jedi import Interpreter
+
+    names = [{"lmw": lmw, "model": lmw.lm("y ~ x", FRAME)}]
+    for typed in ("lmw.lm('y ~ x', None, clus", "model.update(clus"):
+        assert "cluster=" in [each.name for each in Interpreter(typed, names).complete()]

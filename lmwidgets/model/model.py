@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -16,6 +18,7 @@ from lmwidgets.model.least_squares import OnlyLeastSquares
 from lmwidgets.model.plotting import Plots
 from lmwidgets.model.predicting import Predicting
 from lmwidgets.model.selecting import Selecting
+from lmwidgets.model.validating import Validating
 from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.terms import term_text
 from lmwidgets.stats import coding, coefficients, partial
@@ -25,6 +28,7 @@ from lmwidgets.stats.summary import Summary, summary
 from lmwidgets.wording import plain_text
 
 
+@with_model_options
 def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     """Fit a linear model.
 
@@ -56,6 +60,11 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     cluster : str, optional
         A column by which to cluster the errors. `cov` is then CR2, unless HC0 or HC1 is asked for.
 
+    Returns
+    -------
+    Model
+        It prints as its summary.
+
     Raises
     ------
     ModelError
@@ -72,8 +81,13 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     return Model(fit_model(table, make_spec(table, formula, options)))
 
 
-class Model(Judging, Predicting, Groups, Selecting, OnlyLeastSquares, Exporting):
+class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares, Exporting):
     """A fitted linear model, which never changes. Make one with `lm`, and others from it with `update`."""
+
+    if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
+
+        def __getattr__(self, name: str) -> Any:
+            raise no_attribute(self, name)
 
     def __repr__(self) -> str:
         return repr(self.summary())
@@ -101,48 +115,176 @@ class Model(Judging, Predicting, Groups, Selecting, OnlyLeastSquares, Exporting)
         """matplotlib figures: ``model.plot.ancova()``, ``.added_variable()``, ``.diagnostics()`` and more."""
         return Plots(self._fit)
 
+    @with_model_options
     def update(self, formula: str | None = None, **options: Unpack[Options]) -> Model:
         """A changed model on the same data.
 
-        In `formula`, a dot stands for this model's side: ``". ~ . + sex"``. The options are those of `lm`. Dict
-        options merge with this model's, the others replace them, and None clears one.
+        Parameters
+        ----------
+        formula : str, optional
+            A dot stands for this model's side: ``". ~ . + sex"``.
+        **options
+            As for `lm`. Those that are dicts merge with this model's, the others replace them, and None clears one.
+
+        Returns
+        -------
+        Model
+            This one stays as it is.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.update("log(.) ~ . + sex", reference={"species": "Gentoo"}).formula
+        'log(mass) ~ flipper + species + sex'
         """
         fit = self._fit
         return self._with(make_spec(fit.table, formula, options, fit.spec).edited_from(fit.spec))
 
+    @answers_keywords(alpha="level=0.95")
     def coefficients(self, level: float = 0.95, *, effect_sizes: bool = False) -> pd.DataFrame:
-        """Estimates, tests, intervals and what each coefficient means.
+        """Estimates, tests and intervals, with what each coefficient means.
 
-        With `effect_sizes`, also the columns `standardized`, `partial_r` and `semipartial_r`.
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        effect_sizes : bool
+            Add `standardized`, from a refit on standardised numbers, and the correlations `partial_r` and `semipartial_r`.
+
+        Returns
+        -------
+        DataFrame
+            `estimate std_error t p_value conf_low conf_high meaning`, and `df` where it is not the residual one.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> print(model.coefficients().loc["flipper", "estimate"].round(1))
+        40.7
         """
         table = coefficients.coefficient_table(self._fit, level)
         return self._with_effect_sizes(table) if effect_sizes else table
 
     def fit_stats(self) -> pd.Series:
-        """n, residual df, σ, R², adjusted R², the overall F test, the log-likelihood, AIC, AICc and BIC."""
+        """How well the model fits.
+
+        Returns
+        -------
+        Series
+            `n df_resid sigma r2 adj_r2`, the overall test's `f` and `p_value`, and `log_lik aic aicc bic`.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> print(model.fit_stats()["r2"].round(3))
+        0.783
+        """
         return fit_stats_table(self._fit)
 
+    @answers_keywords(alpha="level=0.95")
     def summary(self, level: float = 0.95) -> Summary:
-        """The coefficients, fit statistics and notes, to print or to show in a notebook."""
+        """The coefficients, fit statistics and notes on one page.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        Summary
+            It prints as plain text, and a notebook shows it as a table.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> str(model.summary()).splitlines()[0]
+        'mass ~ flipper + species'
+        """
         return summary(self._fit, level)
 
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the coefficients."""
+        """The covariance of the coefficients, under the model's `cov`.
+
+        Returns
+        -------
+        DataFrame
+            A row and a column for each coefficient.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.vcov().shape
+        (4, 4)
+        """
         return coefficients.covariance(self._fit)
 
     def design_matrix(self) -> pd.DataFrame:
-        """The model matrix, for the rows used."""
+        """The model matrix.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row used, and a column for each coefficient.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.design_matrix().iloc[0].tolist()
+        [1.0, 181.0, 0.0, 0.0]
+        """
         return coefficients.design_matrix(self._fit)
 
     def coding(self, factor: str, *, comparisons: bool = False) -> pd.DataFrame:
-        """A factor's coding matrix; or, with `comparisons`, what each coefficient estimates from the level means."""
+        """How a factor becomes columns.
+
+        Parameters
+        ----------
+        factor : str
+            A factor in the model.
+        comparisons : bool
+            Give what each coefficient estimates, in place of the coding matrix.
+
+        Returns
+        -------
+        DataFrame
+            Levels by coefficients; or with `comparisons`, each coefficient's weights on the level means.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.coding("species", comparisons=True).loc["species[T.Gentoo]"].tolist()
+        [-1.0, 0.0, 1.0]
+        """
         found = coding.coded_factor(self._fit, factor)
         return coding.coding_comparisons(found, self._fit) if comparisons else coding.coding_matrix(found)
 
     def equations(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
-        """The equation in each combination of levels, with its intercept, slopes and their standard errors.
+        """The model's equation in each combination of levels.
 
-        With `by`, only those factors are split, and the others are averaged with equal weights.
+        Parameters
+        ----------
+        by : str or list of str, optional
+            The factors to split by; all by default. The others are averaged with equal weights.
+
+        Returns
+        -------
+        DataFrame
+            The `equation` as text, then the intercept and each slope, with their standard errors.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> list(model.equations().columns)
+        ['equation', 'Intercept', 'Intercept se', 'flipper', 'flipper se']
         """
         names = by if by is None or isinstance(by, list | tuple) else [by]
         return coding.equations(
@@ -150,12 +292,47 @@ class Model(Judging, Predicting, Groups, Selecting, OnlyLeastSquares, Exporting)
         )
 
     def added_variable(self, coefficient: str) -> pd.DataFrame:
-        """What is left of a column (`x`) and of the response (`y`) after the others. The slope is the coefficient."""
+        """The points of an added-variable plot, whose slope is the coefficient.
+
+        Parameters
+        ----------
+        coefficient : str
+            Its name in `coefficients`.
+
+        Returns
+        -------
+        DataFrame
+            For each row used, what is left of the column (`x`) and of the response (`y`) after the other columns.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> points = model.added_variable("flipper")
+        >>> print((points.x @ points.y / (points.x @ points.x)).round(1))
+        40.7
+        """
         return partial.added_variable(self._fit, coefficient)
 
     def partial_residuals(self, term: str) -> pd.DataFrame:
-        """A predictor (`x`), and its centred component plus the residual (`y`).
+        """The points of a component-plus-residual plot.
 
-        For a predictor that is in an interaction, the component is that of all its terms, by `group`.
+        Parameters
+        ----------
+        term : str
+            For a predictor that is in an interaction, the component is that of all its terms.
+
+        Returns
+        -------
+        DataFrame
+            For each row used, the predictor (`x`) and its centred component plus the residual (`y`); with an
+            interaction, also the `group`.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.partial_residuals("flipper").shape
+        (342, 2)
         """
         return partial.partial_residuals(self._fit, term)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import Literal
 from numbers import Integral
 from typing import Any, Self
 
@@ -24,14 +25,15 @@ def compare(*models: Any, **named: Any) -> pd.DataFrame:
 
     Parameters
     ----------
-    *models, **named
+    *models, **named : Model
         Models, a list of them, or models by name in a dict or as keywords.
 
     Returns
     -------
     DataFrame
-        A row for each model. Its `coefficients` are the estimates side by side, and its `notes` say which rows were
-        used and why a test or ranking is missing.
+        A row for each model: `formula n df_resid rss r2 adj_r2`; `aic aicc bic`, with `delta_aic weight_aic` and so
+        on; and against the model before, `df sum_sq f p_value lr lr_p_value`. Its `coefficients` are the estimates
+        side by side.
 
     Examples
     --------
@@ -45,21 +47,49 @@ def compare(*models: Any, **named: Any) -> pd.DataFrame:
 
 class Selecting(Fitted):
     def drop1(self) -> pd.DataFrame:
-        """What dropping each term would do, for the terms that are in no interaction, on this model's rows."""
+        """What dropping each term would do, for the terms that are in no interaction, on this model's rows.
+
+        Returns
+        -------
+        DataFrame
+            `df sum_sq rss delta_aic f p_value n`. `delta_aic` is the changed model's AIC minus this one's.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.drop1()["delta_aic"].round().tolist()
+        [141.0, 31.0]
+        """
         return tables.moves_table(moves.drop1(self._fit))
 
     def add1(self, scope: Terms | Fitted) -> pd.DataFrame:
-        """What adding each term of `scope` would do, once its margins are in, on the rows complete in all of them.
+        """What adding each of some terms would do, once its margins are in, on the rows complete in all of them.
 
-        `scope` is a formula such as ``"~ . + sex + island"`` or ``"~ .^2"``, a list of terms, or a larger model.
+        Parameters
+        ----------
+        scope : str, list of str or Model
+            A formula such as ``"~ . + sex + island"`` or ``"~ .^2"``, a list of terms, or a larger model.
+
+        Returns
+        -------
+        DataFrame
+            As for `drop1`.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> list(model.add1("~ . + sex + island").index)
+        ['sex', 'island']
         """
         return tables.moves_table(moves.add1(self._fit, read_terms(self._fit, scope, "scope=")))
 
     def step(
         self,
-        direction: str = "both",
+        direction: Literal["both", "backward", "forward"] = "both",
         scope: Terms | Fitted = None,
-        criterion: str = "aic",
+        criterion: Literal["aic", "aicc", "bic", "p"] = "aic",
         *,
         keep: Terms = None,
         p_enter: float = 0.05,
@@ -74,41 +104,108 @@ class Selecting(Fitted):
         direction : {"both", "backward", "forward"}
             The search starts from this model; but a forward one with no `scope` starts from `keep`.
         scope : str, list of str or Model, optional
-            The largest model. This one by default.
+            The largest model, as for `add1`. This one by default.
         criterion : {"aic", "aicc", "bic", "p"}
+            What each move is judged by.
         keep : list of str, optional
             Terms that are in every model, with their margins.
         p_enter, p_remove : float
             With ``criterion="p"``, a term enters below the first and leaves above the second.
 
-        See Also
+        Returns
+        -------
+        Model
+            Its notes and report tell of the search, and its `path` has the steps.
+
+        Examples
         --------
-        path, candidates, at_step
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.step(scope="~ . + sex + island", criterion="bic").terms
+        ['flipper', 'species', 'sex']
         """
         terms, locked = None if scope is None else read_terms(self._fit, scope, "scope="), self._locked(keep)
         path = stepwise.stepwise(self._fit, direction, terms, criterion, locked, p_enter, p_remove)
         return type(self)(end_of(self._fit, path))
 
     def screen_vif(self, limit: float = 10, *, keep: Terms = None) -> Self:
-        """The model left after dropping the term with the highest GVIF^(1/df) until none is over `limit`.
+        """The model left after dropping the term with the highest GVIF^(1/df) until none is over a limit.
 
-        Inflation from interactions and powers does not count, but a term loses those before it goes itself. Terms in
-        `keep` stay.
+        Inflation from interactions and powers does not count, but a term loses those before it goes itself.
+
+        Parameters
+        ----------
+        limit : float
+            Above 1.
+        keep : list of str, optional
+            Terms that are in every model, with their margins.
+
+        Returns
+        -------
+        Model
+            Its `path` has the steps.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.screen_vif(3).terms
+        ['species']
         """
         return type(self)(end_of(self._fit, screening.screen_vif(self._fit, limit, self._locked(keep))))
 
     @property
     def path(self) -> pd.DataFrame | None:
-        """The steps by which `step` or `screen_vif` arrived at this model, or at the one that it updates; or None."""
+        """The steps by which `step` or `screen_vif` arrived at this model's terms, or None.
+
+        After `step`, its columns are `move df f p_value df_resid rss adj_r2 aic aicc bic terms`; after `screen_vif`,
+        `move gvif gvif_per_df worst_left terms`.
+        """
         path = path_to(self._fit)
         return tables.path_table(path) if path else None
 
     def candidates(self, step: int = -1) -> pd.DataFrame:
-        """The choices that were open from one row of `path`."""
+        """The choices that were open at one step of a search.
+
+        Parameters
+        ----------
+        step : int
+            A row of `path`; a negative one counts from the end.
+
+        Returns
+        -------
+        DataFrame
+            After `step`, the moves as in `drop1`, best first; after `screen_vif`, `gvif gvif_per_df locked`.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.step(scope="~ . + sex").candidates(0).index[0]
+        '+ sex'
+        """
         return tables.candidates_table(*self._step(step))
 
     def at_step(self, step: int) -> Self:
-        """The model in one row of `path`."""
+        """The model at one step of a search.
+
+        Parameters
+        ----------
+        step : int
+            A row of `path`; a negative one counts from the end.
+
+        Returns
+        -------
+        Model
+            Before the last step, its notes say that it was picked by hand.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
+        >>> model.step("forward").at_step(1).terms
+        ['flipper']
+        """
         return self._with(self._step(step)[0].spec)
 
     def _step(self, step: int) -> tuple[Any, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
@@ -65,7 +66,7 @@ def leverage_summary(fit: Fit) -> tuple[float, Ints]:
     return fit.once(leverage_summary, compute)
 
 
-def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
+def observations(fit: Fit, with_dfbetas: bool = False, columns: bool | Sequence[str] = False) -> pd.DataFrame:
     names = ["fitted", "residual", "std_residual", "student_residual", "leverage", "cooks_d"]
     if with_dfbetas:
         check_matrix_size(fit, "DFBETAS")
@@ -90,4 +91,14 @@ def observations(fit: Fit, with_dfbetas: bool = False) -> pd.DataFrame:
         notes.append("A row with leverage 1 is fitted exactly, so it has no standardised residual or influence.")
     if with_dfbetas and fit.rank < fit.design.width:
         notes.append("An aliased coefficient has no DFBETAS.")
-    return noted(pd.DataFrame(values.T, index=row_index(fit), columns=names, copy=False), notes)
+    table = pd.DataFrame(values.T, index=row_index(fit), columns=names, copy=False)
+    return noted(table if columns is False else _with_data(fit, table, columns), notes)
+
+
+def _with_data(fit: Fit, table: pd.DataFrame, columns: bool | Sequence[str]) -> pd.DataFrame:
+    if isinstance(columns, bool):
+        names = list(fit.table.names)
+    else:
+        names = [fit.table.require(name) for name in ([columns] if isinstance(columns, str) else columns)]
+    data = fit.table.frame(names, fit.sample.rows().index)
+    return pd.concat([data.rename(columns={name: f"{name} (data)" for name in table.columns}), table], axis=1)

@@ -41,3 +41,12 @@ def test_no_residuals_give_no_measures(y):
 def test_the_only_row_off_a_line_is_infinitely_outlying():
     found = lmw.lm("y ~ x", pd.DataFrame({"y": [1, 2, 9, 4, 5], "x": range(5)})).observations(dfbetas=True)
     assert np.isinf(found["student_residual"]).tolist() == [False, False, True, False, False]
+
+
+def test_the_datas_columns_come_first_on_request(penguins):
+    frame = penguins.rename(columns={"year": "fitted"}).set_axis([0] * len(penguins))
+    model = lmw.lm("mass ~ sex", frame)
+    table = model.observations(columns=True)
+    assert (table["fitted"] + table["residual"]).tolist() == pytest.approx(table["mass"].tolist())
+    assert table["fitted (data)"].isin([2007, 2008, 2009]).all()
+    assert list(model.observations(columns="island").columns[:2]) == ["island", "fitted"]

@@ -1,0 +1,174 @@
+"""How well a model predicts rows that it was not fitted to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import singledispatch
+from numbers import Integral
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lmwidgets import limits
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.data.rowset import RowSet
+from lmwidgets.data.table import Table
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.clusters import cluster_codes
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
+from lmwidgets.stats.noted import NotedSeries
+from lmwidgets.stats.prediction import predict
+from lmwidgets.wording import count
+from lmwidgets.work import checkpoint
+
+Folds = int | Literal["loo"]
+
+
+class Predicted(NamedTuple):
+    rows: Rows
+    values: Floats  # on the scale of the model's response; NaN where there is no prediction
+
+
+@dataclass(frozen=True)
+class Errors:
+    rmse: float
+    mae: float
+    r2: float  # the share of the variance about the scored rows' own mean
+    n: int
+    skipped: int
+
+    def table(self, notes: Iterable[str]) -> pd.Series:
+        table = NotedSeries({"rmse": self.rmse, "mae": self.mae, "r2": self.r2, "n": self.n}, dtype=float)
+        table.attrs["notes"] = list(notes)
+        return table
+
+
+def cross_validate(fit: Fit, folds: Folds = 10, seed: int = 0) -> pd.Series:
+    errors = held_out_errors(fit, folds, seed)
+    unit = f"cluster of {fit.spec.cluster}" if fit.spec.cluster else "row"
+    how = f"leaving out one {unit} at a time" if folds == "loo" else f"{folds} random folds (seed {seed})"
+    if folds != "loo" and fit.spec.cluster:
+        how += f", each {unit} kept whole"
+    notes = [f"{_about(fit)}, from {how}."]
+    if errors.skipped:
+        notes.append(
+            f"{count(errors.skipped, 'row')} cannot be predicted from the others, as when a level has no more."
+        )
+    if fit.spec.search:
+        notes.append("The search was not repeated in each fold, so these errors are optimistic.")
+    return errors.table(notes)
+
+
+def held_out_errors(fit: Fit, folds: Folds = "loo", seed: int = 0) -> Errors:
+    _check(folds, seed)
+    return fit.once(("held out", folds, seed), lambda: _errors(fit, held_out(fit, _assign(fit, folds, seed))))
+
+
+def training_errors(fit: Fit) -> Errors:
+    return _errors(fit, (Predicted(rows, fit.fitted(rows)) for rows in fit.sample.chunks()))
+
+
+def score(fit: Fit, frame: Any) -> pd.Series:
+    table = Table(frame, like=fit.table)
+    for name in (*fit.response.columns, *filter(None, [fit.spec.weights])):
+        if name not in table.position_of:
+            raise ModelError(f"To score predictions, the new data need the column '{name}'.")
+    rows = Rows(fit.sample, table, slice(None), table.length)
+    is_present = np.ones(table.length, dtype=bool)
+    for name in fit.response.columns:
+        if (missing := table[name].missing) is not None:
+            is_present &= ~missing
+    if not np.isfinite(fit.observed(rows)[is_present]).all():
+        raise ModelError(f"{fit.response.label} is undefined or infinite in some of the new rows. Leave those out.")
+    if rows.weights is not None and ((rows.weights < 0) | np.isinf(rows.weights)).any():
+        raise ModelError(f"Weights must be finite and not negative, but the new data's '{fit.spec.weights}' are not.")
+    errors = _errors(fit, [Predicted(rows, predict(fit, frame, None, 0.95)["estimate"].to_numpy())])
+    skipped = (
+        [f"{count(errors.skipped, 'row')} left out, for a missing value or no prediction."] if errors.skipped else []
+    )
+    return errors.table([f"{_about(fit)}.", *skipped])
+
+
+def _about(fit: Fit) -> str:
+    return f"{'Weighted errors' if fit.spec.weights else 'Errors'} in predicting {fit.response.label}"
+
+
+def _check(folds: object, seed: object) -> None:
+    is_number = isinstance(folds, Integral) and int(folds) >= 2
+    if not (is_number or (isinstance(folds, str) and folds == "loo")):
+        raise ModelError(f"folds= takes a whole number of 2 or more, or 'loo' to leave one out, not {folds!r}.")
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise ModelError(f"seed= must be a whole number that is not negative, not {seed!r}.")
+
+
+def _assign(fit: Fit, folds: Folds, seed: int) -> Ints | None:
+    """Each row's fold, or None if each row is its own."""
+    clusters = cluster_codes(fit) if fit.spec.cluster else None
+    if folds == "loo":
+        return clusters
+    units = fit.n if clusters is None else int(clusters.max()) + 1
+    if folds > units:
+        have = count(units, "row" if clusters is None else "cluster")
+        raise ModelError(f"{folds:,} folds are more than the model's {have}. Use fewer, or folds='loo'.")
+    assigned = np.resize(np.arange(folds, dtype=np.min_scalar_type(folds)), units)
+    np.random.default_rng(seed).shuffle(assigned)
+    return assigned if clusters is None else assigned[clusters]
+
+
+def members_of(folds: Ints) -> list[Ints]:
+    """The rows of each fold, counted within the sample."""
+    return np.split(np.argsort(folds, kind="stable"), np.cumsum(np.bincount(folds))[:-1])
+
+
+@singledispatch
+def held_out(fit: Fit, folds: Ints | None) -> Iterator[Predicted]:
+    """Each fold's rows, as predicted by a refit to the others. A kind of model may register a quicker way."""
+    refits = fit.n if folds is None else int(folds.max()) + 1
+    if refits > limits.REFITTED_FOLDS:
+        raise ModelError(
+            f"This model must be fitted again for each of {refits:,} folds, above the limit of "
+            f"{limits.REFITTED_FOLDS:,}. Use folds=10."
+        )
+    for done, members in enumerate(members_of(np.arange(fit.n) if folds is None else folds)):
+        checkpoint(done / refits)
+        positions = fit.sample.rows(members).positions
+        try:
+            others = fit.refit(
+                replace(fit.spec.classical(), excluded=fit.spec.excluded | RowSet.from_positions(positions)),
+                fit.table.scratch(),
+            )
+        except ModelError as error:
+            raise ModelError(f"The model cannot be fitted without one of the folds. {error}") from None
+        for rows in others.sample.rows_at(positions).pieces(others.chunk):
+            values = others.fitted(rows)
+            if others.rank < others.design.width:
+                values = np.where(others.decomposition.can_estimate(others.design.matrix(rows).T), values, np.nan)
+            yield Predicted(fit.sample.rows_at(rows.positions), values)
+
+
+def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
+    sums, scored, skipped, origin = np.zeros(5), 0, 0, None
+    for rows, predicted in predictions:
+        observed, weights = fit.observed(rows), rows.weights
+        errors = observed - predicted
+        is_scored = np.isfinite(errors) if weights is None else np.isfinite(errors) & (weights > 0)
+        if not is_scored.all():
+            observed, errors = observed[is_scored], errors[is_scored]
+            weights = None if weights is None else weights[is_scored]
+        scored, skipped = scored + len(errors), skipped + rows.count - len(errors)
+        if len(errors):
+            origin = observed[0] if origin is None else origin  # so that a large mean costs the variance no digits
+            weights, shifted = np.ones(len(errors)) if weights is None else weights, observed - origin
+            parts = (errors**2, np.abs(errors), shifted, shifted**2)
+            sums += [weights.sum(), *(np.einsum("i,i", weights, part) for part in parts)]
+    if not scored:
+        raise ModelError(
+            "No row can be predicted from the others: each lacks a value, or a level or a column rests on it."
+        )
+    squared, absolute, mean, mean_square = sums[1:] / sums[0]
+    variance = mean_square - mean**2
+    return Errors(math.sqrt(squared), absolute, 1 - squared / variance if variance > 0 else math.nan, scored, skipped)
