@@ -10,9 +10,9 @@ import matplotlib.pyplot as plt
 import pytest
 
 import lmwidgets as lmw
+from docs import make_api
 from lmwidgets import limits
 from lmwidgets.explorer.layout import CONTROLS
-from lmwidgets.explorer.views import TABS
 from lmwidgets.spec.options import Options
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -26,19 +26,6 @@ def page(name):
 
 def examples(name):
     return re.findall(r"^```python\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
-
-
-def api_section(heading):
-    marks, rest = re.search(rf"^(#+) {heading}\n(.*)", page("api"), re.DOTALL | re.MULTILINE).groups()
-    return re.split(rf"^#{{1,{len(marks)}}} ", rest, flags=re.MULTILINE)[0]
-
-
-def public(names):
-    return [name for name in names if not name.startswith("_")]
-
-
-def members(owner, names):
-    return {name: inspect.getattr_static(owner, name) for name in public(names)}
 
 
 @pytest.mark.parametrize("name", [name for name in MANUAL if examples(name)])
@@ -60,41 +47,43 @@ def test_examples_run(name, tmp_path, monkeypatch):
         if ">>> " in path.read_text(encoding="utf-8")
     ],
 )
-def test_doctests_pass(module):
+def test_doctests_pass(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
     assert doctest.testmod(importlib.import_module(module)).failed == 0
+    plt.close("all")
 
 
-@pytest.mark.parametrize(
-    ("heading", "named"),
-    [
-        ("Functions", {name: getattr(lmw, name) for name in lmw.__all__ if inspect.isfunction(getattr(lmw, name))}),
-        ("Model", members(lmw.Model, set(dir(lmw.Model)) - {"plot"})),
-        ("Figures", members(lmw.plots, lmw.plots.__all__)),
-        ("Explorer", members(lmw.Explorer, vars(lmw.Explorer))),
-        ("Data sets", members(lmw.datasets, lmw.datasets.__all__)),
-    ],
-)
-def test_api_names_every_member_with_its_parameters(heading, named):
-    listed = dict(re.findall(r"`(\w+)\((.*?)\)`", api_section(heading)))
-    for name, member in named.items():
-        if not inspect.isfunction(member):
-            assert f"`{name}`" in api_section(heading)
-            continue
-        implied = {"self", "model", "ax"} if heading == "Figures" else {"self"}
-        parameters = [parameter for parameter in inspect.signature(member).parameters if parameter not in implied]
-        assert re.findall(r"(?:^|, )\**(\w+)", listed[name]) == parameters, name
+CALLS = {
+    f"{heading} {name}": member
+    for heading, members in make_api.sections().items()
+    for name, member in members.items()
+    if inspect.isfunction(member)
+}
 
 
-@pytest.mark.parametrize(
-    ("heading", "names"),
-    [
-        ("Model options", list(Options.__annotations__)),
-        ("Views", [*TABS, *(view for views in TABS.values() for view in views)]),
-        ("Controls", CONTROLS),
-    ],
-)
-def test_api_names_every_choice(heading, names):
-    assert [name for name in names if f"`{name}`" not in api_section(heading)] == []
+@pytest.mark.parametrize("call", CALLS)
+def test_every_call_documents_its_parameters_and_result_with_an_example(call):
+    function, parts = CALLS[call], make_api.parts(CALLS[call])
+    entries = make_api.entries(parts.get("Parameters", ""))
+    documented = {name.strip("* ") for entry in entries if entry.text for name in entry.names.split(",")}
+    wanted = {parameter.name for parameter in make_api.parameters(function)}
+    if "options" in documented:  # they are those of lm
+        documented, wanted = (
+            documented - {"options"},
+            wanted - (Options.__annotations__.keys() - documented) - {"options"},
+        )
+    assert documented == wanted
+    assert "Returns" in parts or inspect.signature(function).return_annotation == "None"
+    assert ">>> " in parts.get("Examples", "")
+
+
+def test_the_reference_is_current():
+    assert page("api") == make_api.page(), "Run python -m docs.make_api"
+
+
+def test_every_control_is_explained():
+    assert [name for name in CONTROLS if f"`{name}`" not in page("teaching")] == []
 
 
 def test_limits_are_current():

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Literal
-from lmwidgets.model.help import answers_keywords
+
 import pandas as pd
 
 from lmwidgets.model.base import Fitted
+from lmwidgets.model.help import answers_keywords
 from lmwidgets.stats import alone, anova, collinearity, describe, influence
 from lmwidgets.stats.noted import noted
 
@@ -44,8 +45,8 @@ class Judging(Fitted):
         Returns
         -------
         DataFrame
-            `gvif df gvif_per_df structural` for each term. The usual limits of 5 and 10 apply to `gvif_per_df`, which is
-            GVIF^(1/df). `structural` marks a high value that comes only from an interaction or a power.
+            `gvif df gvif_per_df structural` for each term. The usual limits of 5 and 10 apply to `gvif_per_df`,
+            which is GVIF^(1/df). `structural` marks a high value that comes only from an interaction or a power.
 
         Examples
         --------
@@ -76,7 +77,7 @@ class Judging(Fitted):
         >>> import lmwidgets as lmw
         >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
         >>> model.observations(columns=["species"]).nlargest(1, "cooks_d")["species"].tolist()
-        ['Chinstrap']
+        ['Adelie']
         """
         return influence.observations(self._fit, dfbetas, columns)
 

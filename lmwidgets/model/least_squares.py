@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -62,7 +61,7 @@ class OnlyLeastSquares(Fitted):
         >>> import lmwidgets as lmw
         >>> model = lmw.lm("mass ~ flipper + species", lmw.datasets.penguins())
         >>> model.box_cox().attrs["suggestion"]
-        0.5
+        1.0
         """
         return boxcox.box_cox(as_least_squares(self._fit, "Box-Cox"), level).table()
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -13,6 +11,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
 from lmwidgets.model.groups import Groups
+from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
 from lmwidgets.model.least_squares import OnlyLeastSquares
 from lmwidgets.model.plotting import Plots
@@ -150,7 +149,7 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         level : float
             The confidence level.
         effect_sizes : bool
-            Add `standardized`, from a refit on standardised numbers, and the correlations `partial_r` and `semipartial_r`.
+            Add `standardized`, from a refit on standardised numbers, and `partial_r` and `semipartial_r`.
 
         Returns
         -------

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 
