@@ -3,6 +3,8 @@ import type { Color } from "./draw/marks";
 
 export type Action = unknown[];
 export type Option = [value: string, text: string, off?: string];
+/** Names, from the narrowest to the widest: a coefficient, its term, and that term's predictors. */
+export type About = string[];
 
 interface Parent {
   children: Node[];
@@ -15,6 +17,7 @@ export interface Card extends Parent {
   type: "card";
   title: string;
   controls: Node[];
+  role: "coefficients" | "wide coefficients" | "ancova" | "panels" | "search" | null;
 }
 export interface Disclosure extends Parent {
   type: "disclosure";
@@ -39,6 +42,7 @@ interface Control {
   text: string;
   action: Action;
   off?: string;
+  about?: About;
 }
 export interface Checkbox extends Control {
   type: "checkbox";
@@ -51,6 +55,8 @@ export interface Select extends Control {
 }
 export interface Button extends Control {
   type: "button";
+  /** Whether a double click acts twice. */
+  repeatable: boolean;
   style: string;
 }
 export interface Textbox extends Control {
@@ -92,25 +98,43 @@ export interface Interval {
   label: string;
 }
 export type Cell = string | Node;
+export interface Row {
+  cells: Cell[];
+  key: string;
+  style: string;
+  tag: string | null;
+  about?: About;
+}
 export interface Table {
   type: "table";
   label: string;
   headings: string[];
-  rows: { cells: Cell[]; key: string; style: string; tag: string | null }[];
+  rows: Row[];
   words: number[];
+}
+export interface Drag {
+  action: Action;
+  value: number;
+  low: number;
+  high: number;
+  /** Of an arrow key. */
+  step: number;
 }
 export interface Figure {
   key: string;
   id: string;
   label: string;
   title: string;
+  /** The start of the title, which stays while the numbers after it change. */
+  subject: string;
+  about?: About;
   plot: string;
   overlays?: string;
   highlights?: string | null;
   shape: number;
   lines: number;
   linked: boolean;
-  drag?: { action: Action; value: number; whole: boolean };
+  drag?: Drag;
 }
 export interface LegendEntry {
   text: string;
@@ -164,5 +188,5 @@ export interface Root {
   selection: Node | null;
   presentation: boolean;
   /** In pixels. Without it, the explorer fits the height that is in view. */
-  height?: number | null;
+  height: number | null;
 }

@@ -101,17 +101,20 @@ class Context:
         value = self.flag(key, default)
         return value, ui.checkbox(label, value, ["set", key]) if self.offers("options") else None
 
-    def page(self, key: str, items: Sequence[T], size: int) -> tuple[Sequence[T], ui.Node | None]:
-        """One page of a long list, and the buttons that turn it."""
+    def page(
+        self, key: str, items: Sequence[T], size: int, default: int = 0, overlap: bool = False
+    ) -> tuple[Sequence[T], ui.Node | None]:
+        """One page of a long list, and the buttons that turn it. With `overlap`, the last page is full too."""
         if len(items) <= size:
             return items, None
         last = (len(items) - 1) // size
-        page = min(max(cast(int, self.setting(f"page {key}")), 0), last)
-        shown = items[page * size : (page + 1) * size]
+        page = min(max(cast(int, self.state.settings.get(f"page {key}", default)), 0), last)
+        start = min(page * size, len(items) - size) if overlap else page * size
+        shown = items[start : start + size]
         return shown, ui.box(
             "pager",
             ui.button("‹", ["set", f"page {key}", page - 1], f"Previous {key}", off="" if page else "first page"),
-            ui.text(f"{page * size + 1:,}–{page * size + len(shown):,} of {len(items):,}", "muted"),
+            ui.text(f"{start + 1:,}–{start + len(shown):,} of {len(items):,}", "muted"),
             ui.button("›", ["set", f"page {key}", page + 1], f"Next {key}", off="" if page < last else "last page"),
         )
 

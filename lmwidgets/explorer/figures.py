@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lmwidgets.arrays import Ints
@@ -63,6 +63,12 @@ def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], 
     return figures(context, key, lambda _: make(), size, has_rows=False)
 
 
+def with_subjects(plots: ui.Node, subjects: Iterable[tuple[str, list[str]]]) -> ui.Node:
+    """Each panel gets a name that stays while its title's numbers change, and all the names that it is about."""
+    pairs = zip(plots["figures"], subjects, strict=True)
+    return plots | {"figures": [ui.about(figure | {"subject": name}, about) for figure, (name, about) in pairs]}
+
+
 def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
     scene = resolve(scene, 200 if size == "large" and len(scene.panels) == 1 else 96, rough)
     nodes = []
@@ -75,6 +81,7 @@ def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
                 "id": f"{name}/{at} {panel.title} {panel.x.label} {panel.y.label}",
                 "label": f"{scene.title}: {subject}" if subject else scene.title,
                 "title": panel.title,
+                "subject": panel.title,
                 "plot": pack_panel(panel),
                 "shape": panel.shape,
                 "lines": panel.lines_of_text,

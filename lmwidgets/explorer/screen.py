@@ -47,6 +47,7 @@ def render(context: Context) -> Screen:
         "notes": _guarded(View("Notes", footer.notes), context),
         "selection": _guarded(View("Selection", footer.selection), context),
         "presentation": context.layout.presentation,
+        "height": context.layout.height,
     }
     return Screen(root, *pack_tree(root), context.clouds, context.jobs)
 

@@ -46,6 +46,7 @@ SETTINGS: dict[str, Setting] = {
     "open errors": _ON_OR_OFF,
     "level": _menu({"0.8": "80%", "0.9": "90%", "0.95": "95%", "0.99": "99%", "0.999": "99.9%"}, "0.95"),
     # Model
+    "subject": _TEXT,
     "details": _OFF,
     "sizes": _OFF,
     "x": _NAME,

@@ -6,7 +6,7 @@ An action is a list: a name and its arguments. A control that has a value adds i
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 Node = dict[str, Any]
 Action = Sequence[Any]
@@ -15,6 +15,12 @@ Children = Node | None
 
 # A value, or a value and its text, or those and the reason why it cannot be chosen.
 Option = str | tuple[str, str] | tuple[str, str, str]
+
+# What a card is to the layouts that put several on one screen.
+Role = Literal["coefficients", "wide coefficients", "ancova", "panels", "search"]
+
+# Steps that people take several of in quick succession. Any other button acts once on a double click.
+REPEATABLE = frozenset({"undo", "redo", "set", "load", "add_contrast", "move_level", "move_term"})
 
 
 def box(style: str, *children: Children, key: str | None = None) -> Node:
@@ -39,8 +45,16 @@ def awaited(words: str | None, style: str = "", hint: str = "") -> Node:
     return {"type": "awaited", "text": words, "style": style, "hint": hint}
 
 
-def card(title: str, *children: Children, controls: Iterable[Children] = (), width: str = "full") -> Node:
-    return box(width, *children, key=title) | {"type": "card", "title": title, "controls": list(filter(None, controls))}
+def card(
+    title: str, *children: Children, controls: Iterable[Children] = (), width: str = "full", role: Role | None = None
+) -> Node:
+    fields = {"type": "card", "title": title, "controls": list(filter(None, controls)), "role": role}
+    return box(width, *children, key=title) | fields
+
+
+def about(node: Node, names: Sequence[str]) -> Node:
+    """A control, a row or a figure that the small panels follow, or that follows them. See subject.py."""
+    return node | {"about": names}
 
 
 def checkbox(label: str, checked: bool, action: Action, shown: str | None = None, off: str = "") -> Node:
@@ -66,7 +80,8 @@ def switch(label: str, options: Mapping[str, str], value: str, action: Action) -
 
 
 def button(words: str, action: Action, label: str = "", style: str = "", off: str = "") -> Node:
-    return {"type": "button", "text": words, "label": label or words, "action": action, "style": style, "off": off}
+    fields = {"text": words, "label": label or words, "action": action, "style": style, "off": off}
+    return {"type": "button", "repeatable": action[0] in REPEATABLE, **fields}
 
 
 def textbox(label: str, value: str, action: Action, placeholder: str = "", style: str = "", live: bool = False) -> Node:

@@ -95,6 +95,28 @@ def test_the_arrows_reach_every_panel_of_a_long_model(notebook):
         page.get_by_role("button", name="Previous added variable plot").dispatch_event("click")
 
 
+def test_pointing_fetches_a_panel_that_was_not_sent(notebook):
+    page = notebook(THREE.replace("+ species", "+ species + sex + year"))
+    estimate(page, "sex[T.male]").hover()
+    expect(figure(page, "Added variable: sex[T.male]")).to_be_visible()
+    expect(figure(page, "Component + residual: sex")).to_be_visible()
+
+
+def test_more_columns_and_a_search_leave_the_plots_in_sight(notebook):
+    page = notebook(THREE.replace("+ species", "+ species + year"))
+    control(page, "t and limits").check()
+    expect(control(page, "Coefficients")).to_contain_text("Lower")
+    for label in LEAST_SIZES:
+        assert in_sight(figure(page, label).first.locator("canvas")), label
+    open_tab(page, "Select")
+    press(page, "Run the search")
+    press(page, "Next step")
+    for scrolled in (0, 10_000):
+        page.locator(".lmw-pane").evaluate("(pane, down) => pane.scrollTo(0, down)", scrolled)
+        assert in_sight(figure(page, "ANCOVA").locator("canvas"))
+        assert in_sight(estimate(page, "flipper"))
+
+
 def test_an_enlarged_plot_follows_the_controls(notebook):
     page = notebook(THREE)
     control(figure(page, "Added variable"), "Enlarge").click()

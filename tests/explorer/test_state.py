@@ -118,7 +118,7 @@ def test_a_narrow_interval_shows_its_width(drive, penguins):
     driver = drive("mass ~ species", penguins.assign(mass=201.6 + penguins["mass"] / 1e6)).click("t and limits")
     headings, cells = driver.one(type="table", label="Coefficients")["headings"], driver.table("Coefficients")[0]
     low, high = cells[headings.index("Lower")], cells[headings.index("Upper")]
-    assert low != high and driver.find(type="interval")[0]["label"] == f"{low} to {high}"
+    assert low != high and driver.click("t and limits").find(type="interval")[0]["label"] == f"{low} to {high}"
     for tab, label, column in (("Groups", "Adjusted means", 5), ("Predict", "Prediction", 1)):
         low, high = driver.tab(tab).table(label)[0][column].split(" to ")
         assert low != high

@@ -121,6 +121,7 @@ function Tabs({ panel }: { panel: string }) {
           key={tab}
           action={["set", "tab", tab]}
           isCurrent={tab === current}
+          repeatable
           role="tab"
           aria-selected={tab === current}
           aria-controls={panel}

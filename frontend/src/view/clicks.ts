@@ -1,10 +1,4 @@
 // The second half of a double click must not do something that the user never saw.
-import type { Action } from "../nodes";
-
-// Steps that people take several of in quick succession. Any other button acts once on a double click.
-const REPEATABLE = new Set<unknown>(["undo", "redo", "set", "load", "add_contrast", "move_level", "move_term"]);
-
-export const isRepeatable = (action: Action): boolean => REPEATABLE.has(action[0]);
 
 function controlName(target: Element): string | null {
   const control = target.closest("label")?.control ?? target.closest("button");

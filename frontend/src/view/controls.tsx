@@ -1,15 +1,10 @@
 import { useRef, useState } from "preact/hooks";
 import type * as nodes from "../nodes";
-import { isRepeatable } from "./clicks";
 import { classes, useFetchAhead, useFollowing, useScope } from "./scope";
 
 const MOST_FETCHED_OPTIONS = 7;
 // A change that comes this soon after a key was made by that key, in a closed menu.
 const KEY_TO_CHANGE_MS = 100;
-// The actions whose first argument names a predictor or an interaction.
-const ABOUT_A_TERM = new Set<unknown>(["predictor", "interaction", "transform", "reference", "coding"]);
-
-const termOf = ([name, term]: nodes.Action) => (ABOUT_A_TERM.has(name) ? String(term) : null);
 
 /** A long name may break between its parts. */
 export const breakable = (name: string) =>
@@ -19,7 +14,6 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
   const scope = useScope();
   const { link } = scope;
   const following = useFollowing();
-  const term = termOf(node.action);
   const checked = (link.intended(node.action) as boolean | undefined) ?? node.checked;
   const off = node.off || link.refusal([...node.action, !checked]);
   const ahead = useFetchAhead(off ? [] : [[...node.action, !checked]]);
@@ -28,7 +22,7 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
       class={classes("checkbox", off && "off")}
       title={off || undefined}
       {...ahead}
-      {...(term && checked && following(term))}
+      {...(node.about && checked && following(node.about))}
     >
       <input
         type="checkbox"
@@ -36,7 +30,7 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
         checked={checked}
         disabled={Boolean(off)}
         onChange={(event) => {
-          if (term) scope.setSubject(term);
+          if (node.about) scope.setSubject(node.about);
           link.act([...node.action, event.currentTarget.checked]);
         }}
       />
@@ -68,8 +62,7 @@ export function Select({ node }: { node: nodes.Select }) {
     setPassed(option);
   };
   const choose = (option: string) => {
-    const term = termOf(node.action);
-    if (term) scope.setSubject(term);
+    if (node.about) scope.setSubject(node.about);
     if (option !== value) link.act([...node.action, option]);
     if (passed !== null) hold(null);
   };
@@ -88,7 +81,7 @@ export function Select({ node }: { node: nodes.Select }) {
     else choose(option);
   };
   return (
-    <label class={classes("field", node.text && "labelled")} title={off || undefined} {...ahead}>
+    <label class={classes("field", node.text && "labelled")} title={off || node.label} {...ahead}>
       {node.text && <span>{node.text}</span>}
       <select
         aria-label={node.label}
@@ -113,11 +106,12 @@ interface PressProps {
   action: nodes.Action;
   off?: string;
   isCurrent?: boolean;
+  repeatable?: boolean;
   [attribute: string]: unknown;
 }
 
 /** A button that sends an action. When it cannot, it stays focusable and says why. */
-export function Press({ action, off, isCurrent, ...attributes }: PressProps) {
+export function Press({ action, off, isCurrent, repeatable, ...attributes }: PressProps) {
   const { link } = useScope();
   const reason = isCurrent ? "" : off || link.refusal(action);
   const ahead = useFetchAhead(reason || isCurrent ? [] : [action]);
@@ -128,7 +122,7 @@ export function Press({ action, off, isCurrent, ...attributes }: PressProps) {
       {...(reason && { title: reason, "aria-disabled": true })}
       onClick={(event) => {
         const isRepeat = event.detail > 1 || link.isUnanswered(action);
-        if (!reason && (!isRepeat || isRepeatable(action))) link.act(action);
+        if (!reason && (!isRepeat || repeatable)) link.act(action);
       }}
       {...ahead}
     />
@@ -136,11 +130,12 @@ export function Press({ action, off, isCurrent, ...attributes }: PressProps) {
 }
 
 export function Button({ node }: { node: nodes.Button }) {
-  const { action, off, label, style, text } = node;
+  const { action, off, label, repeatable, style, text } = node;
   return (
     <Press
       action={action}
       off={off}
+      repeatable={repeatable}
       class={classes("button", style)}
       aria-label={label}
       title={label === text ? undefined : label}

@@ -3,15 +3,13 @@ import type * as nodes from "../nodes";
 import { Figures } from "./figures";
 import { figuresIn, groupOf } from "./renderer";
 import { type Enlargement, useScope } from "./scope";
-import { subjectOf } from "./subject";
 
 /** The plot as the current model has it, or null if it has gone. The facets of one plot stay together. */
 export function enlargedIn(cards: nodes.Node[], { key, subject }: Enlargement): nodes.Figures | null {
   const group = figuresIn(cards).find(({ figures }) => figures.some((each) => groupOf(each.key) === groupOf(key)));
   if (!group) return null;
   const chosen = group.figures.filter(
-    (figure) =>
-      group.size === "large" || (group.size === "matrix" ? figure.key === key : subjectOf(figure) === subject),
+    (figure) => group.size === "large" || (group.size === "matrix" ? figure.key === key : figure.subject === subject),
   );
   if (!chosen.length) return null;
   const figures = chosen.map((figure) => ({ ...figure, key: `enlarged ${figure.key}` }));

@@ -4,7 +4,6 @@ import { paintOf } from "../draw/theme";
 import type * as nodes from "../nodes";
 import { Press } from "./controls";
 import { classes, useScope } from "./scope";
-import { subjectOf } from "./subject";
 import { Surface } from "./surface";
 
 export function Figures({ node }: { node: nodes.Figures }) {
@@ -95,7 +94,7 @@ export function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.F
     const plot = surface.current?.currentPlot();
     if (plot) scope.say(save(kind, plot, figure, group));
   };
-  const subject = subjectOf(figure);
+  const { subject } = figure;
   const use = figure.drag ? "Arrow keys change the value." : "Arrow keys move among the points; Enter selects one.";
   const handles =
     figure.drag || figure.linked

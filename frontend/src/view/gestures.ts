@@ -169,12 +169,13 @@ export class Gestures {
   }
 
   private setValue(value: number): void {
-    const { figure, axes, scope } = this.surface;
-    if (!figure?.drag || !axes) return;
-    const [low, high] = axes.plot.x.limits;
-    const step = figure.drag.whole ? 1 : 10 ** Math.floor(Math.log10((high - low) / 100));
-    const inside = figure.drag.whole ? Math.min(Math.max(value, 0), high - 0.5) : value;
-    const action = [...figure.drag.action, Number((Math.round(inside / step) * step).toPrecision(15))];
+    const { figure, scope } = this.surface;
+    if (!figure?.drag) return;
+    const { low, high, step } = figure.drag;
+    // The kernel rounds it further. This only saves sending every pixel's move.
+    const grain = step ? 10 ** Math.floor(Math.log10(step / 2.5)) : 1;
+    const inside = Math.min(Math.max(Math.round(value / grain) * grain, low), high);
+    const action = [...figure.drag.action, Number(inside.toPrecision(15))];
     if (!scope.link.refusal(action)) scope.link.act(action);
   }
 
@@ -182,9 +183,8 @@ export class Gestures {
     const { figure, axes, scope } = this.surface;
     const arrow = ARROWS[event.key];
     if (arrow && figure?.drag && axes) {
-      const [low, high] = axes.plot.x.limits;
       const value = (scope.link.intended(figure.drag.action) as number | undefined) ?? figure.drag.value;
-      this.setValue(value + (arrow[0] ? -arrow[1] : arrow[1]) * (figure.drag.whole ? 1 : (high - low) / 40));
+      this.setValue(value + (arrow[0] ? -arrow[1] : arrow[1]) * figure.drag.step);
     } else if (arrow) {
       // The first press finds the outermost point in that direction, which is the one that most often matters.
       const [side, step] = arrow;

@@ -5,11 +5,10 @@ import type * as nodes from "../nodes";
 import { Figure, Sampled } from "./figures";
 import { classes, useScope, useSignal } from "./scope";
 import { useSize } from "./size";
-import { closest, subjectOf } from "./subject";
+import { closest } from "./subject";
 import { View, views } from "./tree";
 
-const PANEL_TITLES = ["Added variable", "Component + residual"];
-const PLAIN_COLUMNS = 5;
+const MOST_PANELS = 3;
 // Sizes in em.
 const PANEL_WIDTH = 13;
 const ROW_WITH_MEANING = 3.1;
@@ -19,17 +18,19 @@ interface Parts {
   coefficients: nodes.Card;
   ancova: nodes.Card;
   panels: nodes.Card[];
+  search?: nodes.Card;
   others: nodes.Node[];
 }
 
+const cardsAs = (cards: nodes.Node[], ...roles: nodes.Card["role"][]) =>
+  cards.filter((card): card is nodes.Card => card.type === "card" && roles.includes(card.role));
+
 function partsOf(cards: nodes.Node[]): Parts | null {
-  const titled = (title: string) =>
-    cards.find((card): card is nodes.Card => card.type === "card" && card.title === title);
-  const [coefficients, ancova] = [titled("Coefficients"), titled("ANCOVA")];
-  const panels = PANEL_TITLES.flatMap((title) => titled(title) ?? []);
-  if (!coefficients || !ancova || !panels.length) return null;
-  const placed: nodes.Node[] = [coefficients, ancova, ...panels];
-  return { coefficients, ancova, panels, others: cards.filter((card) => !placed.includes(card)) };
+  const [coefficients] = cardsAs(cards, "coefficients", "wide coefficients");
+  const [[ancova], [search], panels] = [cardsAs(cards, "ancova"), cardsAs(cards, "search"), cardsAs(cards, "panels")];
+  if (!coefficients || !ancova || !(panels.length || search)) return null;
+  const placed: nodes.Node[] = [coefficients, ancova, search, ...panels];
+  return { coefficients, ancova, panels, search, others: cards.filter((card) => !placed.includes(card)) };
 }
 
 /** A whole explorer keeps one height on every tab. A few chosen views are only as tall as they need. */
@@ -40,7 +41,18 @@ export function Cards({ cards }: { cards: nodes.Node[] }) {
   const parts = partsOf(cards);
   if (!parts) return <div class="lmw-cards">{views(cards)}</div>;
   const table = parts.coefficients.children.find((child) => child.type === "table");
-  const isWide = (table?.headings.length ?? 0) > PLAIN_COLUMNS;
+  if (parts.search) {
+    return (
+      <div class="lmw-stepping">
+        <div class="lmw-cards">{views([parts.search, ...parts.others])}</div>
+        <div class="lmw-follower">
+          <View node={{ ...parts.ancova, style: "ancova" }} />
+          <Coefficients card={parts.coefficients} table={table} />
+        </div>
+      </div>
+    );
+  }
+  const isWide = parts.coefficients.role === "wide coefficients";
   return (
     <>
       <div class={classes("overview", isWide && "wide-table", parts.others.length > 0 && "continued")}>
@@ -64,7 +76,7 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
   const rows = table?.rows ?? [];
   const isBrief = useSize(element).height < TABLE_HEADINGS + ROW_WITH_MEANING * rows.length;
   const names = rows.map((row) => row.key);
-  const at = closest(names, scope.subject);
+  const at = closest(rows, scope.subject);
   useEffect(() => {
     afterPaint(() => {
       const scroller = element.current?.querySelector(".lmw-scroll");
@@ -87,12 +99,11 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
   );
 }
 
-function Meaning({ rows }: { rows: nodes.Table["rows"] }) {
+function Meaning({ rows }: { rows: nodes.Row[] }) {
   const scope = useScope();
   useSignal(scope.followed);
   useSignal(scope.tagged);
-  const names = rows.map((row) => row.key);
-  const row = rows.find(({ tag }) => tag === scope.tag) ?? rows[closest(names, scope.subject)] ?? rows[1] ?? rows[0];
+  const row = rows.find(({ tag }) => tag === scope.tag) ?? rows[closest(rows, scope.subject)] ?? rows[1] ?? rows[0];
   const cell = row?.cells[0];
   if (typeof cell !== "object" || cell.type !== "titled") return null;
   const words = `${cell.text}: ${cell.subtitle}`;
@@ -107,7 +118,7 @@ function Panels({ card }: { card: nodes.Card }) {
   const scope = useScope();
   useSignal(scope.followed);
   const element = useRef<HTMLDivElement>(null);
-  const room = Math.max(1, Math.floor(useSize(element).width / PANEL_WIDTH));
+  const room = Math.min(Math.max(1, Math.floor(useSize(element).width / PANEL_WIDTH)), MOST_PANELS);
   const group = card.children.find((child) => child.type === "figures");
   const figures = group?.figures ?? [];
   const [first, turnTo] = useFirstShown(figures, room);
@@ -120,9 +131,7 @@ function Panels({ card }: { card: nodes.Card }) {
     const canTurnPage = page && !page.off && !scope.link.refusal(page.action);
     const turn = () => {
       if (hasMore) turnTo(Math.max(first + step, 0));
-      else if (canTurnPage) {
-        turnTo(step > 0 ? 0 : Number.POSITIVE_INFINITY, page.action);
-      }
+      else if (canTurnPage) turnTo(step, page.action);
     };
     const label = `${way} ${card.title.toLowerCase()} plot`;
     return (
@@ -158,26 +167,33 @@ function Panels({ card }: { card: nodes.Card }) {
   );
 }
 
-/** The first panel in sight. It moves only as far as it must to show a new subject, or when the user turns. */
-function useFirstShown(figures: nodes.Figure[], room: number): [number, (first: number, page?: nodes.Action) => void] {
+/**
+ * The first panel in sight. It moves only as far as it must to show a new subject, or when the user turns.
+ * Turning takes a position; or, with the action that fetches another page, the direction.
+ */
+function useFirstShown(figures: nodes.Figure[], room: number): [number, (to: number, page?: nodes.Action) => void] {
   const scope = useScope();
   const [, redraw] = useState(0);
-  const state = useRef({ first: 0, turnedAt: -1, names: [] as string[], awaited: null as number | null }).current;
-  const names = figures.map(subjectOf);
-  if (names.join() !== state.names.join()) {
-    state.first = state.awaited ?? closest(names, state.names[state.first] ?? "");
-    Object.assign(state, { names, awaited: null });
+  const state = useRef({ first: 0, turnedAt: -1, figures: [] as nodes.Figure[], direction: 0 }).current;
+  const [names, before] = [figures, state.figures].map((list) => list.map(({ subject }) => subject));
+  if (names.join() !== before.join()) {
+    // Pages may overlap.
+    const isNew = (name: string) => !before.includes(name);
+    if (state.direction > 0) state.first = names.findIndex(isNew);
+    else if (state.direction < 0) state.first = names.findLastIndex(isNew) - room + 1;
+    else state.first = closest(figures, state.figures[state.first]?.about ?? []);
+    Object.assign(state, { figures, direction: 0 });
   }
-  const at = state.turnedAt === scope.subjectSerial ? -1 : closest(names, scope.subject);
+  const at = state.turnedAt === scope.subjectSerial ? -1 : closest(figures, scope.subject);
   if (at >= 0) state.first = Math.min(Math.max(state.first, at - room + 1), at);
   state.first = Math.max(0, Math.min(state.first, figures.length - room));
-  const turnTo = (first: number, page?: nodes.Action) => {
+  const turnTo = (to: number, page?: nodes.Action) => {
     state.turnedAt = scope.subjectSerial;
     if (page) {
-      state.awaited = first;
+      state.direction = to;
       scope.link.act(page);
     } else {
-      state.first = first;
+      state.first = to;
       redraw((count) => count + 1);
     }
   };

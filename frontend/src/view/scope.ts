@@ -2,8 +2,8 @@ import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { LIGHT, type Theme } from "../draw/theme";
 import { keyOf, type Link, Signal } from "../link/link";
-import type { Action } from "../nodes";
-import { Renderer } from "./renderer";
+import type { About, Action, Node } from "../nodes";
+import { figuresIn, Renderer } from "./renderer";
 
 export interface Pointed {
   row: number;
@@ -36,7 +36,7 @@ export class Scope {
   zoom = 1;
   tag: string | null = null;
   /** The predictor or coefficient that was last clicked or pointed at, and how often that has been set. */
-  subject = "";
+  subject: About = [];
   subjectSerial = 0;
   enlarged: Enlargement | null = null;
   showsRows = true;
@@ -64,14 +64,25 @@ export class Scope {
   }
 
   /** For a click: the panels follow along with the screen that answers it. */
-  setSubject(subject: string): void {
+  setSubject(subject: About): void {
     this.subject = subject;
     this.subjectSerial++;
   }
 
-  follow(subject: string): void {
+  follow(subject: About): void {
+    if (subject[0] !== this.subject[0] && this.lacksPanelOf(subject)) this.link.act(["follow", subject[0]]);
     this.setSubject(subject);
     this.followed.emit();
+  }
+
+  /** The kernel sends a long list of small panels a page at a time. */
+  private lacksPanelOf([name]: About): boolean {
+    const lacks = (card: Node) =>
+      card.type === "card" &&
+      card.role === "panels" &&
+      card.controls.some((control) => control.type === "box" && control.style === "pager") &&
+      !figuresIn([card]).some(({ figures }) => figures.some(({ about }) => about?.includes(name)));
+    return !this.link.refusal(["follow", name]) && this.link.screen.root.cards.some(lacks);
   }
 
   enlarge(enlarged: Enlargement | null, opener: HTMLElement | null = null): void {
@@ -120,7 +131,7 @@ export function useFollowing() {
   const timer = useRef(0);
   const cancel = () => clearTimeout(timer.current);
   useEffect(() => cancel, []);
-  return (subject: string) => ({
+  return (subject: About) => ({
     onMouseEnter: () => {
       cancel();
       timer.current = window.setTimeout(() => scope.follow(subject), FOLLOW_MS);

@@ -26,13 +26,13 @@ export function Table({ node }: { node: nodes.Table }) {
   const scope = useScope();
   const kind = (at: number) => (node.words.includes(at) ? "lmw-words" : undefined);
   const following = useFollowing();
-  const pointing = (tag: string, name: string) => {
+  const pointing = (tag: string, about: nodes.About) => {
     const [show, hide] = [() => scope.setTag(tag), () => scope.setTag(null)];
     const onFocus = () => {
       show();
-      scope.follow(name);
+      scope.follow(about);
     };
-    return { tabIndex: 0, onPointerEnter: show, onPointerLeave: hide, onFocus, onBlur: hide, ...following(name) };
+    return { tabIndex: 0, onPointerEnter: show, onPointerLeave: hide, onFocus, onBlur: hide, ...following(about) };
   };
   const scroller = useRef<HTMLDivElement>(null);
   const count = useBlockCount(scroller, node);
@@ -47,11 +47,11 @@ export function Table({ node }: { node: nodes.Table }) {
     </tr>
   );
   const rows = (columns: number[]) =>
-    node.rows.map(({ cells, key, style, tag }, line) => (
+    node.rows.map(({ cells, key, style, tag, about }, line) => (
       <tr
         key={key || line}
         class={classes(style, typeof cells[0] !== "string" && cells[0].type === "titled" && "has-subtitle")}
-        {...(tag !== null && pointing(tag, key))}
+        {...(tag !== null && pointing(tag, about ?? [key]))}
       >
         {columns.map((at) => {
           const Tag = at ? "td" : "th";

@@ -29,7 +29,7 @@ export function View({ node }: { node: nodes.Node }) {
     case "disclosure":
       return (
         <div class="lmw-section">
-          <Press action={[...node.action, !node.open]} class="lmw-disclosure" aria-expanded={node.open}>
+          <Press action={[...node.action, !node.open]} repeatable class="lmw-disclosure" aria-expanded={node.open}>
             {node.title}
           </Press>
           {views(node.children)}

@@ -14,6 +14,7 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State, TypedContrast
+from lmwidgets.explorer.subject import with_subject
 from lmwidgets.fit.design import Factor
 from lmwidgets.spec.coding import CODINGS, Planned
 from lmwidgets.spec.options import make_spec
@@ -35,7 +36,7 @@ def reference(context: Context, name: str, level: str) -> State:
     factor = coded_factor(context.fit, name)
     if factor.coding.reference == factor.levels.index(one_of("level", level, factor.levels)):
         return context.state
-    return changed(context, context.spec.with_settings(factor.name, reference=level))
+    return with_subject(context, changed(context, context.spec.with_settings(factor.name, reference=level)), name)
 
 
 @action
@@ -43,7 +44,8 @@ def coding(context: Context, name: str, choice: str) -> State:
     factor = coded_factor(context.fit, name)
     if choice == factor.coding.name:
         return context.state
-    return changed(context, context.spec.with_settings(factor.name, coding=one_of("coding", choice, CODINGS)))
+    spec = context.spec.with_settings(factor.name, coding=one_of("coding", choice, CODINGS))
+    return with_subject(context, changed(context, spec), name)
 
 
 @action

@@ -11,11 +11,12 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State, predictor_name, predictors_of
+from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
 from lmwidgets.spec.formula import parse_formula, parse_terms
 from lmwidgets.spec.options import make_spec
 from lmwidgets.spec.spec import Spec
-from lmwidgets.spec.terms import Term, Variable, plain
+from lmwidgets.spec.terms import Term, Variable, plain, term_label
 from lmwidgets.spec.tokens import tokenize
 from lmwidgets.stats.groups.parallel import slope_models
 
@@ -93,7 +94,8 @@ def predictor(context: Context, name: str, on: bool) -> State:
     if on == (name in predictors_of(context.spec)):
         return context.state
     if on:
-        return changed(context, _adding(context, terms, [(variable,) for variable in form_of(context, name)]))
+        spec = _adding(context, terms, [(variable,) for variable in form_of(context, name)])
+        return with_subject(context, changed(context, spec), name)
     return changed(context, context.spec.with_terms(_without(terms, name)))
 
 
@@ -111,7 +113,8 @@ def interaction(context: Context, text: str, on: bool) -> State:
         return changed(context, context.spec.with_terms(other for other in terms if not set(term) <= set(other)))
     present = set(map(frozenset, terms))
     margins = (part for size in range(len(term)) for part in combinations(term, size + 1))
-    return changed(context, _adding(context, terms, [part for part in margins if frozenset(part) not in present]))
+    spec = _adding(context, terms, [part for part in margins if frozenset(part) not in present])
+    return with_subject(context, changed(context, spec), term_label(term))
 
 
 @action
@@ -124,7 +127,14 @@ def transform(context: Context, name: str, kind: str) -> State:
     if new == context.fit.response:
         raise ModelError(f"{new.label} is the response, so it cannot also be a predictor.")
     terms = [tuple(new if variable in old else variable for variable in term) for term in context.spec.formula.terms]
-    return changed(context, context.spec.with_terms(terms), notice=_reflection_notice(kind, name))
+    state = changed(context, context.spec.with_terms(terms), notice=_reflection_notice(kind, name))
+    return with_subject(context, state, name)
+
+
+@action
+def follow(context: Context, name: str) -> State:
+    """The pointer rests on a coefficient or a predictor whose small panels were not sent."""
+    return with_subject(context, context.state, name)
 
 
 @action

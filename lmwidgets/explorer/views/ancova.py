@@ -45,7 +45,7 @@ def ancova(context: Context) -> list[ui.Node | None]:
         values = _typed_values(context, roles.by) if is_moderated and roles.by else None
         plot = figures(context, ("ancova", roles, adjust, values, level), lambda rough: make(rough).scene(), "large")
     except ModelError as error:
-        return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half")]
+        return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half", role="ancova")]
     if "coefficients" in context.layout.tabs.get("Model", ()):
         columns, panels = shown_coefficients(context)[0], len(plot["figures"])
         overlays = context.later(("geometry", roles, values, columns), lambda: _overlays(make(False), columns, panels))
@@ -54,9 +54,8 @@ def ancova(context: Context) -> list[ui.Node | None]:
             overlaid = [figure | {"overlays": own} for figure, own in zip(plot["figures"], blobs, strict=True)]
             plot = plot | {"figures": overlaid, "readings": readings}
     plot = plot | {"legend": _legend(context, roles, plot["legend"])}
-    card = ui.card(
-        "ANCOVA", plot, _slopes_question(context, roles), controls=controls, width="full" if roles.facet else "half"
-    )
+    width = "full" if roles.facet else "half"
+    card = ui.card("ANCOVA", plot, _slopes_question(context, roles), controls=controls, width=width, role="ancova")
     is_crossed = is_moderated and roles.x in predictors.numbers and roles.by in predictors.partners(roles.x or "")
     return [card, _johnson_neyman(context, roles.x, roles.by) if is_crossed and roles.x and roles.by else None]
 

@@ -4,23 +4,32 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
+from typing import cast
 
 from lmwidgets import wording
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.least_squares.views import effect_size_columns
+from lmwidgets.explorer.subject import about_coefficient, following_page
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
 from lmwidgets.stats.meaning import estimands, meanings
 from lmwidgets.wording import fixed, number
 
 _ON_A_PAGE = 24
 _LONG_NAME = 30
 
+Values = dict[str, list[float]]  # the columns of the coefficients on this page
+
 
 def shown_coefficients(context: Context) -> tuple[range, ui.Node | None]:
-    return context.page("coefficients", range(context.fit.design.width), _ON_A_PAGE)  # type: ignore[return-value]
+    fit = context.fit
+    columns, pager = following_page(
+        context, "coefficients", range(fit.design.width), partial(about_coefficient, fit), _ON_A_PAGE
+    )
+    return cast(range, columns), pager
 
 
 def only_coding_changed(fit: Fit, previous: Fit | None) -> bool:
@@ -40,54 +49,73 @@ def _ghosts(fit: Fit, previous: Fit | None, columns: range) -> list[float]:
     return [before.get(keys[column], math.nan) for column in columns]
 
 
-def coefficients(context: Context) -> ui.Node:
+def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
+    """A brief table goes beside a search, and has only each estimate, its p-value and its interval."""
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
-    has_details, details_box = context.tick("details", "t and limits")
-    has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if is_least_squares(fit) else (False, None)
+    has_details, details_box = (False, None) if is_brief else context.tick("details", "t and limits")
+    offers_sizes = is_least_squares(fit) and not is_brief
+    has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if offers_sizes else (False, None)
     sizes = effect_size_columns(fit) if has_sizes else {}
     columns_by_name = coefficient_estimates(fit).columns(context.level) | sizes
     values = {name: column[columns.start : columns.stop].tolist() for name, column in columns_by_name.items()}
-    names, words, ghosts = fit.design.names, meanings(fit), _ghosts(fit, previous, columns)
+    names, words = fit.design.names, meanings(fit)
 
-    # The columns of one term share a scale. Different terms have different units, so they cannot.
-    scales: dict[object, float] = {}
-    for column, *ends in zip(columns, values["estimate"], values["conf_low"], values["conf_high"], ghosts, strict=True):
-        block = fit.design.block_of[column]
-        scales[block] = max([scales.get(block, 1e-300), *(abs(end) for end in ends if math.isfinite(end))])
+    texts: dict[str, list[ui.Cell]] = {
+        "Coefficient": [ui.titled(names[column], words[column]) for column in columns],
+        "Estimate": [number(estimate) for estimate in values["estimate"]],
+    }
+    if not is_brief:
+        texts["SE"] = [number(error, 3) for error in values["std_error"]]
+        if fit.has_own_df:
+            texts["df"] = [wording.degrees(df) for df in values["df"]]
+    if has_details:
+        texts |= _details(values)
+    texts["p"] = [wording.p_value(p_value) for p_value in values["p_value"]]
+    texts |= {name: [fixed(size, 3) for size in values[name]] for name in sizes}
+    # The further columns take the picture's room, so that the plots keep theirs.
+    is_wide = has_details or has_sizes
+    if is_wide:
+        pairs = zip(texts["Estimate"], values["estimate"], strict=True)
+        texts["Estimate"] = ["aliased" if math.isnan(estimate) else text for text, estimate in pairs]
+    else:
+        texts[f"{wording.percent(context.level)} interval"] = _intervals(fit, previous, columns, values)
 
     rows = []
     for at, column in enumerate(columns):
-        estimate, low, high = (values[name][at] for name in ("estimate", "conf_low", "conf_high"))
-        cells: list[ui.Cell] = [
-            ui.titled(names[column], words[column]),
-            number(estimate),
-            number(values["std_error"][at], 3),
-        ]
-        if fit.has_own_df:
-            cells.append(wording.degrees(values["df"][at]))
-        if has_details:
-            digits = wording.digits_for(low, high)
-            cells += [fixed(values["t"][at], 2), number(low, digits), number(high, digits)]
-        cells.append(wording.p_value(values["p_value"][at]))
-        cells += [fixed(values[name][at], 3) for name in sizes]
-        cells.append(_interval(estimate, low, high, ghosts[at], scales[fit.design.block_of[column]]))
-        rows.append(ui.row(cells, names[column], "faded" if math.isnan(estimate) else "", tag=str(column)))
-    headings = [
-        "Coefficient",
-        "Estimate",
-        "SE",
-        *(["df"] if fit.has_own_df else []),
-        *(["t", "Lower", "Upper"] if has_details else []),
-        "p",
-        *sizes,
-    ]
-    table = ui.table("Coefficients", [*headings, f"{wording.percent(context.level)} interval"], rows)
+        style = "faded" if math.isnan(values["estimate"][at]) else ""
+        row = ui.row([cells[at] for cells in texts.values()], names[column], style, tag=str(column))
+        rows.append(ui.about(row, about_coefficient(fit, column)))
+    table = ui.table("Coefficients", list(texts), rows)
     same = "Only the coding changed: the fit is the same, and the coefficients describe it in another way."
     remark = ui.note(same, "notice") if only_coding_changed(fit, previous) else None
     longest = max(len(piece) for column in columns for piece in names[column].split(":"))
-    width = "full" if has_details or has_sizes or longest > _LONG_NAME else "half"
-    return ui.card("Coefficients", table, remark, controls=[details_box, sizes_box, pager], width=width)
+    width = "full" if is_wide or longest > _LONG_NAME else "half"
+    is_untested = any(map(math.isnan, values["p_value"]))
+    reasons = ui.note(" ".join(lacking_errors(fit)), "refusal") if is_untested else None
+    role: ui.Role = "wide coefficients" if is_wide else "coefficients"
+    controls = [details_box, sizes_box, pager]
+    return ui.card("Coefficients", table, remark, reasons, controls=controls, width=width, role=role)
+
+
+def _details(values: Values) -> dict[str, list[ui.Cell]]:
+    limits = list(zip(values["conf_low"], values["conf_high"], strict=True))
+    return {
+        "t": [fixed(statistic, 2) for statistic in values["t"]],
+        "Lower": [number(low, wording.digits_for(low, high)) for low, high in limits],
+        "Upper": [number(high, wording.digits_for(low, high)) for low, high in limits],
+    }
+
+
+def _intervals(fit: Fit, previous: Fit | None, columns: range, values: Values) -> list[ui.Cell]:
+    """The columns of one term share a scale. Different terms have different units, so they cannot."""
+    blocks = [fit.design.block_of[column] for column in columns]
+    ghosts = _ghosts(fit, previous, columns)
+    drawn = list(zip(values["estimate"], values["conf_low"], values["conf_high"], ghosts, strict=True))
+    scales: dict[object, float] = {}
+    for block, places in zip(blocks, drawn, strict=True):
+        scales[block] = max([scales.get(block, 1e-300), *(abs(place) for place in places if math.isfinite(place))])
+    return [_interval(*places, scales[block]) for block, places in zip(blocks, drawn, strict=True)]
 
 
 def _interval(estimate: float, low: float, high: float, ghost: float, scale: float) -> ui.Cell:

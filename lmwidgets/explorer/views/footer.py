@@ -11,11 +11,14 @@ from lmwidgets.data.column import Numbers
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.fit.fit import Fit
 from lmwidgets.stats import notes as model_notes
 from lmwidgets.wording import MISSING, clip, count, short
 
 _COLUMNS = 10
-_ROWS = 5
+# More would cover the Model tab's plots on a laptop.
+_SELECTED_COLUMNS = 7
+_ROWS = 3
 
 
 def toolbar(context: Context) -> ui.Node | None:
@@ -45,8 +48,17 @@ def toolbar(context: Context) -> ui.Node | None:
 
 
 def notes(context: Context) -> ui.Node | None:
-    lines = context.now("notes", lambda: model_notes.notes(context.fit))
+    lines = context.now("notes", lambda: _gravest_first(context.fit))
     return ui.box("footnotes", *map(ui.note, lines)) if lines else None
+
+
+def _gravest_first(fit: Fit) -> list[str]:
+    """The bar has room for about one. It counts the rows in use beside them, so the notes on rows come last."""
+    lines = model_notes.notes(fit)
+    if len(lines) < 2:
+        return lines
+    ranks = dict.fromkeys(model_notes.cautions(fit), -1) | dict.fromkeys(model_notes.row_notes(fit), 1)
+    return sorted(lines, key=lambda line: ranks.get(line, 0))
 
 
 def shown_columns(context: Context) -> list[str]:
@@ -81,7 +93,7 @@ def selection(context: Context) -> ui.Node | None:
     if not selected or context.layout.is_saved:
         return None
     places, pager = context.page("selected rows", range(selected.count), _ROWS)
-    names = shown_columns(context)
+    names = shown_columns(context)[:_SELECTED_COLUMNS]
     cells = row_cells(context, names, selected.positions()[places[0] : places[-1] + 1])
     return ui.card(
         f"{count(selected.count, 'row')} selected", ui.table("Selected rows", ["row", *names], cells), controls=[pager]

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures
-from lmwidgets.plots.scenes import partial
+from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures, with_subjects
+from lmwidgets.explorer.subject import about_coefficient, about_term, following_page
+from lmwidgets.fit.design import Block
+from lmwidgets.plots.scenes import partial as scenes
+
+# Beside the coefficients and the ANCOVA plot, a laptop has room for one of each kind and a large monitor for three.
+_PANELS_IN_THE_OVERVIEW = 3
 
 
 def _size(context: Context) -> str:
@@ -13,24 +20,39 @@ def _size(context: Context) -> str:
     return "small" if "ancova" in context.layout.tabs["Model"] else "medium"
 
 
+def _is_brief(context: Context) -> bool:
+    """Whether only the panels around the subject are drawn. A saved page could not ask for others."""
+    return {"coefficients", "ancova"} <= set(context.layout.tabs["Model"]) and not context.layout.is_saved
+
+
+def _page_size(context: Context) -> int:
+    return _PANELS_IN_THE_OVERVIEW if _is_brief(context) else PANELS_ON_A_PAGE
+
+
 def added_variable(context: Context) -> ui.Node:
-    fit = context.fit
-    columns, pager = context.page("added-variable plots", partial.slope_columns(fit), PANELS_ON_A_PAGE)
-    plots = figures(
-        context, ("added", _size(context), *columns), lambda _: partial.added_variable(fit, columns), _size(context)
+    fit, size, about = context.fit, _size(context), partial(about_coefficient, context.fit)
+    columns, pager = following_page(
+        context, "added-variable plots", scenes.slope_columns(fit), about, _page_size(context), _is_brief(context)
     )
-    about = ui.text("What is left after the other columns. The slope is the coefficient.", "muted")
-    return ui.card("Added variable", plots, controls=[about, pager])
+    plots = figures(context, ("added", size, *columns), lambda _: scenes.added_variable(fit, columns), size)
+    plots = with_subjects(plots, ((fit.design.names[column], about(column)) for column in columns))
+    words = ui.text("What is left after the other columns. The slope is the coefficient.", "muted")
+    return ui.card("Added variable", plots, controls=[words, pager], role="panels")
+
+
+def _about(subject: Block | str) -> list[str]:
+    return about_term(subject.term) if isinstance(subject, Block) else [subject]
 
 
 def partial_residuals(context: Context) -> ui.Node:
-    fit = context.fit
-    subjects, pager = context.page("component plots", partial.component_subjects(fit), PANELS_ON_A_PAGE)
-    plots = figures(
-        context,
-        ("component", _size(context), *subjects),
-        lambda rough: partial.partial_residuals(fit, subjects, rough),
-        _size(context),
+    fit, size = context.fit, _size(context)
+    subjects, pager = following_page(
+        context, "component plots", scenes.component_subjects(fit), _about, _page_size(context), _is_brief(context)
     )
-    about = ui.text("If the smooth curve leaves the fitted line, try a transform.", "muted")
-    return ui.card("Component + residual", plots, controls=[about, pager])
+    plots = figures(
+        context, ("component", size, *subjects), lambda rough: scenes.partial_residuals(fit, subjects, rough), size
+    )
+    titles = (figure["title"] for figure in plots["figures"])
+    plots = with_subjects(plots, zip(titles, map(_about, subjects), strict=True))
+    words = ui.text("If the smooth curve leaves the fitted line, try a transform.", "muted")
+    return ui.card("Component + residual", plots, controls=[words, pager], role="panels")

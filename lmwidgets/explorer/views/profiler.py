@@ -7,12 +7,17 @@ from typing import Any
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, still
+from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.prediction import Profile, extrapolation, profile
-from lmwidgets.stats.values import describe_value
+from lmwidgets.stats.values import describe_value, rounded
 from lmwidgets.wording import interval, number, percent
+
+# An arrow key moves by the first of these that reaches another round value.
+_SHARES_OF_THE_RANGE = (1 / 40, 1 / 20, 1 / 10, 1 / 4, 1 / 2, 1)
+_SHORT_VALUE = 6  # characters
 
 
 def profiler(context: Context) -> ui.Node:
@@ -26,7 +31,7 @@ def profiler(context: Context) -> ui.Node:
     figures = []
     for figure, name in zip(plots["figures"], names, strict=True):
         value = float(prediction.settings[name])
-        drag = {"action": ["hold", name], "value": value, "whole": name in predictors.factors}
+        drag = {"action": ["hold", name], "value": value, **_travel(context.fit, name)}
         figures.append(figure | {"drag": drag})
     # Within each predictor's range, only the rows' leverages can show an extrapolation.
     checking = cost.NEGLIGIBLE if prediction.outside else cost.of_reading_rows(fit)
@@ -38,6 +43,17 @@ def profiler(context: Context) -> ui.Node:
         controls = [ui.text("Drag in a panel, or type a value.", "muted"), reset, pager]
     body = [_prediction_table(context, prediction), plots | {"figures": figures}, boxes, ui.note(warning, "refusal")]
     return ui.card("Profiler", *body, controls=controls)
+
+
+def _travel(fit: Fit, name: str) -> dict[str, float]:
+    """How far a drag or the arrow keys may go, and a step of the keys that rounding does not take back."""
+    predictors = Predictors.of(fit)
+    if factor := predictors.factors.get(name):
+        return {"low": 0, "high": len(factor.levels) - 1, "step": 1}
+    low, high = predictors.spread(name).low, predictors.spread(name).high
+    reached = (rounded(fit, name, low + share * (high - low)) for share in _SHARES_OF_THE_RANGE)
+    start = rounded(fit, name, low)
+    return {"low": low, "high": high, "step": next((value - start for value in reached if value > start), 0)}
 
 
 def _chosen_values(context: Context) -> dict[str, Any]:
@@ -55,7 +71,8 @@ def _value_box(context: Context, prediction: Profile, name: str) -> ui.Node:
     label, value = f"Value of {name}", prediction.settings[name]
     if factor := Predictors.of(context.fit).factors.get(name):
         return ui.select(label, factor.levels, factor.levels[value], ["set", f"at {name}"], name)
-    box = ui.textbox(label, describe_value(context.fit, name, value), ["hold_typed", name], style="cell")
+    text = describe_value(context.fit, name, value)
+    box = ui.textbox(label, text, ["hold_typed", name], style="cell long" if len(text) > _SHORT_VALUE else "cell")
     return ui.box("movers", ui.text(name, "muted"), box, key=name)
 
 

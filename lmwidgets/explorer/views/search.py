@@ -50,8 +50,8 @@ def search(context: Context) -> list[ui.Node | None]:
     body = (
         _path(context, request, outcome) if isinstance(outcome, Path) else least_squares.show(context, request, outcome)
     )
-    card = ui.card("Search", *setup, origin, *body, controls=[switch])
-    return [card, coefficients(context), *ancova(context)] if searches.models_in(outcome, "") else [card]
+    card = ui.card("Search", *setup, origin, *body, controls=[switch], role="search")
+    return [card, coefficients(context, is_brief=True), *ancova(context)] if searches.models_in(outcome, "") else [card]
 
 
 def _origin(context: Context, request: SearchRequest) -> ui.Node | None:

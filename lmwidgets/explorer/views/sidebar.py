@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations, islice, zip_longest
 
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
@@ -13,6 +13,7 @@ from lmwidgets.explorer import transforms, ui
 from lmwidgets.explorer.actions.rows import hidden_levels, hides_missing
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import predictor_name, predictors_of
+from lmwidgets.explorer.subject import about_term
 from lmwidgets.explorer.views.preview import Preview, previews
 from lmwidgets.fit.design import Factor
 from lmwidgets.spec.coding import CODINGS
@@ -23,11 +24,12 @@ from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.wording import count, number
 
 _PREDICTORS_ON_A_PAGE = 24
-_SEARCHED_FROM = 10
+_SEARCHED_FROM = 15
 _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
 _MOST_FILTERS = 8
 _MOST_FILTERED_LEVELS = 16
+_SHORT_TITLES = {"reference": "ref.", "coding": ""}
 
 
 @dataclass(frozen=True, order=True)
@@ -141,17 +143,23 @@ def _predictor(
         return ui.box("predictor", ui.box("line", box, ui.text(verdict.reason, "muted", verdict.detail)), key=name)
     factor = context.fit.design.factors.get(variables[0]) if variables else None
     levels = len(factor.levels) if factor else 0
-    remarks = [ui.text(count(levels, "level"), "muted") if levels else None]
+    remarks = [ui.text(count(levels, "level"), "muted")] if levels else []
     if inflation is not None:
-        value, is_harmless = inflation.value, inflation.is_structural
-        words = "aliased" if math.isinf(value) else f"{'GVIF^(1/df)' if levels > 2 else 'VIF'} {number(value, 2)}"
-        hint = "High only through an interaction or a power." if is_harmless else "The usual limits are 5 and 10."
-        remarks.append(ui.text(words, "high" if value >= LIMITS[0] and not is_harmless else "muted", hint))
+        remarks.append(_inflation_remark(inflation, levels))
     shown = variables[0].label if variables and len(variables) == 1 and not context.offers("transform") else name
-    box = ui.checkbox(name, variables is not None, ["predictor", name], shown)
-    details = [*settings, ui.box("remarks", *remarks) if any(remarks) else None] if variables else []
-    line = ui.box("line", box, *ahead.nodes(name))
-    return ui.box("predictor", line, ui.box("settings", *details) if any(details) else None, key=name)
+    box = ui.about(ui.checkbox(name, variables is not None, ["predictor", name], shown), [name])
+    # Each remark shares a line with a menu, so that a laptop has room for the interactions beneath.
+    details = [ui.box("settings", *pair) for pair in zip_longest(settings, remarks)] if variables else []
+    return ui.box("predictor", ui.box("line", box, *ahead.nodes(name)), *details, key=name)
+
+
+def _inflation_remark(inflation: _Inflation, levels: int) -> ui.Node:
+    value, is_harmless = inflation.value, inflation.is_structural
+    words = "aliased" if math.isinf(value) else f"{'adj. VIF' if levels > 2 else 'VIF'} {number(value, 2)}"
+    hint = "High only through an interaction or a power." if is_harmless else "The usual limits are 5 and 10."
+    if levels > 2:
+        hint = f"GVIF^(1/df), which reads like a VIF. {hint}"
+    return ui.text(words, "high" if value >= LIMITS[0] and not is_harmless else "muted", hint)
 
 
 def _settings(context: Context, name: str, variables: Sequence[Variable]) -> Iterator[ui.Node]:
@@ -161,12 +169,16 @@ def _settings(context: Context, name: str, variables: Sequence[Variable]) -> Ite
         and not usability(context.table, name).is_factor
     ):
         kind = transforms.kind_of(variables)
-        yield ui.select(
-            f"Transform of {name}", transforms.menu(context.fit, name, kind, False), kind, ["transform", name]
-        )
+        options = transforms.menu(context.fit, name, kind, False)
+        yield ui.about(ui.select(f"Transform of {name}", options, kind, ["transform", name]), [name])
     for variable in variables:
         if factor := context.fit.design.factors.get(variable):
-            yield from factor_controls(context, factor)
+            yield from map(_on_half_a_line, factor_controls(context, factor))
+
+
+def _on_half_a_line(menu: ui.Node) -> ui.Node:
+    """A coding's name says what it is, which leaves room for a remark beside it."""
+    return menu | {"text": _SHORT_TITLES.get(menu["text"], menu["text"])}
 
 
 def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
@@ -176,12 +188,13 @@ def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
         shown = level if level in factor.levels else factor.levels[0]
         menu = ui.select(f"Reference level of {name}", factor.levels, shown or "", ["reference", name])
         menu["text"] = CODINGS[coding.name].reference_title if coding.name in CODINGS else "reference"
-        yield menu | {"off": f"{coding.title} coding has no reference level" if coding.reference is None else ""}
+        menu["off"] = f"{coding.title} coding has no reference level" if coding.reference is None else ""
+        yield ui.about(menu, [name])
     if context.offers("coding"):
         options = [(key, scheme.title, scheme.why_not(factor) or "") for key, scheme in CODINGS.items()]
         if coding.name not in CODINGS:
             options.append((coding.name, coding.title, ""))
-        yield ui.select(f"Coding of {name}", options, coding.name, ["coding", name], "coding")
+        yield ui.about(ui.select(f"Coding of {name}", options, coding.name, ["coding", name], "coding"), [name])
 
 
 def _interactions(context: Context, query: str) -> list[Term]:
@@ -214,7 +227,7 @@ def _interaction_section(context: Context, terms: Sequence[Term], ahead: Preview
     lines = []
     for term in terms:
         box = ui.checkbox(term_label(term), term in present, ["interaction", term_text(term)])
-        lines.append(ui.box("line", box, *ahead.nodes(term), key=term_text(term)))
+        lines.append(ui.box("line", ui.about(box, about_term(term)), *ahead.nodes(term), key=term_text(term)))
     return ui.box("section", ui.box("heading", ui.text("Interactions")), *lines, pager, key="interactions")
 
 
