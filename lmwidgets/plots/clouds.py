@@ -11,14 +11,15 @@ import numpy as np
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.fit.sample import CHUNK, Rows
-from lmwidgets.plots.scene import Cloud, Dots, Line, Mark, Panel, Text
+from lmwidgets.plots.scene import Cloud, Dots, Line, Mark, Panel, Rule, Text
 from lmwidgets.plots.tally import BoxPlots, Limits, Raster, Smoother
 from lmwidgets.wording import clip
 
 MOST_DOTS = 10_000
 MOST_HIGHLIGHTS = 2_000
 _LABELS = 2
-_JITTER = np.random.default_rng(0).uniform(-1, 1, 4093)
+_JITTER = np.random.default_rng(0).uniform(-1, 1, 4093)  # a prime length, so that it falls in step with no design
+_OUTSIDE = 0.035  # how far beyond a window its outliers are set, as a share of its height
 
 
 class Points(NamedTuple):
@@ -35,7 +36,13 @@ def locate(cloud: Cloud, rows: Rows) -> Points:
     with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
         x, y = cloud.at(rows)
         if cloud.jitter:
-            x = np.where(x < -0.5, np.nan, x + rows.once(locate, lambda: _JITTER[rows.positions % 4093]) * cloud.jitter)
+            x = np.where(
+                x < -0.5, np.nan, x + rows.once(locate, lambda: _JITTER[rows.positions % len(_JITTER)]) * cloud.jitter
+            )
+        if cloud.window:
+            low, high = cloud.window
+            margin = _OUTSIDE * (high - low)
+            y = np.where(y < low, low - margin, np.where(y > high, high + margin, y))
     group, positions, weights = cloud.group(rows) if cloud.group else None, rows.positions, rows.weights
     extent = _extent(x, y)
     if not math.isfinite(sum(extent)):
@@ -96,13 +103,14 @@ def highlights(panel: Panel, positions: Ints) -> list[Mark]:
     ]
 
 
-class Drawing:
+class PlottedCloud:
     """One cloud on its way to being marks."""
 
     def __init__(self, cloud: Cloud, count: int, in_one_piece: bool, fineness: int) -> None:
         self.cloud, self.count, self.in_one_piece, self.fineness = cloud, count, in_one_piece, fineness
         self.extent = [math.inf, -math.inf, math.inf, -math.inf]
         self.pieces: list[Points] = []
+        self.below = self.above = 0  # the rows outside the cloud's window
         self.some_x: list[Floats] = []
         self.raster: Raster | None = None
         self.smoother: Smoother | None = None
@@ -113,6 +121,9 @@ class Drawing:
         points = locate(self.cloud, rows)
         pairs = zip((min, max, min, max), self.extent, points.extent, strict=True)
         self.extent = [pick(old, new) for pick, old, new in pairs]
+        if window := self.cloud.window:
+            self.below += int((points.y < window[0]).sum())
+            self.above += int((points.y > window[1]).sum())
         if self.cloud.smooth:
             self.some_x.append(points.x[:: 1 + self.count // 400].copy())
         if self.in_one_piece or self.count <= MOST_DOTS:
@@ -121,7 +132,7 @@ class Drawing:
     def prepare(self, panel: Panel) -> None:
         assert panel.x.limits and panel.y.limits
         cloud, self.x, self.y = self.cloud, panel.x.limits, panel.y.limits
-        if self.count > MOST_DOTS:
+        if self.count > MOST_DOTS and cloud.shows_points:
             lines = int(self.fineness * panel.shape)
             self.raster = Raster(self.x, self.y, self.fineness, lines, cloud.colors is not None)
         groups = 1 if cloud.colors is None else len(cloud.colors)
@@ -140,11 +151,11 @@ class Drawing:
             self.smoother.add(x, y, points.group, None if self.cloud.is_standardized else points.weights)
         if self.box_plots:
             self.box_plots.add(x, y)
-        for score_of, found in zip(self.cloud.label_by, self.extremes, strict=True):
+        for score_of, extremes in zip(self.cloud.label_by, self.extremes, strict=True):
             scores = score_of(x, y)
             for _ in range(min(_LABELS, len(x))):
                 best = scores.argmax()
-                found.append((float(scores[best]), int(points.positions[best]), float(x[best]), float(y[best])))
+                extremes.append((float(scores[best]), int(points.positions[best]), float(x[best]), float(y[best])))
                 scores[best] = -1
 
     def _colors(self, points: Points) -> Any:
@@ -155,6 +166,8 @@ class Drawing:
         return Dots(points.x, points.y, "point" if colors is None else colors, radius, alpha, rows=points.positions)
 
     def points(self) -> list[Mark]:
+        if not self.cloud.shows_points:
+            return []
         if self.raster:
             return list(self.raster.image("point"))
         crowding = min(max(math.log10(self.count / 30) / 2.5, 0), 1)
@@ -166,8 +179,18 @@ class Drawing:
         for at, (x, y) in enumerate(self.smoother.curves() if self.smoother else []):
             colors = self.cloud.colors
             marks.append(Line(x, y, "smooth" if colors is None else int(colors[at]), 1.6, dashed=colors is not None))
-        named = {row: (x, y) for found in self.extremes for _, row, x, y in sorted(found, reverse=True)[:_LABELS]}
-        return marks + self._labels(named)
+        named = {row: (x, y) for best in self.extremes for _, row, x, y in sorted(best, reverse=True)[:_LABELS]}
+        return marks + self._edges() + self._labels(named if self.cloud.shows_points else {})
+
+    def _edges(self) -> list[Mark]:
+        """A rule at each side of the window that has rows beyond it, with their number."""
+        marks: list[Mark] = []
+        low, high = self.cloud.window or self.y
+        for edge, count, side, lift in ((low, self.below, "below", 0.7), (high, self.above, "above", -0.7)):
+            if count:
+                marks.append(Rule(edge, dashed=True))
+                marks.append(Text([self.x[0]], [edge], [f"{count:,} {side}"], "muted", "left", lift))
+        return marks
 
     def _labels(self, named: dict[int, tuple[float, float]], suffix: str = "") -> list[Mark]:
         """Row labels, on the side that has room and no other label."""
@@ -179,7 +202,9 @@ class Drawing:
             text = clip(str(index[row]), 12) + suffix
             width = 0.04 * len(text) + 0.03
             options = [("left", across, across + width), ("right", across - width, across)]
-            for align, start, stop in options[:: -1 if across < 0.5 else 1]:
+            if across < 0.5:  # outwards first, away from the other points
+                options.reverse()
+            for align, start, stop in options:
                 if (
                     start > 0
                     and stop < 1
@@ -194,7 +219,7 @@ class Drawing:
     def excluded(self, positions: Ints) -> list[Mark]:
         """Hollow marks. One that is far outside the axes sits on their edge, and says so."""
         marks: list[Mark] = []
-        for points in spots(self.cloud, self.x, self.y, positions):
+        for points in spots(self.cloud, self.x, self.y, positions) if self.cloud.shows_points else ():
             shown = pinned(points, self.x, self.y)
             marks.append(Dots(shown.x, shown.y, "ink", 3.6, 0.8, hollow=True, rows=points.positions))
             beyond = np.flatnonzero((shown.x != points.x) | (shown.y != points.y))[:3]

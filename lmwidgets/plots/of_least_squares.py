@@ -24,9 +24,12 @@ def coefficients(
 ) -> Figure:
     """Each coefficient with its confidence interval."""
     fit = fit_of(model)
+    columns = range(
+        int(fit.formula.intercept and fit.design.width > 1 and (standardized or not intercept)), fit.design.width
+    )
     if standardized:
-        return figure(scenes.standardized_coefficients(as_least_squares(fit, "Standardising"), level), ax)
-    return figure(intervals.coefficients(fit, level, intercept), ax)
+        return figure(scenes.standardized_coefficients(as_least_squares(fit, "Standardising"), level, columns), ax)
+    return figure(intervals.coefficients(fit, level, columns), ax)
 
 
 def box_cox(model: Any, *, level: float = 0.95, ax: Any = None) -> Figure:

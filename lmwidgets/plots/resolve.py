@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from lmwidgets.data.column import EPOCH
 from lmwidgets.fit.sample import CHUNK, Rows
-from lmwidgets.plots.clouds import MOST_HIGHLIGHTS, Drawing, locate
-from lmwidgets.plots.scene import Area, Axis, Boxes, Dots, Line, Panel, Scene
+from lmwidgets.plots.clouds import MOST_HIGHLIGHTS, PlottedCloud, locate
+from lmwidgets.plots.scene import Area, Axis, Boxes, Dots, Line, Mark, Panel, Scene, finite_range
 from lmwidgets.plots.tally import Limits
+from lmwidgets.plots.ticks import date_ticks, transformed_ticks
 
 
 def resolve(scene: Scene, fineness: int, rough: bool = False) -> Scene:
@@ -25,27 +25,27 @@ def resolve(scene: Scene, fineness: int, rough: bool = False) -> Scene:
     sample = fit.sample
     whole = sample.rows(sample.probe) if rough else sample.rows() if sample.n <= CHUNK else None
     count = whole.count if whole else sample.n
-    drawings = {at: Drawing(cloud, count, whole is not None, fineness) for at, cloud in clouds.items()}
+    plotted_clouds = {at: PlottedCloud(cloud, count, whole is not None, fineness) for at, cloud in clouds.items()}
     for rows in [whole] if whole else sample.chunks():
-        for drawing in drawings.values():
-            drawing.measure(rows)
+        for plotted in plotted_clouds.values():
+            plotted.measure(rows)
 
     excluded = fit.inclusion.excluded.positions() if fit.inclusion.excluded else None
-    panels = _with_limits(scene, drawings, None if excluded is None else sample.rows_at(thinned(excluded)))
-    for at, drawing in drawings.items():
-        drawing.prepare(panels[at])
-        for points in drawing.pieces:
-            drawing.tally(points)
-    unseen = [drawing for drawing in drawings.values() if not drawing.pieces]
+    panels = _with_limits(scene, plotted_clouds, None if excluded is None else sample.rows_at(thinned(excluded)))
+    for at, plotted in plotted_clouds.items():
+        plotted.prepare(panels[at])
+        for points in plotted.pieces:
+            plotted.tally(points)
+    unseen = [plotted for plotted in plotted_clouds.values() if not plotted.pieces]
     for rows in sample.chunks() if unseen else ():
-        for drawing in unseen:
-            drawing.tally(locate(drawing.cloud, rows))
+        for plotted in unseen:
+            plotted.tally(locate(plotted.cloud, rows))
 
-    for at, drawing in drawings.items():
-        marks = drawing.points()
+    for at, plotted in plotted_clouds.items():
+        marks = plotted.points()
         if excluded is not None:
-            marks += drawing.excluded(thinned(excluded) if rough else excluded)
-        panels[at].marks = [*marks, *panels[at].marks, *drawing.summaries()]
+            marks += plotted.excluded(thinned(excluded) if rough else excluded)
+        panels[at].marks = [*marks, *panels[at].marks, *plotted.summaries()]
     return replace(scene, panels=panels)
 
 
@@ -53,25 +53,47 @@ def thinned(positions: np.ndarray) -> np.ndarray:
     return positions[:: 1 + len(positions) // MOST_HIGHLIGHTS]
 
 
-def _with_limits(scene: Scene, drawings: dict[int, Drawing], excluded: Rows | None) -> list[Panel]:
-    spans: list[list[Limits]] = []
+def _with_limits(scene: Scene, plotted_clouds: dict[int, PlottedCloud], excluded: Rows | None) -> list[Panel]:
+    x_spans: list[Limits] = []
+    y_spans: list[Limits] = []
     for at, panel in enumerate(scene.panels):
         x, y = _reach(panel)
-        if drawing := drawings.get(at):
-            x, y = x + drawing.extent[:2], y + drawing.extent[2:]
+        if plotted := plotted_clouds.get(at):
+            x += plotted.extent[:2]
+            y += plotted.extent[2:]
             if excluded:
-                points = locate(drawing.cloud, excluded)
+                points = locate(plotted.cloud, excluded)
                 x, y = x + _within_reach(points.x, _span(x)), y + _within_reach(points.y, _span(y))
-        spans.append([_span(x), _span(y)])
-    for side, is_shared in enumerate((scene.same_x, scene.same_y)):
-        if is_shared:
-            shared = _span([value for span in spans for value in span[side]])
-            for span in spans:
-                span[side] = shared
-    return [
-        replace(panel, x=_finished(panel.x, x), y=_finished(panel.y, y))
-        for panel, (x, y) in zip(scene.panels, spans, strict=True)
-    ]
+        x_spans.append(_span(x))
+        y_spans.append(_span(y))
+    if scene.same_x:
+        x_spans = [_span(end for span in x_spans for end in span)] * len(x_spans)
+    if scene.same_y:
+        y_spans = [_span(end for span in y_spans for end in span)] * len(y_spans)
+    panels = []
+    for panel, x_span, y_span in zip(scene.panels, x_spans, y_spans, strict=True):
+        across, up = _finished(panel.x, x_span), _finished(panel.y, y_span)
+        marks, underlay = ([_finite(mark, across, up) for mark in layer] for layer in (panel.marks, panel.underlay))
+        panels.append(replace(panel, x=across, y=up, marks=marks, underlay=underlay))
+    return panels
+
+
+def _finite(mark: Mark, x: Axis, y: Axis) -> Mark:
+    """An interval that has no end runs off the panel."""
+    if isinstance(mark, Line | Area):
+        coordinates = {"x": x, "y": y}
+    elif isinstance(mark, Boxes):
+        coordinates = {"bottom": y, "top": y}
+    else:
+        return mark
+    for name, axis in coordinates.items():
+        if axis.limits and np.isinf(values := getattr(mark, name)).any():
+            low, high = sorted(axis.limits)
+            beyond: dict[str, Any] = {
+                name: np.nan_to_num(values, nan=np.nan, neginf=2 * low - high, posinf=2 * high - low)
+            }
+            mark = replace(mark, **beyond)
+    return mark
 
 
 def _reach(panel: Panel) -> tuple[list[float], list[float]]:
@@ -85,12 +107,11 @@ def _reach(panel: Panel) -> tuple[list[float], list[float]]:
         elif isinstance(mark, Boxes):
             xs += [mark.left, mark.right]
             ys += [mark.bottom, mark.top]
-    found = []
-    for axis, arrays in ((panel.x, xs), (panel.y, ys)):
-        found.append(list(axis.reach))
-        if arrays and not axis.limits and len(values := np.concatenate(arrays, axis=None)):
-            found[-1] += [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]
-    return found[0], found[1]
+    return _extremes(panel.x, xs), _extremes(panel.y, ys)
+
+
+def _extremes(axis: Axis, arrays: list[np.ndarray]) -> list[float]:
+    return [*axis.reach] if axis.limits else [*axis.reach, *finite_range(*arrays)]
 
 
 def _span(values: Iterable[float]) -> Limits:
@@ -117,25 +138,7 @@ def _finished(axis: Axis, span: Limits) -> Axis:
     step = 10.0 ** math.floor(math.log10(width / 12))
     step *= 5 if width > 60 * step else 2 if width > 24 * step else 1
     limits = (math.floor((low - 0.025 * width) / step) * step, math.ceil((high + 0.025 * width) / step) * step)
-    return Axis(axis.label, limits, (), date_ticks(limits) if axis.is_date else axis.ticks, False, axis.hidden)
-
-
-def date_ticks(days: Limits) -> list[tuple[float, str]] | None:
-    if max(map(abs, days)) > 100_000:
-        return None
-    start, stop = (EPOCH + pd.Timedelta(days=day) for day in days)
-    for length, frequency, pattern in _CALENDAR:
-        if days[1] - days[0] > 2.2 * length:
-            dates = pd.date_range(start.ceil("D" if length >= 1 else frequency), stop, freq=frequency)
-            shown = dates[:: 1 + len(dates) // 5]
-            return [((date - EPOCH) / pd.Timedelta(days=1), date.strftime(pattern)) for date in shown]
-    return None
-
-
-_CALENDAR = (
-    (366, "YS", "%Y"),
-    (31, "MS", "%b %Y"),
-    (1, "D", "%d %b"),
-    (1 / 24, "h", "%d %b %H:%M"),
-    (1 / 1440, "min", "%H:%M"),
-)
+    ticks = date_ticks(limits) if axis.is_date else axis.ticks
+    if axis.transform:
+        ticks = transformed_ticks(axis.transform, limits)
+    return Axis(axis.label, limits, (), ticks, axis.is_date, axis.hidden, axis.transform)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.link import Link
 from lmwidgets.fit.sample import Rows
 
 PALETTE_SIZE = 10
@@ -111,6 +112,8 @@ class Cloud:
     label_by: Sequence[Callable[[Floats, Floats], Floats]] = ()  # the rows that score highest are named
     is_standardized: bool = False  # the heights already allow for the weights, so a smoother must not
     faint: bool = False
+    shows_points: bool = True  # if not, only its smoother and box plots are drawn
+    window: tuple[float, float] | None = None  # rows that are higher or lower are counted, and set just outside it
 
     def at_levels(self, count: int) -> Cloud:
         """Spread out around whole-number positions, with a box plot at each."""
@@ -129,6 +132,7 @@ class Axis:
     ticks: Sequence[tuple[float, str]] | None = None
     is_date: bool = False
     hidden: bool = False
+    transform: Link | None = None  # from the numbers on the ticks to the positions of the marks
 
     @staticmethod
     def of_names(label: str, names: Sequence[str], downwards: bool = False) -> Axis:
@@ -158,10 +162,17 @@ class Scene:
     columns: int | None = None
     same_x: bool = False
     same_y: bool = False
+    caution: str = ""  # what a figure must still say if it has no room for the whole caption
+    is_matrix: bool = False  # the panels of a row have one y, and those of a column one x
+
+    def add_to_caption(self, *sentences: str, is_caution: bool = False) -> None:
+        self.caption = " ".join(filter(None, [self.caption, *sentences]))
+        if is_caution:
+            self.caution = " ".join(filter(None, [self.caution, *sentences]))
 
 
 def band(x: Any, low: Floats, high: Floats, color: Color, alpha: float = 0.16) -> Area:
-    known = ~np.isnan(low + high)
+    known = ~(np.isnan(low) | np.isnan(high))
     if not known.all():
         x, low, high = x[known], low[known], high[known]
     return Area(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]), color, alpha)
@@ -171,6 +182,13 @@ def segments(x0: Any, y0: Any, x1: Any, y1: Any, color: Color = "ink", width: fl
     x, y = np.full((2, np.broadcast(x0, y0, x1, y1).size, 3), np.nan)
     x[:, 0], x[:, 1], y[:, 0], y[:, 1] = x0, x1, y0, y1
     return Line(x.ravel(), y.ravel(), color, width)
+
+
+def finite_range(*arrays: Any) -> tuple[float, ...]:
+    """The least and the greatest of the finite values; or nothing, if there is none."""
+    values = np.concatenate([np.zeros(0), *arrays], axis=None)
+    values = values[np.isfinite(values)]
+    return (float(values.min()), float(values.max())) if len(values) else ()
 
 
 def dodge(count: int) -> Floats:

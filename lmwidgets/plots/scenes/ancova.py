@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lmwidgets.arrays import Floats, Ints
-from lmwidgets.errors import ModelError
+from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import (
+    Area,
     Axis,
     Boxes,
     Cloud,
@@ -24,66 +24,43 @@ from lmwidgets.plots.scene import (
     Scene,
     band,
     dodge,
+    finite_range,
     palette_positions,
     segments,
 )
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, legend_of, number_axis
-from lmwidgets.spec.terms import columns_in
-from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
+from lmwidgets.plots.scenes.response import (
+    AxisScale,
+    ResponseAxis,
+    default_scale,
+    offset_clause,
+    transformed_axis,
+    without_offset,
+)
+from lmwidgets.plots.scenes.roles import Roles as Roles
+from lmwidgets.plots.scenes.roles import default_roles as default_roles
+from lmwidgets.plots.scenes.roles import is_tangled as is_tangled
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
+from lmwidgets.stats.scales import has_link, predictor_scale
 from lmwidgets.wording import percent
+
+Interval = Literal["confidence", "prediction"] | None
+Follow = Literal["points", "lines"]
 
 MOST_LINES = 60
 MOST_FACETS = 12
 _MOST_CELLS = 2000
+_FEW_LINES = 12  # that can each have a full band and a dashed extension
+_ROOM_AROUND_LINES = 0.25  # of their height, on either side, for the points that are near them
 _UNKNOWN = "Nothing is drawn where an empty cell or an aliased column leaves the mean unknown."
 
 
-@dataclass(frozen=True)
-class Roles:
-    """The columns along x, in colour and across panels. Without `x`, rows are drawn in their order."""
+class _Heights(NamedTuple):
+    """On the axis's scale, with a row for each line."""
 
-    x: str | None
-    by: str | None = None
-    facet: str | None = None
-
-
-def default_roles(fit: Fit, x: str | None = None, by: str | None = None, facet: str | None = None) -> Roles:
-    """Fills in what is None from the model, preferring predictors that interact. An empty name means none."""
-    predictors = Predictors.of(fit)
-
-    def first(names: Sequence[str], near: str | None, *taken: str | None) -> str | None:
-        free = [name for name in names if name not in taken]
-        partners = predictors.partners(near) if near in predictors.names and near is not None else []
-        return next((name for name in free if name in partners), next(iter(free), None))
-
-    factors = [*predictors.factors, *predictors.two_valued]
-    if x is None:
-        crossed = [name for term in fit.formula.terms if term[1:] for v in term for name in v.columns]
-        numbers = [name for name in crossed if name in predictors.covariates] + predictors.covariates
-        x = first(numbers, by, by, facet) or first(factors, by, by, facet)
-    if by is None:
-        moderators = predictors.partners(x) if x in predictors.names and x is not None else []
-        by = first([name for name in moderators if name in factors] or moderators or factors, x, x, facet)
-    if facet is None and by and x not in factors:
-        crossed = [
-            name for other in (x, by) if other in predictors.names and other for name in predictors.partners(other)
-        ]
-        facet = first(
-            [name for name in crossed if name in factors and len(predictors.groups[name].levels) <= 3], x, x, by
-        )
-    return Roles(x or None, by if by and by != x else None, facet if facet and facet not in (x, by) else None)
-
-
-def is_tangled(fit: Fit, roles: Roles) -> bool:
-    """Whether x can hardly vary with the others held. Adjusted points would then hug a barely tested line."""
-    predictors = Predictors.of(fit)
-    if roles.x not in predictors.numbers or not set(predictors.numbers) - {roles.x, roles.by}:
-        return False
-    high = term_inflation(fit)[1] >= LIMITS[1]
-    own = [at for at, block in enumerate(fit.design.terms) if high[at] and columns_in([block.term]) == (roles.x,)]
-    return bool(own) and not all(is_structural(fit)[at] for at in own)
+    fitted: Floats
+    bands: list[tuple[Floats, Floats]]  # the low and high ends of each, the narrowest first
 
 
 class Ancova:
@@ -96,8 +73,16 @@ class Ancova:
         values: Sequence[float] | None = None,
         level: float = 0.95,
         rough: bool = False,
+        *,
+        scale: AxisScale | None = None,
+        follow: Follow = "points",
+        interval: Interval = "confidence",
+        points: bool = True,
     ) -> None:
-        self.fit, self.roles, self.level, self.rough = fit, roles, level, rough
+        self.fit, self.roles, self.level, self.rough, self.points = fit, roles, level, rough, points
+        self.follow = one_of("follow", follow, ("points", "lines"))
+        self.interval = None if interval is None else one_of("interval", interval, ("confidence", "prediction"))
+        self.response = ResponseAxis(fit, default_scale(fit) if scale is None else scale)
         predictors = Predictors.of(fit)
         self.lines = Grouping(fit, roles.by, values) if roles.by in predictors.names and roles.by else None
         self.facets = Grouping(fit, predictors.name(roles.facet)) if roles.facet else None
@@ -111,7 +96,11 @@ class Ancova:
         self.in_model = roles.x in predictors.names
         self.effect = Effect(fit, roles.x if self.in_model else None, *filter(None, (self.lines, self.facets)), at=at)
         self.is_tangled = is_tangled(fit, roles)
-        self.adjust = (not self.is_tangled if adjust is None else adjust) and self.effect.can_adjust
+        # After a link, an adjusted point would be no outcome at all: a count below zero, or a share above one.
+        self.can_adjust = self.effect.can_adjust and not has_link(fit)
+        self.adjust = (not self.is_tangled if adjust is None else adjust) and self.can_adjust and points
+        is_transformed = roles.x and self.in_model and not self.response.is_on_data_scale
+        self.x_transform = predictor_scale(fit, roles.x) if roles.x and is_transformed else None
         self._remarks: dict[str, None] = {}
         self.count = len(self.lines) if self.lines else 1
         self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
@@ -119,35 +108,95 @@ class Ancova:
             raise ModelError(f"'{roles.x}' and '{roles.by}' have too many combinations to draw. Colour by neither.")
 
     def scene(self) -> Scene:
-        fit, roles = self.fit, self.roles
-        response = fit.sample.spread(fit.response.column) if fit.response.column is not None else None
-        panels = []
+        roles, panels = self.roles, []
         for facet in range(len(self.facets) if self.facets else 1):
-            # The raw range stays in view, so that adjusting shows as the points closing in on their lines.
-            label = f"{fit.response.label}, adjusted" if self.adjust else fit.response.label
-            y = Axis(label, reach=(response.low, response.high) if response else ())
-            x = self.categories.axis() if self.categories else number_axis(fit, roles.x) if roles.x else Axis("row")
             title = f"{roles.facet} = {self.facets.labels[facet]}" if self.facets else ""
             underlay, marks = self._steps(facet) if self.categories else self._curves(facet)
-            panels.append(Panel(title, x, y, marks, self._cloud(facet), underlay, 0.9 if self.facets else 0.72))
+            y = self.response.axis(self.adjust)
+            panels.append(Panel(title, self._x_axis(), y, marks, None, underlay, 0.9 if self.facets else 0.72))
+        window = self._window(panels) if self.points else None
+        for facet, panel in enumerate(panels if self.points else ()):
+            panel.cloud = self._cloud(facet, window)
+            panel.y.reach = window or self._raw_range()
         legend = legend_of(self.colored.labels, self.colors) if self.colored and self.colors is not None else []
-        return Scene("ANCOVA", panels, legend, roles.by or "", self._caption(), same_x=True, same_y=True)
+        scene = Scene("ANCOVA", panels, legend, roles.by or "", self._caption(), same_x=True, same_y=True)
+        if window:
+            scene.add_to_caption("Any point beyond a dashed edge is out of range.")
+        if len(self.drawn) < self.count:
+            scene.add_to_caption(
+                f"Lines are drawn for the {MOST_LINES} largest of {self.count:,} levels.", is_caution=True
+            )
+        if self.is_tangled:
+            tied = f"{roles.x} is closely tied to the other predictors, so the line is an extrapolation."
+            scene.add_to_caption(tied, is_caution=True)
+        scene.add_to_caption(*self._remarks)
+        return scene
 
     def _caption(self) -> str:
-        held = self.effect.held_in_words()
-        parts = [
-            f"Fitted means with {percent(self.level)} confidence "
-            f"{'intervals' if self.categories else 'bands'}{', ' + held if held else ''}."
-        ]
-        if self.effect.can_adjust:
-            parts.append("Points are adjusted to match." if self.adjust else "Points are as observed.")
+        what = self.response.fitted_noun.rstrip(",")
+        if self.interval:
+            kinds = "confidence and (paler) prediction" if self.interval == "prediction" else "confidence"
+            shape = "intervals" if self.categories else "bands"
+            what = f"{self.response.fitted_noun} with {percent(self.level)} {kinds} {shape}"
+        parts = [", ".join(filter(None, [what, self.effect.held_in_words(), offset_clause(self.fit)])) + "."]
+        if self.interval == "prediction" and self.fit.spec.weights:
+            parts.append("Predictions are for a row of average weight.")
+        if not self.points:
+            return " ".join(parts)
+        if self.adjust:
+            parts.append("Points are adjusted to match.")
+        elif self.fit.formula.offset:
+            parts.append("Points are adjusted for the offset alone.")
+        elif self.effect.can_adjust:
+            parts.append("Points are as observed.")
         if self.lines and not self.lines.factor:
             parts.append(f"Each point goes with the nearest value of {self.roles.by}.")
-        if len(self.drawn) < self.count:
-            parts.append(f"Lines are drawn for the {MOST_LINES} largest of {self.count:,} levels.")
-        if self.is_tangled:
-            parts.append(f"{self.roles.x} is closely tied to the other predictors, so the line is an extrapolation.")
-        return " ".join([*parts, *self._remarks])
+        return " ".join(parts)
+
+    def _x_axis(self) -> Axis:
+        name = self.roles.x
+        if self.categories:
+            return self.categories.axis()
+        if name and self.x_transform:
+            return transformed_axis(name, self.x_transform, self.effect.predictors.variables(name)[0].label)
+        return number_axis(self.fit, name) if name else Axis("row")
+
+    def across(self, x: Any) -> Any:
+        """Where values of the column go along the axis."""
+        return self.x_transform.forward(np.asarray(x, float)) if self.x_transform else x
+
+    def _raw_range(self) -> tuple[float, ...]:
+        """It stays in view, so that adjusting shows as the points closing in on their lines."""
+        column = self.fit.response.column
+        if not self.adjust or column is None or self.fit.formula.offset:
+            return ()
+        spread = self.fit.sample.spread(column)
+        return spread.low, spread.high
+
+    def _window(self, panels: list[Panel]) -> tuple[float, float] | None:
+        """The heights within which points are drawn where they are; None for all."""
+        if has_link(self.fit):
+            may_be_infinite = not self.response.is_on_data_scale
+        else:
+            may_be_infinite = self.adjust and self.response.scale.is_curved
+        if self.follow == "points" and not may_be_infinite:
+            return None
+        heights = [mark.y for panel in panels for mark in panel.marks if isinstance(mark, Line)]
+        for mark in (mark for panel in panels for mark in panel.underlay):
+            if isinstance(mark, Boxes):
+                heights += [mark.bottom, mark.top]
+            elif isinstance(mark, Area) and mark.sets_limits:
+                heights.append(mark.y)
+        if self.follow == "points":
+            sample = self.fit.sample
+            pieces = [sample.rows(sample.probe)] if self.rough else sample.chunks()
+            summaries = [(finite_range(y), np.isinf(y).any()) for y in map(self._y, pieces)]
+            if not any(has_infinity for _, has_infinity in summaries):
+                return None
+            heights += [ends for ends, _ in summaries]
+        low, high = finite_range(*heights) or (0.0, 0.0)
+        room = (_ROOM_AROUND_LINES if self.follow == "lines" else 0.03) * (high - low or abs(high) or 1.0)
+        return low - room, high + room
 
     def _x(self, rows: Rows) -> Any:
         if self.categories:
@@ -155,13 +204,18 @@ class Ancova:
             return levels + dodge(self.count)[self.lines.of(rows)] if self.lines else levels
         return rows.numbers(self.roles.x) if self.roles.x else rows.positions
 
-    def _cloud(self, facet: int) -> Cloud:
+    def _y(self, rows: Rows) -> Floats:
+        scale = self.response.scale
+        return scale.of_row(self.effect.adjusted(rows)) if self.adjust else without_offset(scale, rows)
+
+    def _cloud(self, facet: int, window: tuple[float, float] | None) -> Cloud:
         def at(rows: Rows) -> tuple[Any, Any]:
-            y = self.effect.adjusted(rows) if self.adjust else self.fit.observed(rows)
-            return self._x(rows), np.where(self.facets.of(rows) == facet, y, np.nan) if self.facets else y
+            y = self._y(rows)
+            return self.across(self._x(rows)), np.where(self.facets.of(rows) == facet, y, np.nan) if self.facets else y
 
         jitter = 0.26 / self.count if self.categories else 0.0
-        return Cloud(self.fit, at, self.colored.of if self.colored else None, self.colors, jitter, faint=True)
+        groups = self.colored.of if self.colored else None
+        return Cloud(self.fit, at, groups, self.colors, jitter, faint=True, window=window)
 
     def color(self, line: int) -> Color:
         if self.lines and self.colors is not None:
@@ -184,19 +238,31 @@ class Ancova:
             self._remarks[fit.why_no_error] = None
         return means
 
+    def _heights(self, x: Any, facet: int) -> _Heights:
+        """`x` has a row for each line."""
+        fit, scale = self.fit, self.response.scale
+        means = self._fitted(x.ravel(), np.repeat(self.drawn, x.shape[1]), facet)
+        bands = [scale.interval(*means.interval(self.level))] if self.interval else []
+        if self.interval == "prediction":
+            noise = fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1.0)
+            new_rows = Estimates(means.estimate, np.sqrt(means.std_error**2 + noise), means.df)
+            bands.append(scale.interval(*new_rows.interval(self.level), for_new_row=True))
+        bands = [(low.reshape(x.shape), high.reshape(x.shape)) for low, high in bands]
+        return _Heights(scale.inverse(means.estimate).reshape(x.shape), bands)
+
     def _steps(self, facet: int) -> tuple[list[Mark], list[Mark]]:
         """A flat line and its band at each category."""
         assert self.categories
         places = np.arange(len(self.categories.labels))
-        means = self._fitted(np.tile(places, len(self.drawn)), np.repeat(self.drawn, len(places)), facet)
-        mean, low, high = (values.reshape(-1, len(places)) for values in (means.estimate, *means.interval(self.level)))
+        fitted, bands = self._heights(np.tile(places, (len(self.drawn), 1)), facet)
         half, offsets = 0.36 / self.count, dodge(self.count)
         underlay: list[Mark] = []
         marks: list[Mark] = []
         for at, line in enumerate(self.drawn.tolist()):
             left, right, color = places + offsets[line] - half, places + offsets[line] + half, self.color(line)
-            underlay.append(Boxes(left, right, low[at], high[at], color, 0.2))
-            marks.append(segments(left, mean[at], right, mean[at], color, 2.4))
+            for (low, high), alpha in zip(bands, (0.2, 0.09), strict=False):
+                underlay.append(Boxes(left, right, low[at], high[at], color, alpha))
+            marks.append(segments(left, fitted[at], right, fitted[at], color, 2.4))
         return underlay, marks
 
     def ranges(self) -> Floats:
@@ -217,28 +283,41 @@ class Ancova:
         groupings = [(g.name, *g.labels, g.factor and g.factor.settings.merged) for g in self.effect.groupings]
         return self.fit.table.cached(("ranges", sample.key, self.roles.x, self.rough, shape, *groupings), compute)
 
+    def _grids(self, facet: int) -> tuple[Floats, Floats]:
+        """Values of x: a row for each line where its group has data, and one row for the whole axis."""
+        ranges, name, is_few = self.ranges(), self.roles.x, len(self.drawn) < _FEW_LINES
+        if np.isnan(ranges).all():
+            raise ModelError(f"'{name}' has no values in the rows used.")
+        low, high = ranges[:, facet, self.drawn, None]
+        ends = np.array([np.nanmin(ranges), np.nanmax(ranges)])
+        if self.x_transform:
+            steps = self.across(low) + (self.across(high) - self.across(low)) * np.linspace(0, 1, 16 if is_few else 7)
+            return self.x_transform.inverse(steps).clip(low, high), ends
+        if name and self.in_model and not self.effect.predictors.is_straight(name):
+            everywhere = self.effect.grid(30 if is_few else 10)
+            return np.clip(everywhere, low, high), everywhere
+        if self.response.scale.is_curved:
+            steps = np.linspace(0, 1, 80 if is_few else 25)
+            return low + (high - low) * steps, np.interp(steps, (0, 1), ends)
+        return low + (high - low) * np.linspace(0, 1, 16 if is_few else 7), ends
+
     def _curves(self, facet: int) -> tuple[list[Mark], list[Mark]]:
         """Each line is solid, with its band, where its group has data, and faint elsewhere."""
-        ranges = self.ranges()
-        if np.isnan(ranges).all():
-            raise ModelError(f"'{self.roles.x}' has no values in the rows used.")
-        low, high = ranges[:, facet, self.drawn, None]
-        if self.in_model and self.roles.x and not self.effect.predictors.is_straight(self.roles.x):
-            everywhere = self.effect.grid(30 if len(self.drawn) < 12 else 10)
-            own = np.clip(everywhere, low, high)
-        else:
-            everywhere = np.array([np.nanmin(ranges), np.nanmax(ranges)])
-            own = low + (high - low) * np.linspace(0, 1, 16 if len(self.drawn) < 12 else 7)
-        x = np.hstack([own, np.broadcast_to(everywhere, (len(own), len(everywhere)))])
-        means = self._fitted(x.ravel(), np.repeat(self.drawn, x.shape[1]), facet)
-        mean, below, above = (values.reshape(x.shape) for values in (means.estimate, *means.interval(self.level)))
-        inside, is_few = own.shape[1], len(self.drawn) <= 12
+        own, everywhere = self._grids(facet)
+        fitted, bands = self._heights(np.hstack([own, np.broadcast_to(everywhere, (len(own), len(everywhere)))]), facet)
+        own, everywhere = self.across(own), self.across(everywhere)
+        inside, is_few = own.shape[1], len(self.drawn) <= _FEW_LINES
+        # Undoing a transform can send a band's end far past the data, which would leave them a blur.
+        bands_set_limits = not (self.response.scale.is_curved and self.points and self.follow == "points")
         underlay: list[Mark] = []
         marks: list[Mark] = []
         for at, line in enumerate(self.drawn.tolist()):
             color = self.color(line)
-            underlay.append(band(own[at], below[at, :inside], above[at, :inside], color, 0.18 if is_few else 0.06))
+            for (low, high), alpha in zip(bands, (0.18, 0.09) if is_few else (0.06, 0.03), strict=False):
+                area = band(own[at], low[at, :inside], high[at, :inside], color, alpha)
+                area.sets_limits = bands_set_limits
+                underlay.append(area)
             if is_few and self.lines:
-                underlay.append(Line(everywhere, mean[at, inside:], color, 1, 0.55, dashed=True, sets_limits=False))
-            marks.append(Line(own[at], mean[at, :inside], color, 2.2 if is_few else 1.2))
+                underlay.append(Line(everywhere, fitted[at, inside:], color, 1, 0.55, dashed=True, sets_limits=False))
+            marks.append(Line(own[at], fitted[at, :inside], color, 2.2 if is_few else 1.2))
         return underlay, marks

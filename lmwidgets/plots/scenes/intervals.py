@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Mark, Panel, Rule, Scene, Text, segments
+from lmwidgets.plots.ticks import LOG
 from lmwidgets.stats.alone import slopes_alone as slopes_alone_table
 from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
+from lmwidgets.stats.scales import response_scale
 from lmwidgets.wording import number, percent
 
 
@@ -33,21 +37,42 @@ def interval_panel(
     return Panel(title, x, Axis.of_names("", names, downwards=True), marks, None, underlay, lines_of_text=len(names))
 
 
-def coefficients(fit: Fit, level: float, intercept: bool) -> Scene:
+def coefficients(fit: Fit, level: float, columns: Sequence[int], exponentiate: bool = False) -> Scene:
     estimates = coefficient_estimates(fit)
     values = np.array([estimates.estimate, *estimates.interval(level)])
-    return coefficient_scene(fit, values, f"estimate, with {percent(level)} interval", intercept)
+    if not exponentiate:
+        return coefficient_scene(fit, values, f"estimate, with {percent(level)} interval", columns)
+    ratios = response_scale(fit, True).differences
+    if not ratios.is_ratio:
+        raise ModelError("exponentiate= needs a log or logit link, or a logged response. Only then are there ratios.")
+    logs = ratios.rate * values
+    scene = coefficient_scene(fit, logs, f"{ratios.noun}, with {percent(level)} interval (log scale)", columns)
+    scene.panels[0].x.transform = LOG
+    return scene
 
 
-def coefficient_scene(fit: Fit, values: Floats, label: str, intercept: bool, note: str = "") -> Scene:
-    """`values` are the estimates and the two ends of their intervals."""
-    start = int(fit.formula.intercept and fit.design.width > 1 and not intercept)
-    panel = interval_panel("", label, fit.design.names[start:], *values[:, start:])
+def coefficient_scene(fit: Fit, values: Floats, label: str, columns: Sequence[int], note: str = "") -> Scene:
+    """`values` are all of the estimates, and the two ends of their intervals."""
+    panel = interval_panel("", label, [fit.design.names[at] for at in columns], *values[:, list(columns)])
     return Scene("Coefficients", [panel], caption=" ".join(filter(None, [note, *lacking_errors(fit)])))
 
 
-def slopes_alone(fit: Fit, level: float) -> Scene:
+def marginal_effects(table: pd.DataFrame, response: str, level: float) -> Scene:
+    """Of the table that `Model.marginal_effects` gives."""
+    if table.empty:
+        raise ModelError("Marginal effects need a predictor.")
+    label = f"average effect on {response}, with {percent(level)} interval"
+    estimate, low, high = table[["estimate", "conf_low", "conf_high"]].to_numpy(float).T
+    panel = interval_panel("", label, list(map(str, table.index)), estimate, low, high)
+    return Scene("Marginal effects", [panel], caption=" ".join(table.attrs.get("notes", ())))
+
+
+def slopes_alone(fit: Fit, level: float, terms: Collection[Block] | None = None) -> Scene:
     table = slopes_alone_table(fit, level)
+    if terms is not None:
+        names = {fit.design.names[at] for block in terms for at in block.columns}
+        names |= {name for block in terms if len(block.term) == 1 for name in (block.label, *block.term[0].columns)}
+        table = table[table.index.isin(names)]
     if table.empty:
         raise ModelError("There is no main effect to fit alone.")
     marks: list[Mark] = []
@@ -65,12 +90,14 @@ def slopes_alone(fit: Fit, level: float) -> Scene:
     )
 
 
-def vif(fit: Fit, most: int | None = None) -> Scene:
+def vif(fit: Fit, most: int | None = None, terms: Collection[Block] | None = None) -> Scene:
     """Bars on a log scale. Of very many terms, the `most` highest."""
     if not fit.design.terms:
         raise ModelError("Variance inflation needs a predictor.")
     values = term_inflation(fit)[1]
     shown = np.sort(np.argsort(-values, kind="stable")[:most])
+    if terms is not None:
+        shown = np.array([at for at in shown if fit.design.terms[at] in terms])
     values, structural = values[shown], np.array(is_structural(fit))[shown]
     top = max(np.log10(values[np.isfinite(values)].max(initial=1)) * 1.25, 1.3)
     lengths, places = np.minimum(np.log10(values), 0.8 * top), np.arange(len(shown))
@@ -98,6 +125,6 @@ def vif(fit: Fit, most: int | None = None) -> Scene:
     panel.lines_of_text = len(shown)
     legend = [(label, color) for label, color, own in kinds if own.any()] if structural.any() else []
     caption = f"The lines mark {LIMITS[0]} and {LIMITS[1]}."
-    if len(shown) < len(fit.design.terms):
+    if terms is None and len(shown) < len(fit.design.terms):
         caption += f" These are the {len(shown)} highest of {len(fit.design.terms):,} terms."
     return Scene("Collinearity", [panel], legend, caption=caption)

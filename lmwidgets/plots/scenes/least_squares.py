@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lmwidgets.errors import ModelError
@@ -31,12 +33,12 @@ _VENN: dict[int, list[tuple[float, ...]]] = {
 }
 
 
-def standardized_coefficients(fit: LeastSquares, level: float) -> Scene:
+def standardized_coefficients(fit: LeastSquares, level: float, columns: Sequence[int]) -> Scene:
     standard = standardized(fit)
     estimates = coefficient_estimates(standard.fit)
     values = standard.of(np.array([estimates.estimate, *estimates.interval(level)]))
     return coefficient_scene(
-        fit, values, f"standardised estimate, with {percent(level)} interval", False, standard.note
+        fit, values, f"standardised estimate, with {percent(level)} interval", columns, standard.note
     )
 
 
@@ -57,41 +59,41 @@ def box_cox(profile: BoxCox, level: float) -> Scene:
     )
 
 
-def tiles(found: Subsets) -> Scene:
+def tiles(best: Subsets) -> Scene:
     """Which terms each of the best models has. A worse model is paler."""
-    has = np.array([[term in model.terms for term in found.terms] for model in found.models], dtype=bool)
-    down, across = np.nonzero(has.reshape(len(found.models), -1))
-    deltas = np.nan_to_num(np.abs([model.delta for model in found.models]), posinf=0)
+    has = np.array([[term in model.terms for term in best.terms] for model in best.models], dtype=bool)
+    down, across = np.nonzero(has.reshape(len(best.models), -1))
+    deltas = np.nan_to_num(np.abs([model.delta for model in best.models]), posinf=0)
     shade = 0.9 - 0.6 * deltas / (deltas.max() or 1)
     marks: list[Mark] = [Boxes(across - 0.46, across + 0.46, down - 0.42, down + 0.42, "fit", shade[down])]
-    show = (lambda value: fixed(value, 3)) if found.criterion == "adj_r2" else (lambda value: fixed(value, 1))
+    decimals = 3 if best.criterion == "adj_r2" else 1
     y = Axis.of_names(
-        RANKINGS[found.criterion], [show(getattr(m, found.criterion)) for m in found.models], downwards=True
+        RANKINGS[best.criterion], [fixed(getattr(m, best.criterion), decimals) for m in best.models], downwards=True
     )
-    x = Axis.of_names("", [term_label(term) for term in found.terms] or [""])
-    return Scene("Subsets", [Panel("", x, y, marks, lines_of_text=len(found.models) + 2)])
+    x = Axis.of_names("", [term_label(term) for term in best.terms] or [""])
+    return Scene("Subsets", [Panel("", x, y, marks, lines_of_text=len(best.models) + 2)])
 
 
-def term_weights(found: TermWeights) -> Scene:
-    if not found.terms:
+def term_weights(summed: TermWeights) -> Scene:
+    if not summed.terms:
         raise ModelError("There is no term to weigh. Add a predictor to the model.")
-    order = np.argsort(-found.weights, kind="stable")
-    names, weights = [term_label(found.terms[at]) for at in order], found.weights[order]
-    caption = f"Summed over {'all' if found.summed == found.searched else 'the best'} {found.summed:,} models."
-    if not found.missing < 0.005:
-        caption += f" The others could hold up to {found.missing:.0%} of the weight."
+    order = np.argsort(-summed.weights, kind="stable")
+    names, weights = [term_label(summed.terms[at]) for at in order], summed.weights[order]
+    caption = f"Summed over {'all' if summed.summed == summed.searched else 'the best'} {summed.summed:,} models."
+    if not summed.missing < 0.005:
+        caption += f" The others could hold up to {summed.missing:.0%} of the weight."
     return Scene(
         "Term weights", [bars(names, weights, [fixed(w, 2) for w in weights], "summed Akaike weight")], caption=caption
     )
 
 
-def venn(found: Partition) -> Scene:
+def venn(shares: Partition) -> Scene:
     """The areas are schematic. The numbers are shares of adjusted R², negative ones too."""
     turn = np.exp(1j * np.linspace(0, 2 * np.pi, 90))
     spots = np.add(*np.meshgrid(np.linspace(-1, 1, 161), 1j * np.linspace(-0.8, 0.8, 129))).ravel()
     marks: list[Mark] = []
     depths = []
-    for group, (x, y, long, wide, degrees) in enumerate(_VENN[len(found.names)]):
+    for group, (x, y, long, wide, degrees) in enumerate(_VENN[len(shares.names)]):
         tilt = np.exp(1j * np.radians(degrees))
         outline = complex(x, y) + (long * turn.real + 1j * wide * turn.imag) * tilt
         marks += [Area(outline.real, outline.imag, group, 0.14), Line(outline.real, outline.imag, group, 1.5)]
@@ -101,11 +103,11 @@ def venn(found: Partition) -> Scene:
     places = np.array(
         [
             spots[np.min([d if g in region else -d for g, d in enumerate(depths)], axis=0).argmax()]
-            for region in found.regions
+            for region in shares.regions
         ]
     )
-    marks.append(Text(places.real, places.imag, [fixed(share, 3) for share in found.regions.values()], strong=True))
-    marks.append(Text([1.0], [0.03], [f"unexplained {fixed(found.residual, 3)}"], "muted", "right", in_panel=True))
+    marks.append(Text(places.real, places.imag, [fixed(share, 3) for share in shares.regions.values()], strong=True))
+    marks.append(Text([1.0], [0.03], [f"unexplained {fixed(shares.residual, 3)}"], "muted", "right", in_panel=True))
     panel = Panel("", Axis("", (-1.1, 1.1), hidden=True), Axis("", (-0.85, 0.85), hidden=True), marks, shape=0.77)
     caption = "Shares of adjusted R². The areas are not to scale."
-    return Scene("Partition", [panel], legend_of(found.names, range(len(found.names))), caption=caption)
+    return Scene("Partition", [panel], legend_of(shares.names, range(len(shares.names))), caption=caption)

@@ -31,12 +31,14 @@ def pairs(fit: Fit, variables: list[Variable], by: str | None, rough: bool = Fal
             else:
                 panel = _correlation(np.nan if matrix is None else matrix[line, place])
             panel.shape = 0.9
-            panel.x.label *= line == len(variables) - 1
-            panel.y.label *= place == 0
+            if line < len(variables) - 1:
+                panel.x.label = ""
+            if place > 0:
+                panel.y.label = ""
             panel.title = down.label if place == line else ""
             panels.append(panel)
     legend = legend_of(groups.labels, groups.colors) if groups else []
-    return Scene("Pairs", panels, legend, by or "", columns=len(variables))
+    return Scene("Pairs", panels, legend, by or "", columns=len(variables), is_matrix=True)
 
 
 def _both(across: Variable, down: Variable, rows: Rows) -> tuple[Floats, Floats]:

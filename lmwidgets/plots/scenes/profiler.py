@@ -9,53 +9,78 @@ import numpy as np
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
-from lmwidgets.plots.resolve import date_ticks
-from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, band, segments
+from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, band, finite_range, segments
 from lmwidgets.plots.scenes.columns import number_axis
+from lmwidgets.plots.scenes.response import fitted_noun, label_without_offset, offset_clause
+from lmwidgets.plots.ticks import date_ticks
 from lmwidgets.stats.effect import Effect, describe_value
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.prediction import Profile, rounded
+from lmwidgets.stats.prediction import profile as starting_profile
+from lmwidgets.stats.scales import BackTransform, Scale, response_scale
 from lmwidgets.wording import percent
 
 _MARGIN = 0.05  # of the data's range
 _SLACK = 0.004  # of the axis, about a pixel: for the rounding of a pointer's place
 
 
-def profiler(fit: Fit, profile: Profile, names: Sequence[str], level: float) -> Scene:
+def profiler(
+    fit: Fit, profile: Profile, names: Sequence[str], level: float, back_transform: BackTransform = None
+) -> Scene:
+    """Only the response's axis is ever transformed: a drag along a panel gives a value in the column's units."""
     if not names:
         raise ModelError("The profiler needs a predictor.")
-    # The response's own range keeps the axis still while a value is dragged.
-    observed = fit.observed(fit.sample.rows(fit.sample.probe))
-    reach = (float(observed.min()), float(observed.max()))
-    panels = [_panel(fit, profile, name, Axis(fit.response.label, reach=reach), level) for name in names]
-    caption = f"Fitted means with {percent(level)} confidence intervals."
+    scale = response_scale(fit, back_transform)
+    # The lines as they start out stay in view, which keeps the axis still while a value is dragged.
+    reach = fit.once((profiler, scale, level, *names), lambda: _starting_range(fit, names, level, scale))
+    panels = [_panel(fit, profile, name, scale, level) for name in names]
+    for panel in panels:
+        panel.y.reach = reach
+    words = [f"{fitted_noun(scale)} with {percent(level)} confidence intervals", offset_clause(fit)]
+    caption = ", ".join(filter(None, words)) + "."
     if Predictors.of(fit).outers:
         caption += " Of nested factors, only the levels that occur with the other settings are drawn."
     return Scene("Profiler", panels, caption=caption, same_y=True)
 
 
-def _panel(fit: Fit, profile: Profile, name: str, response: Axis, level: float) -> Panel:
+def _starting_range(fit: Fit, names: Sequence[str], level: float, scale: Scale) -> tuple[float, ...]:
+    start, heights = starting_profile(fit), []
+    for name in names:
+        along = _along(fit, start, name, scale)[1]
+        heights += [scale.inverse(along.estimate), *scale.interval(*along.interval(level))]
+    return finite_range(*heights)
+
+
+def _along(fit: Fit, profile: Profile, name: str, scale: Scale) -> tuple[np.ndarray, Estimates]:
+    """Values or levels of one predictor, and the fit at them."""
+    predictors = Predictors.of(fit)
+    if group := predictors.groups.get(name):
+        x = predictors.setting(name, np.arange(len(group.levels)))
+    else:
+        x = np.union1d(Effect(fit, name).grid(48 if scale.is_curved else 16), [profile.settings[name]])
+    return x, Estimates.of(fit, predictors.at(profile.settings | {name: x}))
+
+
+def _panel(fit: Fit, profile: Profile, name: str, scale: Scale, level: float) -> Panel:
     predictors, value = Predictors.of(fit), profile.settings[name]
     underlay: list[Mark] = []
-    x: np.ndarray
     if factor := predictors.factors.get(name):
-        x, axis, shown = np.arange(len(factor.levels)), Axis.of_names(name, factor.levels), factor.levels[value]
+        axis, shown = Axis.of_names(name, factor.levels), factor.levels[value]
     else:
         axis, shown = _number_axis(fit, name, value), describe_value(fit, name, value)
-        two = predictors.two_valued.get(name)
-        x = two.values if two else np.union1d(Effect(fit, name).grid(16), [value])
         underlay.append(Rule(float(value), vertical=True, color="alert", dashed=True))
-    along = Estimates.of(fit, predictors.at(profile.settings | {name: x}))
-    low, high = along.interval(level)
-    if not np.isnan(height := float(profile.mean.estimate[0])):
-        underlay.append(Rule(height, color="alert", dashed=True))
+    x, along = _along(fit, profile, name, scale)
+    fitted, (low, high) = scale.inverse(along.estimate), scale.interval(*along.interval(level))
+    here = scale.inverse(profile.mean.estimate)
+    if np.isfinite(here[0]):
+        underlay.append(Rule(float(here[0]), color="alert", dashed=True))
     if name in predictors.groups:
-        marks: list[Mark] = [segments(x, low, x, high, "fit"), Dots(x, along.estimate, "fit")]
+        marks: list[Mark] = [segments(x, low, x, high, "fit"), Dots(x, fitted, "fit")]
     else:
         underlay.append(band(x, low, high, "fit"))
-        marks = [Line(x, along.estimate, "fit", 2.2)]
-    marks.append(Dots([value], profile.mean.estimate, "alert", 6, hollow=True))
-    return Panel(f"{name} = {shown}", axis, response, marks, None, underlay)
+        marks = [Line(x, fitted, "fit", 2.2)]
+    marks.append(Dots([value], here, "alert", 6, hollow=True))
+    return Panel(f"{name} = {shown}", axis, Axis(label_without_offset(scale)), marks, None, underlay)
 
 
 def _number_axis(fit: Fit, name: str, value: float) -> Axis:

@@ -12,11 +12,14 @@ from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.fit.sub_models import Move
 from lmwidgets.plots.scene import Axis, Boxes, Dots, Line, Mark, Panel, Rule, Scene, Text
 from lmwidgets.spec.terms import term_label
+from lmwidgets.stats.flexibility import MEASURED_IN, Flexibility
 from lmwidgets.stats.selection.compare import Comparison
 from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import ScreeningStep
 from lmwidgets.stats.selection.stepwise import Step
-from lmwidgets.wording import number, signed
+from lmwidgets.wording import listing, number, signed
+
+_HIGHEST_ERROR = 2  # that is drawn, as a multiple of the straight line's
 
 
 def bars(names: Sequence[str], values: np.ndarray, texts: Sequence[str], label: str) -> Panel:
@@ -49,11 +52,13 @@ def step_scores(path: Path[Any]) -> tuple[str, list[float]]:
     return CRITERIA[key], [step.score[key] for step in path.steps]
 
 
-def moves(found: Sequence[Move]) -> Scene:
-    if not found:
+def moves(candidates: Sequence[Move]) -> Scene:
+    if not candidates:
         raise ModelError("There is no term to drop or add.")
-    changes = np.array([move.delta_aic for move in found])
-    return Scene("Moves", [bars(list(map(move_name, found)), changes, list(map(signed, changes)), "change in AIC")])
+    changes = np.array([move.delta_aic for move in candidates])
+    return Scene(
+        "Moves", [bars(list(map(move_name, candidates)), changes, list(map(signed, changes)), "change in AIC")]
+    )
 
 
 def path(search: Path[Any] | None, current: int | None = None) -> Scene:
@@ -68,11 +73,38 @@ def path(search: Path[Any] | None, current: int | None = None) -> Scene:
     return Scene("Path", [Panel("", Axis(label), names, marks, lines_of_text=len(scores))])
 
 
-def comparison(found: Comparison, criterion: str = "aic") -> Scene:
-    if found.unranked:
-        raise ModelError(found.unranked)
-    deltas, weights = found.columns[f"delta_{criterion}"], found.columns[f"weight_{criterion}"]
+def flexibility(errors: Flexibility) -> Scene:
+    """Training error falls as a curve bends more. Cross-validated error turns up where the curve follows noise."""
+    sizes, best = errors.sizes, errors.best
+    marks: list[Mark] = [
+        Line(sizes, errors.training, "muted", dashed=True),
+        Dots(sizes, errors.training, "muted", 3),
+        Line(sizes, errors.validated, "fit"),
+        Dots(sizes, errors.validated, "fit"),
+        Dots([sizes[best]], [errors.validated[best]], "alert", 7, hollow=True),
+    ]
+    ticks = [(float(size), str(size)) for size in sizes]
+    x = Axis(f"{errors.predictor}: {MEASURED_IN[errors.curve]}", (0.5, len(sizes) + 0.5), ticks=ticks)
+    y = Axis(f"RMSE of {errors.response}")
+    how = "leaving one out" if errors.folds == "loo" else f"{errors.folds} folds"
+    scene = Scene(
+        "Flexibility", [Panel("", x, y, marks, shape=0.66)], [("training", "muted"), ("cross-validated", "fit")]
+    )
+    scene.add_to_caption(f"The ring marks the least cross-validated error ({how}). 1 is the straight line.")
+    # A polynomial's error on held-out rows can grow without bound, which would flatten the part that matters.
+    low, ceiling = float(errors.training.min()), _HIGHEST_ERROR * float(errors.validated[0])
+    if (is_off := errors.validated > ceiling).any():
+        y.limits = (low - 0.05 * (ceiling - low), ceiling)
+        marks[3] = Dots(sizes[~is_off], errors.validated[~is_off], "fit")
+        scene.add_to_caption(f"The error at {listing(map(str, sizes[is_off]))} is off the scale.", is_caution=True)
+    return scene
+
+
+def comparison(compared: Comparison, criterion: str = "aic") -> Scene:
+    if compared.unranked:
+        raise ModelError(compared.unranked)
+    deltas, weights = compared.columns[f"delta_{criterion}"], compared.columns[f"weight_{criterion}"]
     texts = [f"weight {number(weight, 2) if weight >= 0.001 else '< 0.001'}" for weight in weights]
-    panel = bars(found.names, deltas, texts, f"{CRITERIA[criterion]} above the best")
+    panel = bars(compared.names, deltas, texts, f"{CRITERIA[criterion]} above the best")
     panel.x.reach = (0, 1.35 * float(np.nan_to_num(deltas, posinf=0).max()) or 1)
-    return Scene("Comparison", [panel], caption=f"On the {found.rows:,} rows that the models share.")
+    return Scene("Comparison", [panel], caption=f"On the {compared.rows:,} rows that the models share.")

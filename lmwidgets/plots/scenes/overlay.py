@@ -1,0 +1,28 @@
+"""Puts a coefficient's marks on the scales of the ANCOVA plot's axes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from lmwidgets.plots.scene import Dots, Line, Mark, Rule, Text
+from lmwidgets.plots.scenes.ancova import Ancova
+from lmwidgets.plots.scenes.geometry import coefficient_marks
+from lmwidgets.stats.scales import model_label
+
+
+def coefficient_overlay(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
+    """As `coefficient_marks`, whose marks are in the column's units and the linear predictor's."""
+    *marks, title, words = coefficient_marks(plot, column, facet)
+    assert isinstance(words, Text)
+    if not marks:
+        return [title, words]
+    if plot.response.scale.is_back_transformed:
+        reason = f"It is measured in {model_label(plot.fit)}, so it is drawn only on the model's scale."
+        return [title, replace(words, texts=[reason])]
+    return [*(_along_the_axis(plot, mark) for mark in marks), title, words]
+
+
+def _along_the_axis(plot: Ancova, mark: Mark) -> Mark:
+    if isinstance(mark, Rule) and mark.vertical:
+        return replace(mark, at=float(plot.across(mark.at)))
+    return replace(mark, x=plot.across(mark.x)) if isinstance(mark, Line | Dots | Text) else mark

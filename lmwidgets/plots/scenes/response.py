@@ -1,0 +1,85 @@
+"""The response's axis: where fitted values and rows go on it, and what they are called there."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import one_of
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.link import Link
+from lmwidgets.fit.sample import Rows
+from lmwidgets.plots.scene import Axis
+from lmwidgets.stats.scales import Scale, can_back_transform, has_link, model_label, response_scale
+
+AxisScale = Literal["model", "data"]
+
+_SCALE_NAMES = {"sqrt": "square-root", "log": "log", "logit": "logit", "probit": "probit", "cloglog": "cloglog"}
+
+
+def default_scale(fit: Fit) -> AxisScale:
+    """A link takes a count of zero, or an outcome of 0 or 1, to infinity."""
+    return "data" if has_link(fit) else "model"
+
+
+def transformed_axis(name: str, transform: Link, written: str) -> Axis:
+    """Positions are values of `written`, and the ticks give those of `name`."""
+    kind = _SCALE_NAMES.get(transform.name)
+    return Axis(f"{name} ({kind} scale)" if kind else f"{name} (scale of {written})", transform=transform)
+
+
+def fitted_noun(scale: Scale) -> str:
+    """What the lines are, to begin a caption."""
+    if scale.smearing:
+        return "Fitted means, by smearing,"
+    if scale.centre == "mean":
+        return "Fitted means"
+    if scale.centre == "median":
+        return f"Fitted medians (means of {model_label(scale.fit)})"
+    return f"Fitted means of {scale.fit.response.label}, solved for {scale.label},"
+
+
+def offset_clause(fit: Fit) -> str:
+    return f"with the offset {fit.formula.offset.label} at 0" if fit.formula.offset else ""
+
+
+def without_offset(scale: Scale, rows: Rows) -> Floats:
+    """The rows as they would be with an offset of zero, where the lines are: a count becomes a rate."""
+    fit = scale.fit
+    if not fit.formula.offset:
+        return scale.observed(rows)
+    if fit.link.name == "log" and scale.is_back_transformed:  # a response that has no logarithm can still be divided
+        return scale.of_response(fit.observed(rows) * np.exp(-fit.offset(rows)))
+    return scale.of_row(response_scale(fit, False).observed(rows) - fit.offset(rows))
+
+
+def label_without_offset(scale: Scale) -> str:
+    offset = scale.fit.formula.offset
+    if not offset:
+        return scale.label
+    is_natural_log = scale.link.name == "log" and len(scale.link.steps) == 1
+    if is_natural_log and offset.expr.op == "log" and offset.expr.args[0].op == "column":
+        return f"{scale.label} per {offset.columns[0]}"
+    return f"{scale.label}, at offset 0"
+
+
+class ResponseAxis:
+    """Its numbers are in the data's units on either scale; on the model's, they are spaced as the model sees them."""
+
+    def __init__(self, fit: Fit, scale: AxisScale) -> None:
+        self.is_on_data_scale = one_of("scale", scale, ("model", "data")) == "data"
+        self._in_units = response_scale(fit, can_back_transform(fit))
+        self.scale = self._in_units if self.is_on_data_scale else response_scale(fit, False)
+        if not self.is_on_data_scale and not self._in_units.is_curved:
+            self._in_units = self.scale
+        self.fitted_noun = fitted_noun(self._in_units)
+
+    def axis(self, is_adjusted: bool) -> Axis:
+        name = label_without_offset(self._in_units)
+        if is_adjusted:
+            name += ", adjusted"
+        if self._in_units is self.scale:
+            return Axis(name)
+        return transformed_axis(name, self._in_units.link, self.scale.label)
