@@ -18,7 +18,7 @@ from lmwidgets.plots.scenes import diagnostics as diagnostic_scenes
 from lmwidgets.plots.scenes import intervals, partial
 from lmwidgets.plots.scenes.ancova import Ancova, default_roles
 from lmwidgets.plots.scenes.columns import Categories, is_categorical
-from lmwidgets.plots.scenes.geometry import coefficient_marks
+from lmwidgets.plots.scenes.overlay import coefficient_overlay
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
 from lmwidgets.spec.terms import plain
@@ -80,7 +80,7 @@ def ancova(
     scene = plot.scene()
     readings = []
     for place, panel in enumerate(scene.panels if coefficient else ()):
-        *marks, title, words = coefficient_marks(plot, fit.column(coefficient), place)
+        *marks, title, words = coefficient_overlay(plot, fit.column(coefficient), place)
         assert isinstance(title, Text) and isinstance(words, Text)
         panel.marks += marks
         readings += [f"{title.texts[0]}.", words.texts[0]] if title.texts[0] else []
