@@ -16,6 +16,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fitting import fit_model
+from lmwidgets.spec.functions import function_of, learns
 from lmwidgets.spec.options import make_spec
 from lmwidgets.wording import clip, listing
 
@@ -115,7 +116,8 @@ def _with_same_levels(fit: Fit) -> Fit:
 
 
 def _check_fitted_values(fit: Fit, result: Any) -> None:
-    ours, theirs = fit.sample.gather(fit.fitted), np.asarray(result.fittedvalues)
+    ours = fit.sample.gather(lambda rows: fit.fitted(rows) - fit.offset(rows))  # as to_statsmodels() hands it over
+    theirs = np.asarray(result.fittedvalues)
     if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-6, atol=1e-4 * np.std(result.model.endog)):
         cause = _scaling_cause(fit) or (
             "Its frame may have changed since, or have dates, or labels that are blank or differ only by spaces."
@@ -150,15 +152,13 @@ def _check_coefficients(fit: Fit, result: Any) -> None:
 
 
 def _scaling_cause(fit: Fit) -> str:
-    operations = {node.op for variable in (fit.response, *fit.formula.variables) for node in variable.expr.walk()}
-    causes = []
-    if "scale" in operations:
+    expressions = [variable.expr for variable in (fit.response, *fit.formula.variables)]
+    functions = dict.fromkeys(function_of(node) for expr in expressions for node in expr.walk())
+    causes = [function.unlike_statsmodels for function in functions if function and function.unlike_statsmodels]
+    if any(map(learns, expressions)) and fit.n < fit.table.length:
         causes.append(
-            "standardize(), and patsy's scale(), divide by the standard deviation with n, where R and lmwidgets use "
-            "n − 1."
+            "statsmodels centres a column, or places its knots, before it drops incomplete rows, and lmwidgets after."
         )
-    if operations & {"scale", "center", "poly"} and fit.n < fit.table.length:
-        causes.append("statsmodels centres a column before it drops incomplete rows, and lmwidgets after.")
     return " ".join(causes)
 
 

@@ -16,6 +16,7 @@ from lmwidgets.export.printers import PythonPrinter
 from lmwidgets.export.rows import BY_POSITION, has_labels, python_labels, python_mask, shorter_list
 from lmwidgets.export.script import Script
 from lmwidgets.fit.fit import Fit
+from lmwidgets.spec.functions import function_of
 
 # Text that both formula engines read safely between quotes.
 TAME = re.compile(r"[\w .%/()+-]+")
@@ -106,7 +107,7 @@ class PythonFrame(Script):
         for node in self.operations_on(column.name):
             if node.op == "^" and node.args[0].op == "column" and node.args[1].value in range(64):
                 powers.append(degree * int(node.args[1].value))
-            elif node.op in ("^", "*", "%", "poly"):
+            elif node.op in ("^", "*", "%") or ((function := function_of(node)) and function.is_basis):
                 return True
         return self.largest(column) > 2 ** (53 / max([1, *powers]))
 

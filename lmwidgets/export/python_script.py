@@ -24,6 +24,7 @@ _IMPORTS = {
     "pd": "import pandas as pd",
     "sm": "import statsmodels.api as sm",
     "smf": "import statsmodels.formula.api as smf",
+    "interpolate": "from scipy import interpolate",
     "sparse": "from scipy import sparse",
     "stats": "from scipy import stats",
     "linear_model": "from statsmodels.regression import linear_model",
@@ -51,6 +52,7 @@ class _PythonScript(PythonFrame):
     def __init__(self, fit: Fit, reserved: Collection[str]) -> None:
         super().__init__(fit, reserved)
         self.formula = ""
+        self.regressand = fit.formula.response_less_offset
         self.in_formula = PythonPrinter(fit.table, lambda name: self.quoted(self.names[name]), in_formula=True)
         self.stored: dict[Variable, list[str]] = {}  # variables that the script has put in columns
         self.matrices: dict[Factor, str] = {}
@@ -141,24 +143,19 @@ class _PythonScript(PythonFrame):
     def store_number(self, variable: Variable) -> list[str]:
         self.own()
         expr = variable.expr
-        if expr.op != "poly":
+        if variable.function and variable.is_basis:
+            names = [self.new_name(variable.columns[0], f"_{expr.op}{at + 1}") for at in range(variable.width)]
+            columns = variable.function.python_columns(expr, self.values.code(expr.args[0]))
+            self.lines += [*columns.preparation, f"df[{python_literal(names)}] = {columns.matrix}"]
+        else:
             names = [self.new_name(variable.label)]
             self.store(names[0], self.values(expr))
-        else:
-            degree, is_raw = expr.value
-            names = [self.new_name(variable.columns[0], f"_poly{at + 1}") for at in range(degree)]
-            base = self.values(expr.args[0] if is_raw else Expr("scale", expr.args))
-            powers = f"np.vander({base}, {degree + 1}, increasing=True)"
-            if not is_raw:
-                self.lines.append(f"q, r = np.linalg.qr({powers})  # orthogonal polynomials, as in R")
-                powers = "(q * np.sign(np.diag(r)))"
-            self.lines.append(f"df[{python_literal(names)}] = {powers}[:, 1:]")
         self.stored[variable] = names
         return names
 
     def is_writable(self, variable: Variable) -> bool:
-        """Whether it can stand in a formula, where patsy has no poly() and odd labels would upset formulaic."""
-        return variable.expr.op != "poly" and not self.is_test(variable)
+        """Whether it can stand in a formula, where patsy lacks R's bases and odd labels would upset formulaic."""
+        return not variable.is_basis and not self.is_test(variable)
 
     def number_in_formula(self, variable: Variable) -> list[str]:
         if not self.is_writable(variable):
@@ -193,7 +190,7 @@ class _PythonScript(PythonFrame):
 
     def from_formula(self, blocks: Sequence[Block]) -> str:
         factors, spelled = self.fit.design.factors, {}
-        for variable in dict.fromkeys([self.fit.response, *(v for block in blocks for v in block.term)]):
+        for variable in dict.fromkeys([self.regressand, *(v for block in blocks for v in block.term)]):
             factor = factors.get(variable)
             spelled[variable] = [self.factor_in_formula(factor)] if factor else self.number_in_formula(variable)
         self.lines += self._matrix_lines
@@ -203,7 +200,7 @@ class _PythonScript(PythonFrame):
             for pieces in product(*(spelled[variable] for variable in reversed(block.term)))
         ]
         right = " + ".join(terms if self.fit.formula.intercept else ["0", *terms]) or "1"
-        self.formula = f"{spelled[self.fit.response][0]} ~ {right}"
+        self.formula = f"{spelled[self.regressand][0]} ~ {right}"
         self.note_aliased()
         return self.constructor("smf.ols", "smf.wls", string(self.formula), f"data={self.frame}")
 
@@ -213,7 +210,7 @@ class _PythonScript(PythonFrame):
                 self.store_factor(factor)
                 if self.is_coded(factor) and factor.coding.name != "treatment":
                     self.store_matrix(factor)
-            elif variable.expr.op == "poly":
+            elif variable.is_basis:
                 self.store_number(variable)
         self._categories = {factor: self.categories(factor) for factor in self.fit.design.factors.values()}
         entries = [f"{string(name)}: {values}" for name, values in self.matrix_columns()]
@@ -221,7 +218,7 @@ class _PythonScript(PythonFrame):
         self.lines += [*self._matrix_lines, "# A formula would choose other columns, so they are written out."]
         self.note_aliased()
         self.lines.append(f"X = pd.DataFrame({columns}, index={self.frame}.index, dtype=float)")
-        return self.constructor("sm.OLS", "sm.WLS", self.values(self.fit.response.expr), "X")
+        return self.constructor("sm.OLS", "sm.WLS", self.values(self.regressand.expr), "X")
 
     def indicator(self, factor: Factor, level: str) -> str:
         return f"(df[{string(self.stored[factor.variable][0])}] == {python_literal(self._categories[factor][level])})"
@@ -245,6 +242,8 @@ class _PythonScript(PythonFrame):
             self.lines.append(f"groups = pd.factorize({self.series(self.spec.cluster)})[0]")
         arguments, condition = python_arguments(self.fit), condition_number(self.fit)
         self.lines += notes
+        if self.fit.formula.offsets:
+            self.lines.append("# The offset is subtracted from the response, so add it to any prediction.")
         if condition < _PINV_CONDITION:
             self.lines.append(f"fit = {model}{bracketed('.fit(', arguments, ')')}")
         elif condition < _QR_CONDITION and condition_number(self.fit, scaled=True) < _QR_SCALED_CONDITION:

@@ -23,7 +23,8 @@ from lmwidgets.fit.design import Block, Factor
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import LOGICAL, Expr, constant, is_operation
 from lmwidgets.spec.formula import Formula
-from lmwidgets.spec.terms import Variable
+from lmwidgets.spec.functions import function_of
+from lmwidgets.spec.terms import Variable, plain
 
 
 def r_script(fit: Fit) -> str:
@@ -55,7 +56,20 @@ class _RScript(RFrame):
         self.lines.append(bracketed("fit <- lm(", [formula, f"data = {self.frame}", *options], ")"))
         if self.fit.is_robust:
             self.lines += r_tests(self.fit, self.series(self.spec.cluster) if self.spec.cluster else None)
-        return "\n".join([*self.history(), *self.lines])
+        return "\n".join([*self.history(), *self.libraries(), *self.lines])
+
+    def libraries(self) -> list[str]:
+        functions = (function_of(node) for expr in self.expressions for node in expr.walk())
+        packages = {function.r_package for function in functions if function and function.r_package}
+        return [f"library({package})" for package in sorted(packages)]
+
+    def offsets(self) -> tuple[Variable, ...]:
+        """Spelled for R, whose offsets must be numbers and not TRUE or FALSE."""
+        spelled = []
+        for offset in self.fit.formula.offsets:
+            text, is_logical = self.bare(offset.expr), self.fit.sample.levels(offset) is not None
+            spelled.append(replace(offset, text=f"as.numeric({text})" if is_logical else text))
+        return tuple(spelled)
 
     def cells(self, factor: Factor) -> list[Expr]:
         """The levels of the column before merging, as R holds them."""
@@ -134,7 +148,7 @@ class _RScript(RFrame):
         response = replace(self.fit.response, text=self.in_formula(self.fit.response.expr))
         if len(blocks) < len(self.fit.design.terms):
             self.note_aliased()
-        formula = Formula(response, terms, self.fit.formula.intercept).text
+        formula = Formula(response, terms, self.fit.formula.intercept, offsets=self.offsets()).text
         return [formula, bracketed("contrasts = list(", contrasts, ")")] if contrasts else [formula]
 
     def from_columns(self) -> list[str]:
@@ -148,7 +162,8 @@ class _RScript(RFrame):
         self.note_aliased()
         name, columns = self.new_name("X"), (f"{string(name)} = {values}" for name, values in self.matrix_columns())
         self.lines.append(bracketed(f"d${name} <- with(d, 1 * cbind(", columns, "))"))
-        return [f"{self.in_formula(self.fit.response.expr)} ~ {'' if self.fit.formula.intercept else '0 + '}{name}"]
+        response = replace(self.fit.response, text=self.in_formula(self.fit.response.expr))
+        return [Formula(response, ((plain(name),),), self.fit.formula.intercept, offsets=self.offsets()).text]
 
     def indicator(self, factor: Factor, level: str) -> str:
         return f"({self.stored[factor]} == {self.levels[factor][level]})"
@@ -157,4 +172,4 @@ class _RScript(RFrame):
         return f"{self.matrices[factor]}[{self.stored[factor]}, {column + 1}]"
 
     def measured(self, variable: Variable, column: int) -> str:
-        return self.bare(variable.expr, PRODUCT) + (f"[, {column + 1}]" if variable.expr.op == "poly" else "")
+        return self.bare(variable.expr, PRODUCT) + (f"[, {column + 1}]" if variable.is_basis else "")

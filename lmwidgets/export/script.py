@@ -16,7 +16,9 @@ from lmwidgets.export.layout import has_coded_part
 from lmwidgets.export.literals import comment, string
 from lmwidgets.fit.design import Factor, Part
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.expression import LEARNED, Expr
+from lmwidgets.memo import memoized_property
+from lmwidgets.spec.expression import Expr
+from lmwidgets.spec.functions import learns
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.selection.history import search_history
 from lmwidgets.wording import listing
@@ -34,7 +36,7 @@ class Script(ABC):
         self.fit, self.spec, self.table = fit, fit.spec, fit.table
         self.frame = "data"
         self.lines: list[str] = []
-        self.variables = (fit.response, *fit.formula.variables)
+        self.variables = (fit.response, *fit.formula.variables, *fit.formula.offsets)
         self.expressions = [variable.expr for variable in self.variables] + [*filter(None, [fit.spec.subset])]
         self.options = [name for name in (fit.spec.weights, fit.spec.cluster) if name]
         self.gaps = [name for name, _ in fit.inclusion.gaps]
@@ -71,8 +73,17 @@ class Script(ABC):
     def header(self, name: str) -> object:
         return self.table.headers[self.table.position_of[name]]
 
-    def operations_on(self, name: str) -> Iterator[Expr]:
-        return (node for expr in self.expressions for node in expr.walk() if node.args and name in node.columns())
+    def operations_on(self, name: str) -> list[Expr]:
+        return self._operations.get(name, [])
+
+    @memoized_property
+    def _operations(self) -> dict[str, list[Expr]]:
+        """For each column, the operations that have it anywhere among their operands."""
+        operations: dict[str, list[Expr]] = {}
+        for node in (node for expr in self.expressions for node in expr.walk() if node.args):
+            for name in node.columns():
+                operations.setdefault(name, []).append(node)
+        return operations
 
     def largest(self, column: Numbers) -> float:
         return max(-float(np.fmin.reduce(column.stored)), float(np.fmax.reduce(column.stored)))
@@ -109,11 +120,10 @@ class Script(ABC):
 
     def must_drop_gaps(self) -> bool:
         """Whether incomplete rows must go before the fit, which would drop them too late or not at all."""
-        learns = any(
-            node.op in (*LEARNED, "is.na", "in", "or", "and") for v in self.variables for node in v.expr.walk()
-        )
+        expressions = [variable.expr for variable in self.variables]
+        hides_gaps = any(node.op in ("is.na", "in", "or", "and") for expr in expressions for node in expr.walk())
         outside = set(self.gaps) - set(self.fit.formula.columns)
-        return bool(self.gaps and (learns or outside or self.spec.cluster))
+        return bool(self.gaps and (any(map(learns, expressions)) or hides_gaps or outside or self.spec.cluster))
 
     def factor_column(self, factor: Factor) -> str:
         """Where to keep a rearranged factor: in its own column, unless something else reads that."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,13 +87,15 @@ def _model(fit: Fit) -> Any:
     rows, kept = fit.sample.rows(), fit.decomposition.kept
     matrix = fit.sample.gather(lambda chunk: fit.design.matrix(chunk)[kept], fit.chunk)
     exog = pd.DataFrame(matrix.T, row_index(fit), [fit.design.names[column] for column in kept], copy=False)
-    endog = pd.Series(fit.observed(rows), exog.index, name=fit.response.label, copy=True)
+    # Least squares in statsmodels has no offset, so it gets a model of the response less the offset.
+    formula = replace(fit.formula, response=fit.formula.response_less_offset, offsets=())
+    endog = pd.Series(rows.values(formula.response), exog.index, name=formula.response.label, copy=True)
     model: Any
     if fit.spec.weights:
         model = WLS(endog, exog, weights=rows.weights, hasconst=fit.formula.intercept)
     else:
         model = OLS(endog, exog, hasconst=fit.formula.intercept)
-    model.source, model.rank, model.formula = fit, fit.rank, fit.formula.text
+    model.source, model.rank, model.formula = fit, fit.rank, formula.text
     model.normalized_cov_params = fit.decomposition.inverse @ fit.decomposition.inverse.T
     names = dict.fromkeys([*fit.formula.columns, *filter(None, (fit.spec.weights, fit.spec.cluster))])
     model.data.frame = fit.table.frame(list(names), rows.index)

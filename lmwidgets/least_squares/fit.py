@@ -25,9 +25,7 @@ from lmwidgets.least_squares.anova import analysis_of_variance
 from lmwidgets.least_squares.squares import adjusted_r2, log_likelihood
 from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.memo import memoized_property
-from lmwidgets.spec.functions import function_of
-from lmwidgets.spec.terms import Term, Variable, variable_of
-from lmwidgets.spec.tree import Expr
+from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.noted import untested
 from lmwidgets.wording import number
 
@@ -62,16 +60,15 @@ class LeastSquares(Fit):
         column = self.table[expr.value] if expr.op == "column" else None
         if isinstance(column, Labels) and column.problem:
             raise ModelError(column.problem)
-        is_basis = (function := function_of(expr)) and function.is_basis
-        if expr.op == "factor" or is_basis or (isinstance(column, Labels) and not column.is_boolean):
+        if expr.op == "factor" or self.response.is_basis or (isinstance(column, Labels) and not column.is_boolean):
             raise ModelError(f"The response must be one column of numbers, but '{self.response.label}' is not.")
         self.sample.levels(self.response)
 
     @memoized_property
     def regressand(self) -> Variable:
         """What the terms are fitted to: the response, less any offset."""
-        if offset := self.formula.offset:
-            return variable_of(Expr("-", (self.response.expr, offset.expr)))
+        if self.formula.offsets:
+            return self.formula.response_less_offset
         # A logical response counts as numbers, so the cache must not take it for the factor of the same name.
         is_logical = self.sample.levels(self.response) is not None
         return replace(self.response, key=f"+{self.response.key}") if is_logical else self.response

@@ -17,11 +17,10 @@ from lmwidgets.spec.tree import COMPARISONS, LITERALS, LOGICAL, Expr, column, co
 from lmwidgets.wording import clip
 
 __all__ = [
-    "COMPARISONS", "LEARNED", "LOGICAL", "Expr", "Printer", "as_text", "column", "constant", "is_operation",
+    "COMPARISONS", "LOGICAL", "Expr", "Printer", "as_text", "column", "constant", "is_operation",
     "parse_expression",
 ]  # fmt: skip
 
-LEARNED = ("scale", "center", "poly")
 _MODULES = ("np.", "numpy.", "math.", "scipy.special.", "special.")
 _SPLINES = ("cr", "cc", "s", "te")
 # A literal is at most a number with a sign or two before it.

@@ -64,6 +64,10 @@ class Formula:
         return variable_of(reduce(lambda left, right: Expr("+", (left, right)), (v.expr for v in self.offsets)))
 
     @memoized_property
+    def response_less_offset(self) -> Variable:
+        return variable_of(Expr("-", (self.response.expr, self.offset.expr))) if self.offset else self.response
+
+    @memoized_property
     def text(self) -> str:
         return f"{self.response.text} ~ {self.right_side}"
 

@@ -79,6 +79,14 @@ EMPTY_CELL = "not (g == 'a' and h == 'low')"
 SPECS = [
     *[(f"y ~ {right}", {"contrasts": {"four": coding}, "reference": {"four": "q"}})
       for coding in CODINGS_OF_TEXT for right in ("x * four", "0 + four + x", "four + four:x", "x:four + four:h")],
+    ("y ~ ns(x, df=3) * g + gappy", {"subset": "z > -1", "weights": "w"}),
+    ("y ~ bs(year, df=5) + ns(moment, df=2) + ns(small, df=2)", {"cov": "HC3"}),
+    ("y ~ ns(x, df=2) + x + g * h", {"subset": EMPTY_CELL}),
+    ("log(y) ~ g + offset(log(x))", {}),
+    ("y ~ x + offset(gappy) + offset(2 * z - small)", {"weights": "w", "cluster": "many"}),
+    ("y ~ 0 + g + offset(flag) + offset(x > 3) + offset(scale(counts))", {}),
+    ("flag ~ g * h + offset(z / 10)", {"subset": EMPTY_CELL}),
+    ("y ~ offset(maybe)", {}),
     ("y ~ many", {"contrasts": {"many": "poly"}}),
     ("y ~ g * x", {"contrasts": {"g": MATRIX}}),
     ("y ~ g", {"contrasts": {"g": pd.DataFrame(MATRIX, columns=["a vs b", 'the "rest"'])}}),

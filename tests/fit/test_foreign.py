@@ -35,6 +35,9 @@ def assert_same(result):
         "island",
         "C(island, Poly) * flipper",
         "center(flipper)",
+        "bs(flipper, df=5)",
+        "bs(flipper, knots=[190, 210], degree=2, include_intercept=False) * C(year)",
+        "bs(flipper, df=4, lower_bound=150, upper_bound=250)",
         "dose",
         "C(dose, Helmert)",
         "C(dose, Diff)",
@@ -102,3 +105,18 @@ def test_an_exact_fit_is_taken_in(penguins):
 def test_tests_by_the_normal_distribution_do_not_change_in_silence(penguins):
     with pytest.warns(UserWarning, match="use_t=True"):
         fit_of(smf.ols("mass ~ flipper", penguins).fit(cov_type="HC3"))
+
+
+def test_knots_from_rows_that_were_then_dropped_are_refused(penguins):
+    frame = penguins.dropna(subset="flipper")
+    frame = frame.assign(mass=frame["mass"].where(frame["flipper"] > 185))
+    with pytest.raises(lmw.ModelError, match="places its knots"):
+        fit_of(smf.ols("mass ~ bs(flipper, df=6)", frame).fit())
+
+
+def test_an_offset_goes_to_statsmodels_and_back(penguins):
+    model = lmw.lm("mass ~ sex + offset(20 * flipper)", penguins)
+    result = model.to_statsmodels()
+    assert result.model.formula == "I(mass - 20 * flipper) ~ sex"
+    assert result.rsquared == pytest.approx(model.fit_stats()["r2"])
+    assert fit_of(result.model.fit()).formula == fit_of(model).formula

@@ -56,6 +56,8 @@ class Function(ABC):
     is_basis = False  # it gives numbered columns, so it cannot stand inside another expression or be a response
     is_linear = False  # it only shifts and stretches its operand
     is_always_defined = False
+    r_package: str | None = None  # if R does not load it at the start
+    unlike_statsmodels: str | None = None  # a sentence, if the function of this name there gives other values
     advice = "Leave such rows out with a subset."  # for rows where it is undefined
 
     def read(self, call: Call) -> Expr:
@@ -81,6 +83,10 @@ class Function(ABC):
     @abstractmethod
     def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Any) -> Any:
         """A value for each row; for a basis, a row of values for each of its columns."""
+
+    def origin(self, expr: Expr, learned: Any) -> float | None:
+        """The operand at which all of its columns are zero, if it says so without a search."""
+        return None
 
     def invert(self, values: Floats, learned: Any) -> Floats | None:
         """The operand that gives `values`, or None if the function has no inverse."""

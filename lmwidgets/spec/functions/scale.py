@@ -42,6 +42,9 @@ class Center(Function):
     def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Standardisation) -> Floats:
         return learned.apply(arguments[0])
 
+    def origin(self, expr: Expr, learned: Standardisation) -> float:
+        return learned.mean
+
     def invert(self, values: Floats, learned: Standardisation) -> Floats:
         return learned.mean + learned.sd * values
 
@@ -69,6 +72,9 @@ class Scale(Center):
     aliases = ("standardize",)
     parameters = ("center", "scale")
     is_always_defined = False
+    unlike_statsmodels = (
+        "standardize(), and patsy's scale(), divide by the standard deviation with n, where R and lmwidgets use n − 1."
+    )
 
     def read(self, call: Call) -> Expr:
         if not call.flag("center", default=True):

@@ -17,6 +17,7 @@ from lmwidgets.spec.tree import Expr, column
 from lmwidgets.wording import listing, short
 
 _CUBIC = 3
+_PATSY_PARAMETERS = ("include_intercept", "lower_bound", "upper_bound")
 
 
 class SplineOptions(NamedTuple):
@@ -57,6 +58,7 @@ class _Spline(Function):
     """Neither has R's `intercept=TRUE`: the first B-spline is left out, so every column is 0 at the lower boundary."""
 
     is_basis = True
+    r_package = "splines"
     is_natural: bool
 
     @abstractmethod
@@ -68,14 +70,12 @@ class _Spline(Function):
         """The weight of each B-spline (a row) in each column."""
 
     def read(self, call: Call) -> Expr:
-        if call.flag("intercept", default=False):
-            raise call.error(f"{self.name}() leaves the intercept to the model. Take out intercept=.")
+        if call.flag("intercept", default=False) or call.flag("include_intercept", default=False):
+            raise call.error(f"{self.name}() leaves the intercept to the model. Take out that option.")
         degree = _whole_number(call, "degree", 1, limits.POLYNOMIAL_DEGREE) or _CUBIC
         least = self.least_df(degree)
         df = _whole_number(call, "df", least, limits.SPLINE_DF)
-        knots, boundary = _positions(call, "knots"), _positions(call, "Boundary.knots")
-        if boundary is not None and len(boundary) != 2:
-            raise call.error("Boundary.knots takes two numbers, as in c(0, 10).")
+        knots, boundary = _positions(call, "knots"), _boundary(call)
         if knots is None:
             return Expr(self.name, (call.operand,), SplineOptions(df or least, degree, None, boundary))
         if df not in (None, least + len(knots)):
@@ -129,8 +129,11 @@ class _Spline(Function):
     def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Basis) -> Floats:
         return learned.apply(arguments[0])
 
+    def origin(self, expr: Expr, learned: Basis) -> float:
+        return learned.low
+
     def part(self, expr: Expr, operand: str, at: int) -> str:
-        return f"part {at + 1} of {expr.value.df} of the spline in {operand}"
+        return f"weight of basis curve {at + 1} of {expr.value.df} in the spline of {operand}"
 
     def at_zero(self, expr: Expr, operand: str, label: str) -> str:
         boundary = expr.value.boundary
@@ -145,20 +148,17 @@ class _Spline(Function):
             given.append(f"Boundary.knots=c({_listed(options.boundary)})")
         return f"{self.name}({arguments[0].text}, {', '.join(given)})"
 
-    def in_r(self, expr: Expr, arguments: Sequence[Code]) -> str:
-        return f"splines::{self.in_formula(expr, arguments)}"
-
     def python_b_splines(self, options: SplineOptions, operand: Code) -> list[str]:
-        """Lines that define `x`, `low`, `high` and `b_splines`."""
+        """Lines that define `along`, `low`, `high` and `b_splines`."""
         if options.knots is None:
-            inside = "x[(x >= low) & (x <= high)]" if options.boundary else "x"
+            inside = "along[(along >= low) & (along <= high)]" if options.boundary else "along"
             knots = f"np.quantile({inside}, np.linspace(0, 1, {len(self._probabilities(options)) + 2})[1:-1])"
         else:
             knots = f"[{_listed(options.knots)}]"
         order = options.degree + 1
         return [
-            f"x = np.asarray({operand.text}, dtype=float)  # for the basis of R's {self.name}()",
-            f"low, high = {_listed(options.boundary) if options.boundary else 'x.min(), x.max()'}",
+            f"along = np.asarray({operand.text}, dtype=float)  # for the basis of R's {self.name}()",
+            f"low, high = {_listed(options.boundary) if options.boundary else 'along.min(), along.max()'}",
             f"knots = np.r_[[low] * {order}, {knots}, [high] * {order}]",
             f"b_splines = interpolate.BSpline(knots, np.eye(len(knots) - {order})[:, 1:], {options.degree})",
         ]
@@ -166,7 +166,7 @@ class _Spline(Function):
 
 class BasisSpline(_Spline):
     name = "bs"
-    parameters = ("df", "knots", "degree", "intercept", "Boundary.knots")
+    parameters = ("df", "knots", "degree", "intercept", "Boundary.knots", *_PATSY_PARAMETERS)
     is_natural = False
 
     def least_df(self, degree: int) -> int:
@@ -179,7 +179,7 @@ class BasisSpline(_Spline):
         return f"bs() gives B-splines, cubic unless a degree is given{_DEFAULT_KNOTS}"
 
     def python_columns(self, expr: Expr, operand: Code) -> PythonColumns:
-        return PythonColumns(self.python_b_splines(expr.value, operand), "b_splines(x)")
+        return PythonColumns(self.python_b_splines(expr.value, operand), "b_splines(along)")
 
 
 class NaturalSpline(_Spline):
@@ -203,9 +203,9 @@ class NaturalSpline(_Spline):
         lines = self.python_b_splines(expr.value, operand)
         lines.append('natural = np.linalg.qr(b_splines([low, high], nu=2).T, mode="complete")[0][:, 2:]')
         if not expr.value.boundary:
-            return PythonColumns(lines, "b_splines(x) @ natural")
-        lines.append("edge = x.clip(low, high)  # beyond the boundary it goes on straight")
-        return PythonColumns(lines, "(b_splines(edge) + (x - edge)[:, None] * b_splines(edge, nu=1)) @ natural")
+            return PythonColumns(lines, "b_splines(along) @ natural")
+        lines.append("edge = along.clip(low, high)  # beyond the boundary it goes on straight")
+        return PythonColumns(lines, "(b_splines(edge) + (along - edge)[:, None] * b_splines(edge, nu=1)) @ natural")
 
 
 _DEFAULT_KNOTS = "; knots that are not given lie at the extremes and at equally spaced quantiles of the rows analysed."
@@ -229,6 +229,13 @@ def _positions(call: Call, name: str) -> tuple[float, ...] | None:
     if len(set(given)) < len(given):
         raise call.error(f"The values in {name} must all differ.")
     return tuple(sorted(map(float, given)))
+
+
+def _boundary(call: Call) -> tuple[float, ...] | None:
+    ends = [end for name in ("Boundary.knots", "lower_bound", "upper_bound") for end in _positions(call, name) or ()]
+    if ends and not (len(ends) == 2 and ends[0] < ends[1]):
+        raise call.error("The boundary is a lower and an upper number, as in Boundary.knots=c(0, 10).")
+    return tuple(ends) or None
 
 
 def _listed(numbers: Sequence[float]) -> str:
