@@ -12,7 +12,7 @@ from lmwidgets.export.report import Report
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API reference
 
-After `import lmwidgets as lmw`. Bad input raises `lmw.ModelError`, a `ValueError`. A table shows its notes beneath it, and
+After `import lmwidgets as lmw`. Bad input raises `lmw.ModelError`, a `ValueError`. A table shows its notes, and
 keeps them in `attrs["notes"]`. [Conventions](conventions.md) defines the numbers. `help()` on any call adds an example.
 
 <!-- Made from the docstrings by `python -m docs.make_api`. -->"""
