@@ -19,6 +19,7 @@ from lmwidgets.fit.sample import Rows, Spread
 from lmwidgets.fit.two_values import TwoValues, two_values
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr
+from lmwidgets.spec.functions import function_of
 from lmwidgets.spec.terms import Variable, columns_in, plain
 from lmwidgets.work import checkpoint
 
@@ -120,8 +121,10 @@ class Predictors:
     def is_straight(self, name: str) -> bool:
         """Whether the fit is a straight line in this column."""
         variables = self.variables(name)
-        inner = variables[0].expr.args[0] if variables[0].expr.op in ("scale", "center") else variables[0].expr
-        return len(variables) == 1 and inner.op == "column"
+        expr = variables[0].expr
+        while _only_rescales(expr):
+            expr = expr.args[0]
+        return len(variables) == 1 and expr.op == "column"
 
     def levels_in(self, settings: Mapping[str, Any]) -> dict[str, Ints]:
         """The levels that `settings` give to the groups that nesting concerns."""
@@ -250,6 +253,11 @@ def _over_cells(
     return total
 
 
+def _only_rescales(expr: Expr) -> bool:
+    function = function_of(expr)
+    return function is not None and function.is_linear
+
+
 def _is_linear(expr: Expr) -> bool:
     """Whether an expression is a weighted sum of columns, as a score that adds up many items is."""
     waiting = [expr]
@@ -257,7 +265,7 @@ def _is_linear(expr: Expr) -> bool:
         expr = waiting.pop()
         varying = [arg for arg in expr.args if arg.op != "number"]
         is_scaled = (expr.op == "*" and len(varying) < 2) or (expr.op == "/" and expr.args[1].op == "number")
-        if not is_scaled and expr.op not in ("column", "number", "+", "-", "neg", "scale", "center"):
+        if not (is_scaled or _only_rescales(expr) or expr.op in ("column", "number", "+", "-", "neg")):
             return False
         waiting += varying
     return True

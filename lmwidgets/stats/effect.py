@@ -14,6 +14,7 @@ from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import memoized_property
+from lmwidgets.stats.scales import Scale, has_link
 from lmwidgets.stats.values import describe_value as describe_value
 from lmwidgets.stats.values import describe_values
 from lmwidgets.wording import listing
@@ -82,6 +83,17 @@ def describe_held(fit: Fit, name: str, value: float) -> str:
     return f"{name} = {describe_value(fit, name, value)}{' (its mean)' if is_mean else ''}"
 
 
+def describe_offset(fit: Fit) -> str:
+    """'with the offset log(area) at 0 (a rate per unit of area)', or nothing if there is no offset."""
+    if not (offset := fit.formula.offset):
+        return ""
+    phrase = f"with the offset {offset.label} at 0"
+    if offset.expr.op != "log" or offset.expr.args[0].op != "column":
+        return phrase
+    exposure = offset.columns[0]
+    return f"{phrase} (a rate per unit of {exposure})" if fit.link.name == "log" else f"{phrase} ({exposure} = 1)"
+
+
 def describe_averaged(predictors: Predictors, averaged: Sequence[str]) -> str:
     """'sex and site within region'."""
     outers = predictors.outers
@@ -99,7 +111,10 @@ def averaged_groups(predictors: Predictors, shown: Collection[str | None]) -> li
 
 
 class Effect:
-    """`x` and the groupings vary. Other covariates are at their means, or at `at`; other groups are averaged."""
+    """`x` and the groupings vary. Other covariates are at their means, or at `at`; other groups are averaged.
+
+    Any offset is at 0.
+    """
 
     def __init__(self, fit: Fit, x: str | None, *groupings: Grouping, at: Mapping[str, float] | None = None) -> None:
         self.fit, self.x, self.groupings = fit, x, groupings
@@ -111,7 +126,8 @@ class Effect:
 
     @property
     def can_adjust(self) -> bool:
-        return bool(self.held or self.averaged or any(not grouping.factor for grouping in self.groupings))
+        is_snapped = any(not grouping.factor for grouping in self.groupings)
+        return bool(self.held or self.averaged or self.fit.formula.offsets or is_snapped)
 
     def held_in_words(self) -> str:
         phrases = []
@@ -119,6 +135,8 @@ class Effect:
             phrases.append(f"at {listing(describe_held(self.fit, name, value) for name, value in self.held.items())}")
         if self.averaged:
             phrases.append(f"averaged over {describe_averaged(self.predictors, self.averaged)}")
+        if offset := describe_offset(self.fit):
+            phrases.append(offset)
         return ", ".join(phrases)
 
     def design_rows(self, x: Any, *groups: Any) -> Floats:
@@ -149,10 +167,26 @@ class Effect:
         return Linear(self.fit.design, self.fit.coefficients, weights)
 
     def adjusted(self, rows: Rows) -> Floats:
-        """The response with the held predictors' share removed, so that each row keeps its residual from its line."""
-        if not self.can_adjust:
+        """The response without the share of the held predictors and the offset, on the model's scale.
+
+        Each row keeps its residual from its line; after a link, its working residual.
+        """
+        if not self.can_adjust and not has_link(self.fit):
             return self.fit.observed(rows)
         return rows.once(self, lambda: self.fit.residuals(rows) + self._heights(rows))
+
+    def adjusted_on(self, scale: Scale, rows: Rows) -> Floats:
+        """`adjusted`, on any scale. Where a link is undone, a count becomes a rate, while 0 and 1 stay as they are."""
+        if not (has_link(self.fit) and scale.is_back_transformed):
+            return scale.of_row(self.adjusted(rows))
+        if not self.can_adjust:
+            return scale.observed(rows)
+        fit, heights = self.fit, self._heights(rows)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            moved = scale.of_row(fit.link.forward(fit.observed(rows)) + heights - fit.linear_predictor(rows))
+        # A value that the link cannot take, such as a negative one under the log, keeps its plain residual.
+        unmoved = scale.of_response(fit.link.inverse(heights) + fit.residuals(rows, "response"))
+        return np.where(np.isnan(moved), unmoved, moved)
 
     def _heights(self, rows: Rows) -> Floats:
         """The height of each row's own line at its own `x`."""

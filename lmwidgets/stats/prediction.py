@@ -19,46 +19,121 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
+from lmwidgets.stats.effect import describe_offset
 from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.inference import Estimates, check_level
-from lmwidgets.stats.influence import leverage_summary
 from lmwidgets.stats.noted import noted
+from lmwidgets.stats.scales import BackTransform, Scale, Summaries, new_row_variance, response_scale
 from lmwidgets.stats.values import read_number as read_number
 from lmwidgets.stats.values import rounded as rounded
 from lmwidgets.wording import count, listing
 
 _NEGLIGIBLE = 1e-12  # of the residual variance
+_LEVERAGE_SLACK = 1e-6  # so that rounding, even to single precision, does not put a row of the data beyond itself
+_HIDDEN = "each value is in range, but this combination is further out than any row of the data."
 
 
-def predict(fit: Fit, frame: Any, interval: str | None, level: float) -> pd.DataFrame:
+def predict(
+    fit: Fit,
+    frame: Any,
+    interval: str | None,
+    level: float,
+    back_transform: BackTransform = None,
+    unseen: str = "error",
+) -> pd.DataFrame:
     is_new_row = one_of("interval", interval or "confidence", ("confidence", "prediction")) == "prediction"
-    check_level(level)
-    if frame is None:
-        index, chunks = row_index(fit), list(fit.sample.chunks())
-    else:
-        if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
-            frame = pd.DataFrame([frame])
-        new = Table(frame, like=fit.table)
-        _check_columns(fit, new, is_new_row)
-        parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
-        index, chunks = new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
+    allows_unseen = one_of("choice for unseen", unseen, ("error", "nan")) == "nan"
+    scale, level = response_scale(fit, back_transform), check_level(level)
+    index, chunks = _rows_to_predict(fit, frame, is_new_row)
     variances, pieces = SquaredNorms(fit.design, fit.covariance_factor, len(index)), []
+    reach = None if frame is None else _Reach(fit, len(index))
     while chunks:  # each is let go once it is done, with all that it remembers
         rows = chunks.pop(0)
-        known = _can_predict(fit, rows)
-        with np.errstate(over="ignore"):
+        known = _can_predict(fit, rows, allows_unseen)
+        with np.errstate(over="ignore", invalid="ignore"):
             variance = np.where(known, variances(rows), np.nan)
+            is_beyond = reach.is_beyond(rows, known, variance) if reach else np.zeros(rows.count)
             variance[_lacks_error(fit, rows, variance)] = np.nan
             error = np.sqrt(variance + (_noise(fit, rows) if is_new_row else 0))
-        df = _df(fit, rows, ~np.isnan(error)) if interval and fit.has_own_df else np.full(rows.count, np.nan)
-        pieces.append([np.where(known, fit.fitted(rows), np.nan), error, df])
-    estimate, error, df = np.concatenate(pieces, axis=1)
+        df = _df(fit, rows, ~np.isnan(error)) if interval and _df_varies(fit) else np.full(rows.count, np.nan)
+        pieces.append([np.where(known, fit.linear_predictor(rows), np.nan), error, df, is_beyond])
+    estimate, error, df, is_beyond = np.concatenate(pieces, axis=1)
+    linear = Estimates(estimate, error, df if _df_varies(fit) else fit.covariance.df, fit.has_own_df)
+    low, high = linear.interval(level) if interval else (estimate, estimate)
+    shown = scale.summaries(estimate, error, low, high, for_new_row=is_new_row)
+    columns = {"estimate": shown.estimate, "std_error": shown.std_error}
+    if interval and fit.has_own_df:
+        columns["df"] = np.where(np.isnan(error), np.nan, linear.df)
     if interval:
-        predictions = Estimates(estimate, error, df if fit.has_own_df else fit.covariance.df, fit.has_own_df)
-        table = predictions.table(index, level, tests=False)
-    else:
-        table = pd.DataFrame({"estimate": estimate, "std_error": error}, index=index)
-    return noted(table, _gap_notes(fit, estimate, error))
+        columns |= {"conf_low": shown.conf_low, "conf_high": shown.conf_high}
+    table = pd.DataFrame(columns, index=index)
+    table["extrapolation"] = pd.arrays.BooleanArray(is_beyond.astype(bool), mask=np.isnan(estimate))
+    notes = [*scale.notes(estimate, low, high), *_gap_notes(fit, estimate, error, allows_unseen)]
+    return noted(table, [*notes, *reach.notes()] if reach else notes)
+
+
+def _rows_to_predict(fit: Fit, frame: Any, is_new_row: bool) -> tuple[pd.Index, list[Rows]]:
+    if frame is None:
+        return row_index(fit), list(fit.sample.chunks())
+    if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
+        frame = pd.DataFrame([frame])
+    new = Table(frame, like=fit.table)
+    _check_columns(fit, new, is_new_row)
+    parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
+    return new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
+
+
+class _Reach:
+    """Finds and counts the new rows that lie beyond the data: in one number, or only in their combination."""
+
+    def __init__(self, fit: Fit, rows_to_come: int) -> None:
+        self.fit, self.outside, self.rows_outside, self.rows_hidden = fit, dict[str, None](), 0, 0
+        is_classical = not (fit.is_robust or fit.is_exact)
+        self._leverages = None if is_classical else SquaredNorms(fit.design, fit.r_inverse, rows_to_come)
+
+    def is_beyond(self, rows: Rows, known: Bools, variance: Floats) -> Bools:
+        fit, is_outside = self.fit, np.zeros(rows.count, dtype=bool)
+        for name in Predictors.of(fit).numbers:
+            if (own := known & _is_outside(fit, name, rows.numbers(name))).any():
+                self.outside[name] = None
+                is_outside |= own
+        # The classical variance is the leverage in other units, which saves working that out.
+        leverage = self._leverages(rows) if self._leverages else variance / fit.covariance.scale**2
+        is_hidden = known & ~is_outside
+        if is_hidden.any():
+            is_hidden &= _is_far_out(fit, leverage)
+        self.rows_outside += int(is_outside.sum())
+        self.rows_hidden += int(is_hidden.sum())
+        return is_outside | is_hidden
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.rows_outside:
+            names = listing(self.outside, last="or")
+            notes.append(f"Extrapolation in {count(self.rows_outside, 'row')}: {names} is outside the data's range.")
+        if self.rows_hidden:
+            notes.append(f"Extrapolation in {count(self.rows_hidden, 'row')}: {_HIDDEN}")
+        return notes
+
+
+def _is_outside(fit: Fit, name: str, values: Any) -> Any:
+    """A value typed as 0.1 is not outside a single-precision column that starts at 0.1."""
+    spread, precision = fit.sample.spread(name), getattr(fit.table[name], "precision", 0.0)
+    return (values < spread.low - precision * abs(spread.low)) | (values > spread.high + precision * abs(spread.high))
+
+
+def _is_far_out(fit: Fit, leverage: Any) -> Any:
+    """Whether a row of weight 1 would have more leverage than any of the data's: hidden extrapolation."""
+
+    def largest() -> float:
+        leverages = SquaredNorms(fit.design, fit.r_inverse, fit.n)
+        return max(float(leverages(rows).max()) for rows in fit.sample.chunks())
+
+    return leverage > fit.once(_is_far_out, largest) * (1 + _LEVERAGE_SLACK + fit.leverage_tolerance)
+
+
+def _df_varies(fit: Fit) -> bool:
+    return not isinstance(fit.covariance.df, int | float)
 
 
 def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
@@ -80,10 +155,10 @@ def _df(fit: Fit, rows: Rows, is_wanted: Bools) -> Floats:
     return df
 
 
-def _gap_notes(fit: Fit, estimate: Floats, error: Floats) -> list[str]:
+def _gap_notes(fit: Fit, estimate: Floats, error: Floats, allows_unseen: bool) -> list[str]:
     notes, is_unknown = [], np.isnan(estimate)
     if is_unknown.any():
-        reason = "a value is missing"
+        reason = "a value is missing, or a level is new" if allows_unseen else "a value is missing"
         if fit.rank < fit.design.width:
             reason += ", or an empty cell or an aliased column leaves the mean unknown"
         notes.append(f"There is no prediction for {count(int(is_unknown.sum()), 'row')}: {reason}.")
@@ -93,9 +168,13 @@ def _gap_notes(fit: Fit, estimate: Floats, error: Floats) -> list[str]:
 
 
 def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:
-    for name in columns_in(fit.formula.terms):
+    if is_new_row:
+        fit.new_row_variance(1.0)  # a kind of model that has no such interval says so first
+    in_terms = columns_in(fit.formula.terms)
+    for name in columns_in([*fit.formula.terms, fit.formula.offsets]):
         if name not in table.position_of:
-            raise ModelError(f"The new data need the column '{name}'.")
+            purpose = "" if name in in_terms else ", for the model's offset"
+            raise ModelError(f"The new data need the column '{name}'{purpose}.")
         old, new = fit.table[name], table[name]
         is_empty = new.missing is not None and new.missing.all()
         if isinstance(old, Numbers) and isinstance(new, Numbers) and old.unit != new.unit and not is_empty:
@@ -104,22 +183,23 @@ def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:
         raise ModelError(f"A prediction interval depends on the new row's weight. Add the column '{fit.spec.weights}'.")
 
 
-def _can_predict(fit: Fit, rows: Rows) -> Bools:
+def _can_predict(fit: Fit, rows: Rows, allows_unseen: bool) -> Bools:
     """A row with a gap, or with a mean that aliasing leaves open, has no prediction. A bad value is an error."""
     known = np.ones(rows.count, dtype=bool)
-    for variable in fit.formula.variables:
+    for variable in (*fit.formula.variables, *fit.formula.offsets):
         factor = fit.design.factors.get(variable)
         bad = factor.of(rows) < 0 if factor else ~np.isfinite(np.atleast_2d(rows.values(variable))).all(axis=0)
         known &= ~bad
         for name in variable.columns:
             if (missing := rows.source[name].missing) is not None:
                 bad &= ~missing[rows.index]
-        if not bad.any():
+        if not bad.any() or (factor and allows_unseen):
             continue
         if factor and variable.column is not None:
             labels = rows.source[variable.column].labels
             unseen = labels.levels[labels.codes[rows.index][bad.argmax()]]
-            raise unknown("level", unseen, factor.source.labels, f" of '{factor.name}' in the model's data")
+            error = unknown("level", unseen, factor.source.labels, f" of '{factor.name}' in the model's data")
+            raise ModelError(f"{error} To get NaN for such rows, pass unseen='nan'.")
         problem = "has a value that the model has not seen" if factor else "is undefined or infinite"
         raise ModelError(
             f"{variable.label} {problem} in the new data, first at position {rows.positions[bad.argmax()]}."
@@ -141,13 +221,32 @@ def _noise(fit: Fit, rows: Rows) -> Any:
 
 @dataclass(frozen=True)
 class Profile:
-    """The prediction at one setting. A weighted model's interval for a new row is for one of average weight."""
+    """The prediction at one setting, with any offset at 0.
+
+    `mean` and `new_row` are on the model's scale; `shown` and `new_row_interval` are on `scale`. A weighted model's
+    interval for a new row is for one of average weight.
+    """
 
     settings: dict[str, Any]  # a value for each number, a level's position for each factor
     mean: Estimates
-    new_row: Estimates
+    new_row: Estimates  # with no error unless `has_new_row`
     outside: list[str]
     leverage: float
+    scale: Scale
+    has_new_row: bool
+
+    def shown(self, level: float) -> Summaries:
+        return self.scale.summaries(self.mean.estimate, self.mean.std_error, *self.mean.interval(level))
+
+    def new_row_interval(self, level: float) -> tuple[Floats, Floats] | None:
+        return self.scale.interval(*self.new_row.interval(level), for_new_row=True) if self.has_new_row else None
+
+    def notes(self, level: float) -> list[str]:
+        """What the values shown are, where that is not plain."""
+        notes = self.scale.notes(self.mean.estimate, *self.mean.interval(level), *self.new_row.interval(level))
+        if offset := describe_offset(self.scale.fit):
+            notes.append(f"Predictions are made {offset}.")
+        return notes
 
 
 def as_settings(at: Any) -> Mapping[str, Any]:
@@ -168,7 +267,7 @@ def _commonest_level(predictors: Predictors, name: str, settings: Mapping[str, A
     return int(sizes.argmax())
 
 
-def profile(fit: Fit, at: Mapping[str, Any] | None = None) -> Profile:
+def profile(fit: Fit, at: Mapping[str, Any] | None = None, back_transform: BackTransform = None) -> Profile:
     """Covariates start at a round value near their means, and groups at their commonest levels."""
     predictors = Predictors.of(fit)
     chosen: dict[str, Any] = {}
@@ -184,11 +283,17 @@ def profile(fit: Fit, at: Mapping[str, Any] | None = None) -> Profile:
         settings[name] = predictors.setting(name, _commonest_level(predictors, name, settings))
     row = predictors.at(settings)
     mean = Estimates.of(fit, row)
-    noise = fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
-    spreads = {name: predictors.spread(name) for name in predictors.numbers}
-    outside = [name for name, spread in spreads.items() if not spread.low <= settings[name] <= spread.high]
-    new_row = Estimates(mean.estimate, np.sqrt(mean.std_error**2 + noise), mean.df, mean.has_own_df)
-    return Profile(settings, mean, new_row, outside, float(row_norms(row @ fit.r_inverse)[0] ** 2))
+    noise = new_row_variance(fit)
+    error = np.sqrt(mean.std_error**2 + (np.nan if noise is None else noise))
+    return Profile(
+        settings=settings,
+        mean=mean,
+        new_row=Estimates(mean.estimate, error, mean.df, mean.has_own_df),
+        outside=[name for name in predictors.numbers if _is_outside(fit, name, settings[name])],
+        leverage=float(row_norms(row @ fit.r_inverse)[0] ** 2),
+        scale=response_scale(fit, back_transform),
+        has_new_row=noise is not None,
+    )
 
 
 def extrapolation(fit: Fit, profiled: Profile) -> str | None:
@@ -203,6 +308,6 @@ def extrapolation(fit: Fit, profiled: Profile) -> str | None:
     if profiled.outside:
         verb = "are" if len(profiled.outside) > 1 else "is"
         return f"Extrapolation: {listing(profiled.outside)} {verb} outside the data's range."
-    if profiled.leverage > leverage_summary(fit)[0] * (1 + 1e-9):
-        return "Extrapolation: each value is in range, but this combination is further out than any row of the data."
+    if _is_far_out(fit, profiled.leverage):
+        return f"Extrapolation: {_HIDDEN}"
     return None

@@ -152,6 +152,14 @@ def model_label(fit: Fit) -> str:
     return f"{fit.link.name}({fit.outcome})" if has_link(fit) else fit.response.label
 
 
+def new_row_variance(fit: Fit) -> float | None:
+    """Of a row of average weight about its mean, on the model's scale; None for a kind of model that has none."""
+    try:
+        return float(fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1.0))
+    except ModelError:
+        return None
+
+
 def predictor_scale(fit: Fit, name: str) -> Link | None:
     """The one transform through which a numeric column enters, if that is monotone and not a straight line.
 

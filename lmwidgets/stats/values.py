@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lmwidgets.arrays import Floats
 from lmwidgets.data.column import Numbers
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
@@ -30,6 +31,19 @@ def _column(fit: Fit, name: str) -> Numbers:
 def read_number(fit: Fit, name: str, given: Any) -> float:
     """The value that a user means for a numeric column. Dates and durations count in days."""
     return _column(fit, name).read(given)
+
+
+def as_in_the_data(fit: Fit, name: str, values: Floats) -> Any:
+    """Values of a numeric column as dates or durations, if that is what it holds."""
+    column = _column(fit, name)
+    if column.unit == "number":
+        return values
+    # A double that counts the days since 1970 is good to about a microsecond.
+    microseconds = np.round(values * _SECONDS_IN_A_DAY * 1e6).astype(np.int64)
+    if column.unit == "duration":
+        return pd.TimedeltaIndex(microseconds.astype("timedelta64[us]"))
+    moments = pd.DatetimeIndex(microseconds.astype("datetime64[us]"))
+    return moments if column.zone is None else moments.tz_localize("UTC").tz_convert(column.zone)
 
 
 def describe_value(fit: Fit, name: str, value: float) -> str:

@@ -26,6 +26,7 @@ _Z = np.expm1(_STEP * np.arange(_NODES)) / 2
 _SINGLE = 2 * special.ndtr(-_Z)
 _QUINTIC = np.linalg.inv(np.vander(np.arange(6.0)))
 _SAMPLING_BUDGET = 2**25
+_LARGEST_DF = 1e10  # stands for a known variance: it changes a tail by a share of about t⁴ / (4·df)
 _DF_NODES = 24  # of the Chebyshev series in log df
 
 
@@ -88,7 +89,7 @@ class LargestT:
 
     def p_value(self, t: Floats, df: float | Floats) -> Floats:
         """With a `df` for each t, each is judged as if all had its own, as in emmeans."""
-        size, df = np.minimum(np.abs(t), 1e150), np.broadcast_to(df, t.shape)
+        size, df = np.minimum(np.abs(t), 1e150), np.broadcast_to(np.minimum(df, _LARGEST_DF), t.shape)
         known, result = ~np.isnan(size) & (df > 0), np.full(size.shape, np.nan)
         if known.any():
             size, df = size[known], df[known]
@@ -110,7 +111,7 @@ class LargestT:
 
     def critical(self, df: float | Floats, level: float) -> Any:
         """The |t| that all of the statistics stay below with probability `level`."""
-        each = np.atleast_1d(df)
+        each = np.atleast_1d(np.minimum(df, _LARGEST_DF))
         known, result = each > 0, np.full(each.shape, np.nan)
         if known.any():
             result[known] = np.exp(_across_df(lambda one: math.log(self._critical(one, level)), each[known]))

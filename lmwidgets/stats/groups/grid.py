@@ -4,42 +4,56 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import product
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets import limits
-from lmwidgets.arrays import Bools, Floats
+from lmwidgets.arrays import Bools, Floats, Ints
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.averaging import Averaging
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import memoized_property
-from lmwidgets.stats.effect import averaged_groups, describe_averaged, describe_held
+from lmwidgets.stats.effect import averaged_groups, describe_averaged, describe_held, describe_offset
 from lmwidgets.stats.groups.axes import Axis, level_position, make_axes
 from lmwidgets.stats.values import read_number
 from lmwidgets.wording import listing
 
 WEIGHTS = ("equal", "proportional")
 
+Weights = Literal["equal", "proportional"]
+Factors = str | Sequence[str]
 By = str | Sequence[str] | None
 At = Mapping[str, Any] | None
 
 
 def names_in(by: By) -> list[str]:
-    return [] if by is None else list(by) if isinstance(by, list | tuple) else [str(by)]
+    if by is None:
+        return []
+    return list(by) if isinstance(by, list | tuple | pd.Index | np.ndarray) else [str(by)]
 
 
 class Grid:
     """Every combination of the `varied` predictors, the last changing fastest.
 
     `covariate` is held at a value like any number, even if it has only two: its slope is about to be taken.
+    Comparisons are among the cells of the last `compared` predictors, within each combination of the others.
     """
 
     def __init__(
-        self, fit: Fit, varied: Sequence[str], weights: str = "equal", at: At = None, covariate: str | None = None
+        self,
+        fit: Fit,
+        varied: Sequence[str],
+        weights: str = "equal",
+        at: At = None,
+        covariate: str | None = None,
+        compared: int = 1,
     ) -> None:
-        self.fit, self.weights = fit, one_of("weighting", weights, WEIGHTS)
+        self.fit, self.weights, self.compared = fit, one_of("weighting", weights, WEIGHTS), compared
         self.predictors = predictors = Predictors.of(fit)
         self.names = tuple(predictors.name(name) for name in varied)
         if len(set(self.names)) < len(self.names):
@@ -96,6 +110,23 @@ class Grid:
     def labels(self) -> tuple[tuple[str, ...], ...]:
         return tuple(axis.labels for axis in self.axes)
 
+    @property
+    def family_names(self) -> tuple[str, ...]:
+        """`names`, with those that are compared as one: "wool:tension"."""
+        return (*self.names[: -self.compared], ":".join(self.names[-self.compared :]))
+
+    @property
+    def family_labels(self) -> tuple[tuple[str, ...], ...]:
+        cells = tuple(map(":".join, product(*self.labels[-self.compared :])))
+        return (*self.labels[: -self.compared], cells)
+
+    def cell_of(self, rows: Rows) -> Ints:
+        """The combination that each of the model's rows is at, or nearest to."""
+        cells: Ints = np.zeros(rows.count, dtype=np.intp)
+        for axis in self.axes:
+            cells = cells * len(axis.labels) + axis.position_of(rows)
+        return cells
+
     @memoized_property
     def settings(self) -> dict[str, Any]:
         """The value or level of every predictor that is not averaged."""
@@ -115,6 +146,11 @@ class Grid:
         """A row of the model matrix for each combination."""
         return self.predictors.at(self.settings | dict(changes or {}), self._averaging)
 
+    def rows_at(self, cells: Ints, changes: Mapping[str, Any]) -> Floats:
+        """A row for each of `cells`, which may repeat, with a value for each in `changes`."""
+        settings = {name: value[cells] if np.ndim(value) else value for name, value in self.settings.items()}
+        return self.predictors.at(settings | dict(changes), self._averaging)
+
     @memoized_property
     def own_rows(self) -> Floats:
         """`rows` with no changes, which the means and their comparisons share."""
@@ -128,11 +164,17 @@ class Grid:
         if self.averaged:
             averaged = describe_averaged(self.predictors, self.averaged)
             phrases.append(f"averaged over {averaged} with {self.weights} weights")
+        if offset := describe_offset(self.fit):
+            phrases.append(offset)
         return ", ".join(phrases)
 
     @property
     def notes(self) -> list[str]:
         return [axis.note for axis in self.axes if axis.note]
+
+    def cautions(self, what: str) -> tuple[str, ...]:
+        """`interaction_notes` for each of the predictors that are compared."""
+        return tuple(note for name in self.names[-self.compared :] for note in self.interaction_notes(name, what))
 
     def interaction_notes(self, subject: str, what: str) -> tuple[str, ...]:
         """A caution if what is shown for `subject` would be different at other values of something not shown."""

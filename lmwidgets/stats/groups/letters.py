@@ -15,6 +15,7 @@ from lmwidgets.stats.groups.grid import Grid
 from lmwidgets.stats.groups.means import Means, means_on
 from lmwidgets.stats.groups.pairwise import Pairs, pairs_on
 from lmwidgets.stats.inference import check_level
+from lmwidgets.stats.scales import BackTransform
 from lmwidgets.wording import listing, percent
 from lmwidgets.work import checkpoint
 
@@ -26,7 +27,7 @@ class Letters:
     notes: tuple[str, ...] = ()
 
 
-def lettered_means(grid: Grid, adjust: str, back_transform: bool, level: float) -> tuple[Means, Letters]:
+def lettered_means(grid: Grid, adjust: str, back_transform: BackTransform, level: float) -> tuple[Means, Letters]:
     pairs = pairs_on(grid, adjust, None, False, level)
     means = means_on(grid, back_transform, level)
     return means, letters(means, pairs, level)
@@ -34,7 +35,7 @@ def lettered_means(grid: Grid, adjust: str, back_transform: bool, level: float) 
 
 def letters(means: Means, pairs: Pairs, level: float = 0.95) -> Letters:
     """Letters from the tests at 1 − `level`, starting with 'a' at the lowest mean of each family."""
-    levels, alpha = means.estimate.shape[-1], 1 - check_level(level)
+    levels, alpha = len(pairs.labels[-1]), 1 - check_level(level)
     if len(pairs.level) < levels * (levels - 1) // 2:
         raise ModelError("Letters need every pair to be compared, and not only those with a control. Use 'tukey'.")
     estimates = means.estimate.reshape(-1, levels)
@@ -54,11 +55,11 @@ def letters(means: Means, pairs: Pairs, level: float = 0.95) -> Letters:
 
 
 def _notes(means: Means, pairs: Pairs, has_letter: Bools, alpha: float) -> tuple[str, ...]:
-    has_letter = has_letter.reshape(means.exists.shape)
+    has_letter = has_letter.reshape(*pairs.p_value.shape[:-1], -1)
     method = "with no adjustment" if pairs.adjust == "none" else f"by {pairs.adjust.capitalize()}'s method"
-    within = f"Within each {listing(means.names[:-1])}, levels" if len(means.names) > 1 else "Levels"
+    within = f"Within each {listing(pairs.names[:-1])}, levels" if len(pairs.names) > 1 else "Levels"
     notes = [f"{within} that share a letter were not found to differ at {percent(alpha)}, {method}."]
-    if not has_letter[means.exists].all():
+    if not has_letter.ravel()[means.exists.ravel()].all():
         notes.append("A level has no letter if its mean is unknown, or if none of its comparisons can be tested.")
     if (np.isnan(pairs.p_value) & has_letter[..., pairs.level] & has_letter[..., pairs.versus]).any():
         notes.append("Some levels share a letter only because their difference cannot be tested.")

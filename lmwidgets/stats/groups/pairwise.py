@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -12,16 +13,17 @@ from lmwidgets import limits
 from lmwidgets.arrays import Bools, Floats, Ints
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.groups.axes import level_position
+from lmwidgets.stats.groups.axes import Axis, level_position
 from lmwidgets.stats.groups.distributions import dunnett, tukey
-from lmwidgets.stats.groups.grid import At, By, Grid
-from lmwidgets.stats.groups.logscale import require_log_scale
+from lmwidgets.stats.groups.grid import At, By, Factors, Grid
 from lmwidgets.stats.groups.means import factor_grid, gap_notes, own_df
 from lmwidgets.stats.inference import Estimates, check_level, t_critical
+from lmwidgets.stats.scales import BackTransform, has_link, new_row_variance, response_scale
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
 ADJUSTMENTS = ("tukey", "holm", "bonferroni", "dunnett", "none")
+Adjustment = Literal["tukey", "holm", "bonferroni", "dunnett", "none"]
 _METHODS = {"tukey": "Tukey's", "holm": "Holm's", "bonferroni": "Bonferroni's", "dunnett": "Dunnett's"}
 _CANCELLED = 1e-6  # a variance this far below the sum of its two parts has lost digits, and is worked out afresh
 _PAIRS_AT_ONCE = 1000
@@ -29,7 +31,10 @@ _PAIRS_AT_ONCE = 1000
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """`level` minus `versus`. The other arrays have an axis for each of `names[:-1]`, and then one for the pairs."""
+    """`level` minus `versus`. The other arrays have an axis for each of `names[:-1]`, and then one for the pairs.
+
+    The cells of several factors count as the levels of one, named "wool:tension" and labelled "A:L".
+    """
 
     names: tuple[str, ...]
     labels: tuple[tuple[str, ...], ...]
@@ -48,6 +53,8 @@ class Pairs:
     cautions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     is_ratio: bool = False
+    noun: str = "difference"  # or "odds ratio", and so on
+    cohens_d: Floats | None = None  # for means, where all rows have one residual SD
 
     @property
     def adjustment_note(self) -> str:
@@ -60,43 +67,55 @@ class Pairs:
 
 def pairwise(
     fit: Fit,
-    factor: str,
+    factor: Factors,
     adjust: str = "tukey",
     by: By = None,
     *,
     weights: str = "equal",
     at: At = None,
     control: object = None,
-    back_transform: bool = False,
+    back_transform: BackTransform = None,
     level: float = 0.95,
 ) -> Pairs:
     return pairs_on(factor_grid(fit, factor, by, weights, at), adjust, control, back_transform, level)
 
 
-def pairs_on(grid: Grid, adjust: str, control: object, back_transform: bool, level: float) -> Pairs:
-    scale = require_log_scale(grid.fit) if back_transform else None
+def pairs_on(grid: Grid, adjust: str, control: object, back_transform: BackTransform, level: float) -> Pairs:
+    differences = response_scale(grid.fit, back_transform).differences
     pairs = compare_rows(grid, grid.own_rows, adjust, control, level)
-    pairs = replace(pairs, cautions=grid.interaction_notes(grid.names[-1], "comparisons"))
-    if not scale:
-        return pairs
-    ratio, spread, low, high = scale.ratios(pairs.estimate, pairs.std_error, pairs.conf_low, pairs.conf_high)
+    sign, residual_sd = math.copysign(1, differences.rate), _residual_sd(grid.fit)
+    shown = differences.summaries(pairs.estimate, pairs.std_error, pairs.conf_low, pairs.conf_high)
     return replace(
-        pairs, estimate=ratio, std_error=spread, t=pairs.t * math.copysign(1, scale.rate), conf_low=low, conf_high=high,
-        notes=(*pairs.notes, scale.ratios_note), is_ratio=True,
-    )  # fmt: skip
+        pairs,
+        **shown._asdict(),
+        t=sign * pairs.t,
+        cautions=grid.cautions("comparisons"),
+        notes=(*pairs.notes, differences.note) if differences.note else pairs.notes,
+        is_ratio=differences.is_ratio,
+        noun=differences.noun,
+        cohens_d=sign * pairs.estimate / residual_sd if residual_sd else None,
+    )
+
+
+def _residual_sd(fit: Fit) -> float | None:
+    """The unit of Cohen's d. With weights or a link, the rows have no one SD."""
+    variance = None if fit.spec.weights or has_link(fit) or fit.is_exact else new_row_variance(fit)
+    return math.sqrt(variance) if variance else None
 
 
 def compare_rows(grid: Grid, rows: Floats, adjust: str, control: object, level: float) -> Pairs:
     """Compare combinations of coefficients along the grid's last axis. Each such line is a family of its own."""
     adjust, level = one_of("adjustment", adjust, ADJUSTMENTS), check_level(level)
     later, earlier = _choose_pairs(grid, adjust, control)
-    exists = grid.exists[..., later] & grid.exists[..., earlier]
+    names, labels = grid.family_names, grid.family_labels
+    has_cell = grid.exists.reshape([len(own) for own in labels])
+    exists = has_cell[..., later] & has_cell[..., earlier]
     if not exists.any():
         raise ModelError(
-            f"No two levels of '{grid.names[-1]}' occur together with the others that are set, because one factor is "
+            f"No two levels of '{names[-1]}' occur together with the others that are set, because one factor is "
             "nested in another. Leave that one out of by= or at=."
         )
-    families = rows.reshape(-1, grid.shape[-1], rows.shape[-1])
+    families = rows.reshape(-1, len(labels[-1]), rows.shape[-1])
     estimate, std_error, df, p_value, critical = np.empty((5, len(families), len(later)))
     for at, family in enumerate(families):
         checkpoint(at / len(families))
@@ -111,8 +130,8 @@ def compare_rows(grid: Grid, rows: Floats, adjust: str, control: object, level: 
     if adjust == "holm":
         notes.append("Holm's method has no intervals of its own. These are Bonferroni's, which are a little stricter.")
     return Pairs(
-        names=grid.names,
-        labels=grid.labels,
+        names=names,
+        labels=labels,
         level=later,
         versus=earlier,
         estimate=estimate,
@@ -130,7 +149,7 @@ def compare_rows(grid: Grid, rows: Floats, adjust: str, control: object, level: 
 
 
 def _choose_pairs(grid: Grid, adjust: str, control: object) -> tuple[Ints, Ints]:
-    name, levels = grid.names[-1], grid.shape[-1]
+    name, levels = grid.family_names[-1], math.prod(grid.shape[-grid.compared :])
     if levels < 2:
         raise ModelError(f"There is only one value of '{name}' here, so nothing to compare. Give several in at=.")
     if levels > limits.COMPARED_LEVELS:
@@ -150,7 +169,20 @@ def _choose_pairs(grid: Grid, adjust: str, control: object) -> tuple[Ints, Ints]
 
 
 def _control_position(grid: Grid, control: object) -> int:
-    axis = grid.axes[-1]
+    axes = grid.axes[-grid.compared :]
+    if len(axes) == 1:
+        return _control_level(grid, axes[0], control)
+    if isinstance(control, str):
+        cells = grid.family_labels[-1]
+        return cells.index(one_of("control", control, cells))
+    levels = [None] * len(axes) if control is None else control
+    if not isinstance(levels, list | tuple) or len(levels) != len(axes):
+        raise ModelError(f"control= needs a level of each of {listing(axis.name for axis in axes)}, in a list.")
+    positions = [_control_level(grid, axis, level) for axis, level in zip(axes, levels, strict=True)]
+    return int(np.ravel_multi_index(positions, grid.shape[-grid.compared :]))
+
+
+def _control_level(grid: Grid, axis: Axis, control: object) -> int:
     if control is None:
         reference = axis.factor.settings.reference if axis.factor else None
         return axis.labels.index(reference) if reference in axis.labels else 0

@@ -17,9 +17,10 @@ from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.expression import LOGICAL
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.groups.grid import At, By, Grid, names_in
-from lmwidgets.stats.groups.means import gap_notes
+from lmwidgets.stats.groups.means import gap_notes, own_df
 from lmwidgets.stats.groups.pairwise import Pairs, compare_rows
 from lmwidgets.stats.inference import Estimates, check_level, t_critical
+from lmwidgets.stats.scales import has_link, model_label
 from lmwidgets.wording import percent
 
 
@@ -76,7 +77,7 @@ class _Gradient:
         variables = self.predictors.variables(self.name)
         if all(v in fit.design.factors or v.expr.op in LOGICAL for v in variables):
             raise ModelError(f"'{self.name}' enters this model only in steps, so it has no slope.")
-        named = (v for v in variables if covariate in (v.label, v.text) and v.expr.op not in ("column", "poly"))
+        named = (v for v in variables if covariate in (v.label, v.text) and v.expr.op != "column" and not v.is_basis)
         self.unit: Variable | None = next(named, None)
         self.label = self.unit.label if self.unit else self.name
         # A number with two values has one slope, that of the chord, whatever is made of it.
@@ -115,9 +116,14 @@ class _Gradient:
 
     @property
     def notes(self) -> list[str]:
-        if self.is_constant or self.name in self.grid.names:
-            return []
-        return [f"The fit need not be straight in {self.name}, so these are slopes of tangents, {self.held}."]
+        notes = self.scale_notes
+        if not self.is_constant and self.name not in self.grid.names:
+            notes.append(f"The fit need not be straight in {self.name}, so these are slopes of tangents, {self.held}.")
+        return notes
+
+    @property
+    def scale_notes(self) -> list[str]:
+        return [f"Slopes are on the scale of {model_label(self.fit)}."] if has_link(self.fit) else []
 
 
 def slopes(
@@ -125,14 +131,20 @@ def slopes(
 ) -> Slopes:
     gradient = _Gradient(fit, covariate, by, weights, at)
     grid, estimates = gradient.grid, Estimates.of(fit, gradient.rows())
-    columns = {name: values.reshape(grid.shape) for name, values in estimates.columns(check_level(level)).items()}
-    gaps = gap_notes(fit, columns["estimate"][grid.exists], columns["std_error"][grid.exists], "slope")
+    low, high = estimates.interval(check_level(level))
+    estimate, std_error = estimates.estimate.reshape(grid.shape), estimates.std_error.reshape(grid.shape)
+    gaps = gap_notes(fit, estimate[grid.exists], std_error[grid.exists], "slope")
     return Slopes(
-        gradient.label,
-        grid.names,
-        grid.labels,
-        df=columns.pop("df", None),
-        **columns,
+        covariate=gradient.label,
+        names=grid.names,
+        labels=grid.labels,
+        estimate=estimate,
+        std_error=std_error,
+        df=own_df(estimates, grid.shape),
+        t=estimates.t.reshape(grid.shape),
+        p_value=estimates.p_value.reshape(grid.shape),
+        conf_low=low.reshape(grid.shape),
+        conf_high=high.reshape(grid.shape),
         exists=grid.exists,
         held=gradient.held,
         cautions=gradient.cautions,
@@ -237,7 +249,10 @@ def johnson_neyman(
         conf_high=high,
         held=others.in_words(without=gradient.name if gradient.is_constant else None),
         cautions=others.interaction_notes(gradient.name, "slopes"),
-        notes=(f"Each value of {name} is judged on its own, by the slope's {percent(level)} interval there.",),
+        notes=(
+            f"Each value of {name} is judged on its own, by the slope's {percent(level)} interval there.",
+            *gradient.scale_notes,
+        ),
     )
 
 
