@@ -56,7 +56,7 @@ def test_a_missing_value_gives_nan(penguins, column, gap):
 def test_a_dict_may_mix_lists_and_single_values(penguins):
     model = lmw.lm("mass ~ flipper + factor(year)", penguins)
     both = model.predict({"flipper": [190, 200], "year": 2008.0})
-    np.testing.assert_allclose(both[1:], model.predict({"flipper": 200, "year": 2008}))
+    pd.testing.assert_frame_equal(both[1:].reset_index(drop=True), model.predict({"flipper": 200, "year": 2008}))
 
 
 def test_dates_count_in_days():

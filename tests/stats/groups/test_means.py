@@ -74,7 +74,7 @@ def test_each_kind_of_logarithm_is_undone(birds, response, slope, shift):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"back_transform": True}, "logged response"),
+        ({"back_transform": "median"}, "None, True, False"),
         ({"weights": "cells"}, "weighting"),
         ({"by": "species"}, "within itself"),
         ({"at": {"flipper": "long"}}, "holds numbers"),
