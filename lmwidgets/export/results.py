@@ -1,0 +1,190 @@
+"""The sentences and tables of a report's Results on the whole model, its terms, its coefficients and its checks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lmwidgets.export.document import Reference, Sentence, TextTable
+from lmwidgets.export.labels import Labels
+from lmwidgets.export.methods import has_f_tests, statistic_name, were
+from lmwidgets.export.numbers import Shown, shown
+from lmwidgets.fit.design import Block
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.term_tests import Anova
+from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.meaning import meanings
+from lmwidgets.stats.scales import has_link
+from lmwidgets.wording import MISSING, degrees, f_clause, listing, p_clause, p_value, percent, statistic
+
+# With more than this many, the text leaves terms and coefficients to the tables.
+_IN_WORDS = 8
+_QUANTITIES = ("Change in ", "Difference in ", "Slope of ", "Mean ", "Proportion ")  # meanings that can be a subject
+_CHECK_LEVEL = 0.05  # at which the checks' own readings change
+_MANY_ROWS = 1000
+
+
+def table_of(
+    title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str], reference: Reference
+) -> TextTable:
+    return TextTable(title, tuple(columns), tuple(zip(*columns.values(), strict=True)), tuple(notes), reference)
+
+
+def overall(fit: Fit, labels: Labels) -> Iterator[str]:
+    yield from map(labels.phrase, fit.goodness())
+    if aliased := [labels.coefficient(column).label for column in fit.decomposition.aliased]:
+        yield (
+            f"No estimate is possible for {listing(aliased)}, which {were(len(aliased))} aliased with other columns; "
+            "the other coefficients are those of the model without "
+            f"{'it' if len(aliased) == 1 else 'them'}."
+        )
+
+
+def terms(fit: Fit, labels: Labels, tests: Anova, level: float, table: Reference) -> Iterator[Sentence]:
+    if fit.is_exact:
+        return
+    p_values, blocks = tests.columns["p_value"], fit.design.terms
+    # Interactions come first, since they decide how the terms within them can be read.
+    order = sorted(range(len(blocks)), key=lambda at: -len(blocks[at].term))
+    clear = [at for at in order if p_values[at] < 1 - level]
+    unclear = [at for at in order if p_values[at] >= 1 - level]
+    threshold, tested = f"At the {percent(round(1 - level, 12))} level", len(clear) + len(unclear)
+
+    def told(positions: list[int], last: str) -> str:
+        clauses = [f"{_term_name(blocks[at], labels)} ({_test_clause(fit, tests, at)})" for at in positions]
+        return listing(clauses, len(clauses), last)
+
+    if tested > _IN_WORDS:
+        yield (f"{threshold}, {len(clear):,} of the {tested:,} terms tested {were(len(clear))} significant (", table, ").")
+    elif clear:
+        rest = f", but not for {told(unclear, 'or')}" if unclear else ""
+        yield (f"{threshold}, the test was significant for {told(clear, 'and')}{rest}; see ", table, ".")
+    elif unclear:
+        yield (f"{threshold}, the test was not significant for {told(unclear, 'or')}; see ", table, ".")
+    if untested := [labels.term(blocks[at]) for at in order if math.isnan(p_values[at])]:
+        yield f"No test was possible for {listing(untested)}."
+
+
+def _term_name(block: Block, labels: Labels) -> str:
+    return f"the {labels.term(block)} interaction" if len(block.term) > 1 else labels.term(block)
+
+
+def _test_clause(fit: Fit, tests: Anova, at: int) -> str:
+    values = {name: column[at] for name, column in tests.columns.items()}
+    if has_f_tests(fit, tests):
+        df_resid = values["df_resid"] if "df_resid" in values else coefficient_estimates(fit).df
+        return f_clause(values["f"], values["df"], df_resid, values["p_value"])
+    if "f" in values:
+        chi_squared = values["f"] * values["df"]
+    else:
+        chi_squared = next(values[name] for name in ("lr", "deviance") if name in values)
+    return f"χ²({degrees(values['df'])}) = {statistic(chi_squared)}, {p_clause(values['p_value'])}"
+
+
+def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) -> TextTable:
+    names = [labels.term(block) for block in fit.design.terms]
+    cells = {"Term": [*names, "Residuals"] if tests.has_residuals else names}
+    for name in tests.essential:
+        measure, values = fit.MEASURES[name], tests.columns[name]
+        if name != "df_resid" or np.isfinite(values).any():
+            cells[measure.label] = [(statistic if name == "f" else measure.show)(value) for value in values]
+            if tests.has_residuals and cells[measure.label][-1] == MISSING:
+                cells[measure.label][-1] = ""
+    return table_of(f"Type II {tests.title} for {labels.outcome}.", cells, tests.notes, reference)
+
+
+def _coefficients(fit: Fit, level: float) -> list[Shown]:
+    estimates = coefficient_estimates(fit)
+    return [shown(*row) for row in zip(estimates.estimate, estimates.std_error, *estimates.interval(level), strict=True)]
+
+
+def with_interval(text: Shown, level: float, *clauses: str) -> str:
+    """'40.6 (95% CI 34.6 to 46.7, p < 0.001)'."""
+    if text.interval == MISSING:
+        return text.estimate
+    return f"{text.estimate} ({', '.join([f'{percent(level)} CI {text.interval}', *clauses])})"
+
+
+def estimates(fit: Fit, labels: Labels, compared: Collection[str], level: float, table: Reference) -> Iterator[Sentence]:
+    """`compared` are the factors that have a paragraph on their means, which says more than their coefficients do."""
+    design = fit.design
+    curves = [block for block in design.terms if any(variable.is_basis for variable in block.term)]
+
+    def is_told(block: Block) -> bool:
+        if not block.term:
+            return not design.terms
+        # Planned contrasts are the very comparisons that their author wanted.
+        in_means = (p.factor and p.factor.name in compared and p.factor.coding.name == "treatment" for p in block.parts)
+        return block not in curves and not all(in_means)
+
+    told = [at for block in design.blocks if is_told(block) for at in block.columns]
+    yield (table, " gives the coefficients.")
+    # With aliasing, a coefficient may hold part of a dropped column, and so not mean what its name says.
+    if 0 < len(told) <= _IN_WORDS and fit.rank == design.width:
+        words, texts, p_values = meanings(fit), _coefficients(fit, level), coefficient_estimates(fit).p_value
+        for at in told:
+            tested = [p_clause(p_values[at])] if design.block_of[at].term else []
+            if np.isfinite(fit.estimates[at]):
+                yield f"{_subject(labels, at, words[at])} was {with_interval(texts[at], level, *tested)}."
+            else:
+                yield f"The coefficient of {labels.coefficient(at).label} has no finite estimate."
+    if curves:
+        yield f"The coefficients of {listing(map(labels.term, curves))} describe a curve only when taken together."
+
+
+def _subject(labels: Labels, column: int, meaning: str) -> str:
+    quantity, _, gloss = labels.phrase(meaning).partition("; ")
+    if quantity.startswith(_QUANTITIES) and not gloss:
+        return f"The estimated {quantity[0].lower()}{quantity[1:]}{',' if ', ' in quantity else ''}"
+    return f"The estimate for {labels.coefficient(column).label} ({labels.phrase(meaning)})"
+
+
+def coefficients_table(fit: Fit, labels: Labels, level: float, reference: Reference) -> TextTable:
+    tests, texts = coefficient_estimates(fit), _coefficients(fit, level)
+    cells = {
+        "Coefficient": [labels.coefficient(at).label for at in range(fit.design.width)],
+        "Estimate": [text.estimate for text in texts],
+        "SE": [text.std_error for text in texts],
+        f"{percent(level)} CI": [text.interval for text in texts],
+    }
+    if fit.has_own_df and statistic_name(tests.df) == "t":
+        cells["df"] = list(map(degrees, tests.columns(level)["df"]))
+    cells |= {statistic_name(tests.df): list(map(statistic, tests.t)), "p": list(map(p_value, tests.p_value))}
+    notes = [f"Estimates are on the {fit.link.name} scale."] if has_link(fit) else []
+    return table_of(f"Coefficients of the model for {labels.outcome} (n = {fit.n:,}).", cells, notes, reference)
+
+
+def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
+    """From the table of `Model.checks`."""
+    tested = checks[checks["p_value"].notna()]
+    names = [_check_name(str(name), labels) for name in tested.index]
+    is_flagged = (tested["p_value"] < _CHECK_LEVEL).to_numpy()
+    flagged, quiet = np.flatnonzero(is_flagged), np.flatnonzero(~is_flagged)
+    if len(flagged) > _IN_WORDS:
+        yield f"Of the {len(tested):,} checks of the residuals, {len(flagged):,} showed departures; the first follow."
+    for at in flagged[:_IN_WORDS]:
+        reading, p = tested["reading"].iloc[at], p_clause(tested["p_value"].iloc[at])
+        yield f"A check of the residuals ({names[at]}, {p}) showed {_found(reading)}"
+    if len(quiet):
+        smallest = p_clause(tested["p_value"].iloc[quiet].min())
+        which = f"{'The other checks' if len(flagged) else 'Checks'} of the residuals"
+        yield (
+            f"{which} showed no clear departure ({listing((names[at] for at in quiet), _IN_WORDS)}; "
+            f"{'smallest ' if len(quiet) > 1 else ''}{smallest}), which does not prove that the assumptions hold."
+        )
+    if len(flagged) and fit.n >= _MANY_ROWS:
+        yield f"With {fit.n:,} rows, even departures too small to matter are significant."
+
+
+def _check_name(name: str, labels: Labels) -> str:
+    test, by, factor = name.partition(", by ")
+    return f"{test} by {labels.name(factor)}" if by else test
+
+
+def _found(reading: str) -> str:
+    """A reading starts with a noun ("Clear signs of…") or is a whole sentence ("Row 17 is…")."""
+    lowered = reading[0].lower() + reading[1:]
+    return lowered if " signs " in reading.partition(".")[0] else f"that {lowered}"

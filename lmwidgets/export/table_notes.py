@@ -1,0 +1,113 @@
+"""The notes beneath a regression table. Each names its models, unless it is true of them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lmwidgets.export.labels import Labels
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.stats.coefficients import coefficient_estimates, row_index
+from lmwidgets.stats.scales import Differences, has_link
+from lmwidgets.stats.selection.history import search_history
+from lmwidgets.wording import MISSING, listing, percent
+
+if TYPE_CHECKING:
+    from lmwidgets.export.regression_table import TableOptions
+
+STARS = {"***": 0.001, "**": 0.01, "*": 0.05}  # as R marks them
+
+
+class Column(NamedTuple):
+    name: str
+    fit: Fit
+    labels: Labels
+    ratios: Differences | None  # if its estimates are exponentiated
+
+
+def notes(
+    columns: Sequence[Column], shown: Sequence[Sequence[int]], options: TableOptions, measures: Sequence[str]
+) -> Iterator[str]:
+    if len(outcomes := {column.labels.outcome for column in columns}) == 1:
+        yield f"Response: {outcomes.pop()}."
+    yield from _by_model(columns, [_estimates(c, at, options) for c, at in zip(columns, shown, strict=True)])
+    if options.beneath == "se":
+        yield "Standard errors are in parentheses."
+    elif options.beneath == "ci":
+        yield f"{percent(options.level)} confidence intervals are in brackets."
+    if options.beneath != "none" or options.stars:
+        yield from _by_model(columns, [[] if column.fit.is_exact else [_errors(column)] for column in columns])
+    yield from _by_model(columns, [_cautions(column, at) for column, at in zip(columns, shown, strict=True)])
+    if {"log_lik", *CRITERIA} & set(measures) and not _share_their_data([column.fit for column in columns]):
+        likelihoods = [columns[0].fit.MEASURES[name].label for name in measures if name in ("log_lik", *CRITERIA)]
+        yield f"{listing(likelihoods)} can be compared only between models of the same response on the same rows."
+    if options.stars:
+        yield "; ".join(f"{stars} p < {limit}" for stars, limit in reversed(STARS.items())) + "."
+
+
+def _by_model(columns: Sequence[Column], sentences: Iterable[Iterable[str]]) -> Iterator[str]:
+    names: dict[str, list[str]] = {}
+    for column, own in zip(columns, sentences, strict=True):
+        for sentence in own:
+            names.setdefault(sentence, []).append(column.name)
+    by_models: dict[str, list[str]] = {}
+    for sentence, models in names.items():
+        if len(models) == len(columns):
+            yield sentence
+        else:
+            by_models.setdefault(listing(models, len(models)), []).append(sentence)
+    for subject, own in by_models.items():
+        # Each sentence has its subject, or the later ones would seem to be about every model.
+        yield from (f"{subject}: {sentence}" for sentence in own)
+
+
+def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> Iterator[str]:
+    fit = column.fit
+    if column.ratios:
+        first, _, rest = column.ratios.noun.partition(" of ")
+        nouns = f"{first}s of {rest}" if rest else f"{first}s"
+        has_baseline = any(all(part.every_level for part in fit.design.block_of[at].parts) for at in shown)
+        yield f"Estimates are exponentiated, to give {nouns}{' (a baseline is not a ratio)' if has_baseline else ''}."
+        if options.beneath == "se":
+            yield "Their standard errors are by the delta method."
+    elif has_link(fit):
+        yield f"Estimates are on the {fit.link.name} scale."
+    elif options.exponentiate:
+        yield "Estimates are not exponentiated."
+    if fit.spec.weights:
+        yield f"Rows are weighted by {column.labels.column(fit.spec.weights)}."
+
+
+def _errors(column: Column) -> str:
+    fit = column.fit
+    if fit.sandwich and fit.spec.cluster:
+        return f"Errors are clustered by {column.labels.column(fit.spec.cluster)} ({fit.spec.cov})."
+    if fit.is_robust:
+        return f"Errors are heteroskedasticity-robust ({fit.spec.cov})."
+    return fit.assumptions()
+
+
+def _cautions(column: Column, shown: Sequence[int]) -> Iterator[str]:
+    fit = column.fit
+    estimates = coefficient_estimates(fit)
+    estimate, std_error = estimates.estimate[shown], estimates.std_error[shown]
+    if np.isnan(estimate).any():
+        yield f"A dash ({MISSING}) marks a coefficient that is aliased with others and cannot be estimated."
+    if fit.is_exact or np.isnan(std_error[np.isfinite(estimate)]).any():
+        yield fit.why_no_error
+    yield from fit.cautions()
+    if history := search_history(fit.spec):
+        yield "The terms were chosen from the data."
+        yield from (sentence for sentence in history[-1:] if "p-values" in sentence)
+
+
+def _share_their_data(fits: Sequence[Fit]) -> bool:
+    first, *others = fits
+    return all(
+        fit.response == first.response
+        and (fit.has_rows_of(first) or (fit.n == first.n and row_index(fit).equals(row_index(first))))
+        for fit in others
+    )
