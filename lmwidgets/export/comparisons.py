@@ -18,6 +18,7 @@ from lmwidgets.export.numbers import Shown, shown
 from lmwidgets.export.results import with_interval
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.groups.means import Means, factor_grid, means_on
 from lmwidgets.stats.groups.pairwise import Pairs, pairs_on
 from lmwidgets.stats.scales import Scale, can_back_transform, model_label, response_scale
@@ -32,7 +33,7 @@ _ADVICE = re.compile(r" Look at them by .*")  # for the analyst, not for the rea
 class Cell(NamedTuple):
     """A mean or a comparison."""
 
-    index: tuple[int, ...]
+    at: tuple[int, ...]
     within: tuple[str, ...]  # the levels of the other factors
     name: str
     text: Shown
@@ -79,7 +80,9 @@ class Comparison:
 
     def _pair_cells(self) -> list[Cell]:
         pairs, levels = self.pairs, self.pairs.labels[-1]
-        return self._cells(pairs, [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)])
+        return self._cells(
+            pairs, [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)]
+        )
 
     def _named(self, cell: Cell) -> str:
         others = [f"{self.labels.column(n)} = {level}" for n, level in zip(self.means.names, cell.within, strict=False)]
@@ -90,13 +93,20 @@ class Comparison:
         known = [cell for cell in self._mean_cells() if cell.text.estimate != MISSING]
         told = [f"{with_interval(cell.text, self.level)} for {self._named(cell)}" for cell in known]
         if len(known) > _IN_WORDS:
-            values = [self.means.estimate[cell.index] for cell in known]
+            values = [self.means.estimate[cell.at] for cell in known]
             summary = f"ranged from {told[np.argmin(values)]} to {told[np.argmax(values)]}"
         else:
             summary = f"were {listing(told)}"
         yield (f"By {self.subject}, the {self._quantity}{held} {summary} (", means_table, ").")
+        yield from self._offset_note()
         yield from self._differences(pairs_table)
         yield from (_ADVICE.sub("", caution) for caution in map(self._relabelled, self.means.cautions))
+
+    def _offset_note(self) -> list[str]:
+        offset = self.fit.formula.offset
+        if not offset or "offset" in self.means.held:
+            return []
+        return [f"These means are for an offset of 0, that is, where {self.labels.variable(offset)} = 0."]
 
     def _relabelled(self, caution: str) -> str:
         """It starts with the factor's name."""
@@ -105,12 +115,12 @@ class Comparison:
 
     def _differences(self, table: Reference) -> Iterator[Sentence]:
         p_values = self.pairs.p_value
-        tested = [cell for cell in self._pair_cells() if not math.isnan(p_values[cell.index])]
-        clear = [cell for cell in tested if p_values[cell.index] < 1 - self.level]
+        tested = [cell for cell in self._pair_cells() if not math.isnan(p_values[cell.at])]
+        clear = [cell for cell in tested if p_values[cell.at] < 1 - self.level]
 
         def told(cells: list[Cell]) -> str:
             clauses = (
-                f"{with_interval(cell.text, self.level, p_clause(p_values[cell.index]))} for {self._named(cell)}"
+                f"{with_interval(cell.text, self.level, p_clause(p_values[cell.at]))} for {self._named(cell)}"
                 for cell in cells
             )
             return f"The {self._difference} was {listing(clauses)}"
@@ -121,7 +131,11 @@ class Comparison:
             yield (f"{told(tested)}; see ", table, ".")
         else:
             outcome = f"{len(clear) or 'none'} {were(len(clear) or 1)} significant"
-            yield (f"Of the {len(tested)} comparisons, {outcome} at the {percent(round(1 - self.level, 12))} level (", table, ").")
+            yield (
+                f"Of the {len(tested)} comparisons, {outcome} at the {percent(round(1 - self.level, 12))} level (",
+                table,
+                ").",
+            )
             if 0 < len(clear) <= _IN_WORDS:
                 yield f"{told(clear)}."
 
@@ -139,16 +153,16 @@ class Comparison:
     def means_table(self, reference: Reference) -> TextTable:
         means, cells = self.means, self._mean_cells()
         notes = [f"Means are {means.held}."] if means.held else []
-        sizes = {"n": [f"{means.n[cell.index]:,}" for cell in cells]}
+        sizes = {"n": [f"{means.n[cell.at]:,}" for cell in cells]}
         title = f"A{self._quantity[1:]}, by {self.subject}."
-        return self._table(title, cells, sizes, [*notes, *means.notes], reference)
+        return self._table(title, cells, sizes, [*notes, *self._offset_note(), *means.notes], reference)
 
     def pairs_table(self, reference: Reference) -> TextTable:
         pairs, cells = self.pairs, self._pair_cells()
-        name = statistic_name(self.fit.covariance.df or 0 if pairs.df is None else pairs.df)
-        tests = {"df": [degrees(pairs.df[cell.index]) for cell in cells]} if pairs.df is not None and name == "t" else {}
-        tests[name] = [statistic(pairs.t[cell.index]) for cell in cells]
-        tests["p"] = [p_value(pairs.p_value[cell.index]) for cell in cells]
+        name = statistic_name(coefficient_estimates(self.fit).df)
+        tests = {"df": [degrees(pairs.df[cell.at]) for cell in cells]} if pairs.df is not None and name == "t" else {}
+        tests[name] = [statistic(pairs.t[cell.at]) for cell in cells]
+        tests["p"] = [p_value(pairs.p_value[cell.at]) for cell in cells]
         notes = [*pairs.notes, pairs.adjustment_note] if len(pairs.level) > 1 else list(pairs.notes)
         order = "first level over the second" if pairs.is_ratio else "first level minus the second"
         return self._table(f"Comparisons by {self.subject}: the {order}.", cells, tests, notes, reference)

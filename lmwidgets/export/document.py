@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lmwidgets.memo import memoized_property
 from lmwidgets.plots.drawing import figure
 from lmwidgets.plots.scene import Scene
 
@@ -87,10 +88,20 @@ class Picture:
     def caption(self) -> str:
         return f"{self.reference}. {self.title}"
 
-    def image(self, kind: Literal["png", "pdf"], *, for_screen: bool = False) -> bytes:
-        file = io.BytesIO()
-        drawn = figure(replace(self.scene, caption=""), None)
-        drawn.savefig(file, format=kind, dpi=_SCREEN_DPI if for_screen else _PRINT_DPI, facecolor="white")
+    def image(self, kind: Literal["png", "pdf"]) -> bytes:
+        return self._draw(kind, _PRINT_DPI)
+
+    @memoized_property
+    def screen_image(self) -> bytes:
+        """A smaller PNG. A notebook asks for it once in each format."""
+        return self._draw("png", _SCREEN_DPI)
+
+    def _draw(self, kind: str, dpi: int) -> bytes:
+        from matplotlib import pyplot
+
+        file, drawn = io.BytesIO(), figure(replace(self.scene, caption=""), None)
+        pyplot.close(drawn)  # or a notebook would show it a second time
+        drawn.savefig(file, format=kind, dpi=dpi, facecolor="white")
         return file.getvalue()
 
 

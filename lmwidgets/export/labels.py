@@ -18,7 +18,9 @@ from lmwidgets.spec.tree import Expr, constant, without_factor
 
 _POWERS = {constant(2): "²", constant(3): "³"}
 # Where the package's own sentences name a column. Elsewhere, "slope" or "mean" is a word and not a column.
-_BEFORE_A_NAME = r"(?:(?<=\b(?:of|in) )|(?<=\b(?:and|for) )|(?<=\b(?:over|with|each) )|(?<=\bequal )|(?<=\bat mean )|(?<=^Mean ))"
+_BEFORE_A_NAME = (
+    r"(?:(?<=\b(?:of|in) )|(?<=\b(?:and|for) )|(?<=\b(?:over|with|each) )|(?<=\bequal )|(?<=\bat mean )|(?<=^Mean ))"
+)
 _IN_A_LIST = r"(?=,| and |$|\.$)"
 
 
@@ -74,7 +76,9 @@ class Labels:
         if chosen := self._chosen(variable.label, variable.text):
             return chosen
         if variable.is_basis:
-            return f"{self.expression(variable.expr.args[0])} ({'polynomial' if variable.expr.op == 'poly' else 'spline'})"
+            return (
+                f"{self.expression(variable.expr.args[0])} ({'polynomial' if variable.expr.op == 'poly' else 'spline'})"
+            )
         return self.expression(without_factor(variable.expr))
 
     @property
@@ -95,7 +99,9 @@ class Labels:
         if chosen := self._chosen(block.label, term_text(block.term)):
             whiches = " × ".join(which for _, which in parts if which)
             return Coefficient(key, f"{chosen}: {whiches}" if whiches else chosen)
-        words = (f"{self.variable(variable)}: {which}" if which else self.variable(variable) for variable, which in parts)
+        words = (
+            f"{self.variable(variable)}: {which}" if which else self.variable(variable) for variable, which in parts
+        )
         return Coefficient(key, " × ".join(words) or "Intercept")
 
     def phrase(self, words: str) -> str:

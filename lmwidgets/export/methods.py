@@ -56,7 +56,9 @@ def _codings(fit: Fit, labels: Labels) -> Iterator[str]:
 
 
 def _coding(factor: Factor, parts: list[tuple[Block, Part]], labels: Labels) -> Iterator[str]:
-    subject = f"The factor {labels.variable(factor.variable)} ({len(factor.levels):,} levels: {listing(factor.levels, 8)})"
+    subject = (
+        f"The factor {labels.variable(factor.variable)} ({len(factor.levels):,} levels: {listing(factor.levels, 8)})"
+    )
     if all(part.every_level for _, part in parts):
         yield f"{subject} had a coefficient for each level."
     else:

@@ -153,8 +153,8 @@ def _cells(column: Column, options: TableOptions) -> list[tuple[str, str]]:
     if column.ratios:
         values = column.ratios.summaries(*values)
     cells = []
-    for *numbers, p_value in zip(*values, estimates.p_value, strict=True):
-        text = shown(*numbers, decimals=options.digits)
+    for estimate, std_error, low, high, p_value in zip(*values, estimates.p_value, strict=True):
+        text = shown(estimate, std_error, low, high, options.digits)
         stars = next((stars for stars, limit in STARS.items() if options.stars and p_value < limit), "")
         beneath = {"se": f"({text.std_error})", "ci": f"[{text.low}, {text.high}]", "none": ""}[options.beneath]
         cells.append((text.estimate + stars, "" if text.std_error == MISSING else beneath))

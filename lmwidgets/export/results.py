@@ -18,7 +18,7 @@ from lmwidgets.fit.term_tests import Anova
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.scales import has_link
-from lmwidgets.wording import MISSING, degrees, f_clause, listing, p_clause, p_value, percent, statistic
+from lmwidgets.wording import MISSING, count, degrees, f_clause, listing, p_clause, p_value, percent, statistic
 
 # With more than this many, the text leaves terms and coefficients to the tables.
 _IN_WORDS = 8
@@ -27,9 +27,7 @@ _CHECK_LEVEL = 0.05  # at which the checks' own readings change
 _MANY_ROWS = 1000
 
 
-def table_of(
-    title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str], reference: Reference
-) -> TextTable:
+def table_of(title: str, columns: Mapping[str, Sequence[str]], notes: Sequence[str], reference: Reference) -> TextTable:
     return TextTable(title, tuple(columns), tuple(zip(*columns.values(), strict=True)), tuple(notes), reference)
 
 
@@ -58,7 +56,11 @@ def terms(fit: Fit, labels: Labels, tests: Anova, level: float, table: Reference
         return listing(clauses, len(clauses), last)
 
     if tested > _IN_WORDS:
-        yield (f"{threshold}, {len(clear):,} of the {tested:,} terms tested {were(len(clear))} significant (", table, ").")
+        yield (
+            f"{threshold}, {len(clear):,} of the {tested:,} terms tested {were(len(clear))} significant (",
+            table,
+            ").",
+        )
     elif clear:
         rest = f", but not for {told(unclear, 'or')}" if unclear else ""
         yield (f"{threshold}, the test was significant for {told(clear, 'and')}{rest}; see ", table, ".")
@@ -98,7 +100,9 @@ def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) ->
 
 def _coefficients(fit: Fit, level: float) -> list[Shown]:
     estimates = coefficient_estimates(fit)
-    return [shown(*row) for row in zip(estimates.estimate, estimates.std_error, *estimates.interval(level), strict=True)]
+    return [
+        shown(*row) for row in zip(estimates.estimate, estimates.std_error, *estimates.interval(level), strict=True)
+    ]
 
 
 def with_interval(text: Shown, level: float, *clauses: str) -> str:
@@ -108,7 +112,9 @@ def with_interval(text: Shown, level: float, *clauses: str) -> str:
     return f"{text.estimate} ({', '.join([f'{percent(level)} CI {text.interval}', *clauses])})"
 
 
-def estimates(fit: Fit, labels: Labels, compared: Collection[str], level: float, table: Reference) -> Iterator[Sentence]:
+def estimates(
+    fit: Fit, labels: Labels, compared: Collection[str], level: float, table: Reference
+) -> Iterator[Sentence]:
     """`compared` are the factors that have a paragraph on their means, which says more than their coefficients do."""
     design = fit.design
     curves = [block for block in design.terms if any(variable.is_basis for variable in block.term)]
@@ -163,14 +169,15 @@ def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
     names = [_check_name(str(name), labels) for name in tested.index]
     is_flagged = (tested["p_value"] < _CHECK_LEVEL).to_numpy()
     flagged, quiet = np.flatnonzero(is_flagged), np.flatnonzero(~is_flagged)
+    if len(flagged):
+        yield f"We checked the residuals with {count(len(tested), 'test')}, and {len(flagged):,} found a departure."
     if len(flagged) > _IN_WORDS:
-        yield f"Of the {len(tested):,} checks of the residuals, {len(flagged):,} showed departures; the first follow."
+        yield f"The first {_IN_WORDS} follow."
     for at in flagged[:_IN_WORDS]:
-        reading, p = tested["reading"].iloc[at], p_clause(tested["p_value"].iloc[at])
-        yield f"A check of the residuals ({names[at]}, {p}) showed {_found(reading)}"
+        yield _finding(names[at], tested["reading"].iloc[at], tested["p_value"].iloc[at])
     if len(quiet):
         smallest = p_clause(tested["p_value"].iloc[quiet].min())
-        which = f"{'The other checks' if len(flagged) else 'Checks'} of the residuals"
+        which = "The rest" if len(flagged) else "Tests of the residuals"
         yield (
             f"{which} showed no clear departure ({listing((names[at] for at in quiet), _IN_WORDS)}; "
             f"{'smallest ' if len(quiet) > 1 else ''}{smallest}), which does not prove that the assumptions hold."
@@ -184,7 +191,9 @@ def _check_name(name: str, labels: Labels) -> str:
     return f"{test} by {labels.name(factor)}" if by else test
 
 
-def _found(reading: str) -> str:
-    """A reading starts with a noun ("Clear signs of…") or is a whole sentence ("Row 17 is…")."""
-    lowered = reading[0].lower() + reading[1:]
-    return lowered if " signs " in reading.partition(".")[0] else f"that {lowered}"
+def _finding(name: str, reading: str, p: float) -> str:
+    """A reading starts with a noun ("Clear signs of…") or with a whole sentence ("Row 17 is…")."""
+    if not reading.startswith(("Clear signs", "Some signs")):
+        return f"{reading.removesuffix('.')} ({name}, {p_clause(p)})."
+    signs, _, remark = reading.partition(". ")
+    return f"There were {signs[0].lower()}{signs[1:].removesuffix('.')} ({name}, {p_clause(p)}). {remark}".rstrip()

@@ -70,7 +70,8 @@ def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> I
         first, _, rest = column.ratios.noun.partition(" of ")
         nouns = f"{first}s of {rest}" if rest else f"{first}s"
         has_baseline = any(all(part.every_level for part in fit.design.block_of[at].parts) for at in shown)
-        yield f"Estimates are exponentiated, to give {nouns}{' (a baseline is not a ratio)' if has_baseline else ''}."
+        baselines = "; an intercept is a baseline, not a ratio" if has_baseline else ""
+        yield f"Estimates are exponentiated, to give {nouns}{baselines}."
         if options.beneath == "se":
             yield "Their standard errors are by the delta method."
     elif has_link(fit):

@@ -74,7 +74,21 @@ def table(
     >>> simple = lmw.lm("mass ~ flipper", lmw.datasets.penguins())
     >>> models = {"Simple": simple, "Adjusted": simple.update(". ~ . + sex", cov="HC3")}
     >>> lmw.table(models, labels={"flipper": "Flipper (mm)"}, hide="Intercept", measures=["n", "r2"])
-    PLACE
+    =======================================
+                          Simple   Adjusted
+    ---------------------------------------
+    Flipper (mm)           49.7      47.0
+                          (1.5)     (1.3)
+    sex: male vs female              348
+                                     (40)
+    ---------------------------------------
+    n                      342       333
+    R^2                   0.759     0.806
+    =======================================
+    Response: mass. Standard errors are in parentheses. Simple:
+    Standard errors assume independent errors with constant
+    variance. Adjusted: Errors are heteroskedasticity-robust
+    (HC3).
     """
     fits = {name: fit_of(model) for name, model in _named(models).items()}
     if not fits:

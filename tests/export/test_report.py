@@ -37,11 +37,16 @@ def test_the_figures_are_the_models(penguins):
         "Of the 344 rows of the data, 342 were analysed",
         f"R² = {stats['r2']:.3f}",
         f"F(3, 338) = {stats['f']:.2f}",
-        f"90% CI {low:.2f} to {high:.2f}",
+        f"90% CI {low:.1f} to {high:.1f}",
     ):
         assert words in report.to_markdown()
-    coefficients, tests = (each for each in report.document if isinstance(each, TextTable))
-    assert [row[0] for row in coefficients.rows] == list(model.coefficients().index)
+    tests, coefficients, *_ = (each for each in report.document if isinstance(each, TextTable))
+    assert [row[0] for row in coefficients.rows] == [
+        "Intercept",
+        "flipper",
+        "species: Adelie vs Gentoo",
+        "species: Chinstrap vs Gentoo",
+    ]
     assert tests.rows[0][3] == f"{model.coefficients().loc['flipper', 't'] ** 2:.2f}"
 
 
@@ -77,7 +82,23 @@ def test_names_stay_text(frame, name):
     rendered = create_markdown(escape=False, plugins=["table", "strikethrough", "url"])(report.to_markdown())
     for html in (report.to_html(), rendered):
         page = Page(html)
-        assert page.tags <= {"div", "h2", "p", "span", "table", "caption", "thead", "tbody", "tr", "th", "td"}
+        assert page.tags <= {
+            "div",
+            "h2",
+            "p",
+            "span",
+            "table",
+            "caption",
+            "thead",
+            "tbody",
+            "tfoot",
+            "figure",
+            "figcaption",
+            "img",
+            "tr",
+            "th",
+            "td",
+        }
         assert f"The factor {name} (3 levels".replace("\n", " ") in "".join(page.pieces).replace("\n", " ")
     assert "mathjax_ignore" in report.to_html()
     assert all(piece.count("$") < 2 for piece in Page(rendered).pieces)
@@ -100,7 +121,7 @@ def test_saving(frame, tmp_path):
     for suffix, start in ((".md", "## Methods"), (".html", "<!doctype"), (".tex", r"\documentclass")):
         assert report.save(tmp_path / f"report{suffix}").read_text(encoding="utf-8").startswith(start)
     with pytest.raises(lmw.ModelError, match="End it in"):
-        report.save(tmp_path / "report.docx")
+        report.save(tmp_path / "report.pdf")
     with pytest.raises(lmw.ModelError, match="confidence level"):
         lmw.lm("y ~ x", frame).report(95)
 

@@ -17,7 +17,7 @@ _TABLE_STYLE = (
 
 def embedded(picture: Picture) -> str:
     """An address that holds the image itself."""
-    return f"data:image/png;base64,{b64encode(picture.image('png', for_screen=True)).decode()}"
+    return f"data:image/png;base64,{b64encode(picture.screen_image).decode()}"
 
 
 def _table(table: TextTable) -> str:
@@ -32,7 +32,9 @@ def _table(table: TextTable) -> str:
 
     lines = [f'<table style="{_TABLE_STYLE}">']
     if table.caption:
-        lines.append(f'<caption style="caption-side:top;text-align:left;padding:.3em 0">{escape(table.caption)}</caption>')
+        lines.append(
+            f'<caption style="caption-side:top;text-align:left;padding:.3em 0">{escape(table.caption)}</caption>'
+        )
     header = line(table.header, "th", "padding:.3em .7em;border-top:2px solid;border-bottom:1px solid")
     lines.append(f"<thead>{header}</thead>\n<tbody>")
     for at, row in enumerate(table.rows):

@@ -23,7 +23,7 @@ for _letter in "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΥΦΨΩ
     _SYMBOLS[_letter] = _name.lower() if _letter.islower() else _name.title()
 _COMMANDS |= {symbol: f"$\\{name}$" for symbol, name in _SYMBOLS.items()}
 # TeX has no commands for the Greek letters that look like Latin ones.
-_COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)) | {"ο": "$o$"}  # noqa: RUF001
+_COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)) | {"ο": "$o$"}
 for _letter in "άέήίόύώ":
     _COMMANDS[_letter] = f"$\\acute{{{_COMMANDS[unicodedata.normalize('NFD', _letter)[0]].strip('$')}}}$"
 
@@ -57,7 +57,7 @@ def latex_text(text: str) -> str:
 
 def greek_as_mathematics(markdown: str) -> str:
     """The fonts with which pandoc makes a PDF have Greek letters only in mathematics, which no digit may follow."""
-    return re.sub(r"(?<!\w)[α-ω](?![\d\w])|χ(?=²)", lambda letter: _COMMANDS[letter[0]], markdown)  # noqa: RUF001
+    return re.sub(r"(?<!\w)[α-ω](?![\d\w])|χ(?=²)", lambda letter: _COMMANDS[letter[0]], markdown)
 
 
 def definitions(body: str) -> list[str]:
@@ -69,12 +69,15 @@ def font_preamble(body: str) -> list[str]:
     eight_bit, unicode = [r"\usepackage[T1]{fontenc}", r"\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}"], []
     if _CYRILLIC in body:
         eight_bit[0] = r"\usepackage[T2A,T1]{fontenc}"
-        eight_bit.append(rf"\providecommand{{{_CYRILLIC}}}[1]{{{{\fontencoding{{T2A}}\fontfamily{{cmr}}\selectfont#1}}}}")
+        eight_bit.append(
+            rf"\providecommand{{{_CYRILLIC}}}[1]{{{{\fontencoding{{T2A}}\fontfamily{{cmr}}\selectfont#1}}}}"
+        )
     foreign = sorted(character for character in set(body) if not character.isascii())
     if foreign:
         eight_bit += [
             "% pdfLaTeX prints the code of a character that it lacks. XeLaTeX and LuaLaTeX can use any font.",
-            r"\newcommand{\orcode}[2]{\ifcsname u8:\detokenize{#1}\endcsname\else\DeclareUnicodeCharacter{#2}{[U+#2]}\fi}",
+            r"\newcommand{\orcode}[2]{\ifcsname u8:\detokenize{#1}\endcsname\else",
+            r"  \DeclareUnicodeCharacter{#2}{[U+#2]}\fi}",
             "".join(rf"\orcode{{{character}}}{{{ord(character):04X}}}" for character in foreign),
         ]
     if foreign and foreign[-1] >= _BEYOND_LATIN:

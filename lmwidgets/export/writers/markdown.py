@@ -18,7 +18,7 @@ _SHORTEST_RULE = 3
 
 
 def _text(text: str) -> str:
-    pieces = re.split(r"([&<$\\])", one_line(text).strip())
+    pieces = re.split(r"([&$\\]|<(?! |0\.\d+$))", one_line(text).strip())  # "p < 0.05" opens no tag
     return "".join(
         piece.translate(_ENTITIES) if at % 2 else _SPECIAL.sub(r"\\\g<0>", piece) for at, piece in enumerate(pieces)
     )

@@ -36,7 +36,13 @@ def _blank(title: str) -> Any:
     file.sections[0].left_margin = file.sections[0].right_margin = Inches(1)
     for name in (_CELL, _NOTE):
         file.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = file.styles["Normal"]
-    points = {"Normal": (11, 0, 8), "Heading 1": (14, 14, 6), "Caption": (10, 10, 4), _CELL: (10, 1, 1), _NOTE: (9, 3, 12)}
+    points = {
+        "Normal": (11, 0, 8),
+        "Heading 1": (14, 14, 6),
+        "Caption": (10, 10, 4),
+        _CELL: (10, 1, 1),
+        _NOTE: (9, 3, 12),
+    }
     for name, (size, before, after) in points.items():
         style = file.styles[name]
         style.element.get_or_add_rPr().remove_all("w:rFonts")  # a theme's font would win over a named one
@@ -70,7 +76,7 @@ def _add_table(file: Any, table: TextTable) -> None:
     inches = _inches(table)
     for column, width in zip(grid.columns, inches, strict=True):
         column.width = Inches(width)
-    alignments = [WD_ALIGN_PARAGRAPH[side.upper()] for side in table.alignments]
+    alignments = [getattr(WD_ALIGN_PARAGRAPH, side.upper()) for side in table.alignments]
     style, last = file.styles[_CELL].style_id, len(table.rows) - 1
     for at, texts in enumerate((table.header, *table.rows), start=-1):
         row, rules = grid.add_row(), {}
