@@ -22,7 +22,8 @@ from lmwidgets.stats.noted import noted
 from lmwidgets.wording import interval, short
 
 _FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, 1 / 3, -0.5, -2.0)
-_MOST_NODES = 400
+_MOST_NODES = 400  # each batch of them is a pass over the rows
+_TOLERANCE = 0.002  # in log-likelihood at the peak, a thousandth of the 95% cutoff; more further down
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def box_cox(fit: LeastSquares, level: float = 0.95) -> BoxCox:
     """For a response that is a function of one column, the profile is that of the column itself."""
     cutoff = -float(special.chdtri(1, 1 - check_level(level))) / 2
     require_residuals(fit)
+    if fit.formula.offsets:
+        raise ModelError("Box-Cox cannot be used with an offset, which is in the units that a power would change.")
     variable = plain(fit.response.columns[0]) if len(fit.response.columns) == 1 else fit.response
     least = min(float(rows.values(variable).min()) for rows in fit.sample.chunks())
     if least <= 0:
@@ -92,9 +95,9 @@ def _traced(log_lik_at: Callable[[Floats], Floats]) -> Any:
     heights = log_lik_at(nodes)
     curve = CubicSpline(nodes, heights)
     while len(middles) and len(nodes) < _MOST_NODES and step > 1e-12:
-        found = log_lik_at(middles)
-        nodes, heights = np.append(nodes, middles), np.append(heights, found)
-        missed = middles[np.abs(found - curve(middles)) > 0.002 * (1 + heights.max() - found)]
+        new_heights = log_lik_at(middles)
+        nodes, heights = np.append(nodes, middles), np.append(heights, new_heights)
+        missed = middles[np.abs(new_heights - curve(middles)) > _TOLERANCE * (1 + heights.max() - new_heights)]
         curve, step = CubicSpline(np.sort(nodes), heights[nodes.argsort()]), step / 2
         middles = np.concatenate([missed - step, missed + step])
     return curve

@@ -11,6 +11,7 @@ import pandas as pd
 from lmwidgets.arrays import Bools, Floats, divide, row_norms
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.spec.expression import Expr, constant
+from lmwidgets.spec.functions import function_of, learns
 from lmwidgets.spec.terms import Variable, variable_of
 from lmwidgets.stats.intercept import with_intercept
 from lmwidgets.stats.noted import noted
@@ -33,9 +34,8 @@ class Standardized:
 def effect_sizes(fit: LeastSquares) -> dict[str, Floats]:
     """All use the weights, and none the `cov`. An intercept has none, and nor do cell means have correlations."""
     standard, centred = standardized(fit), with_intercept(fit)
-    added = divide(
-        fit.estimates, row_norms(fit.r_inverse)
-    )  # the signed root of what each column adds to all the others
+    # The signed root of what each column adds to all the others.
+    added = divide(fit.estimates, row_norms(fit.r_inverse))
     added[_means(fit)] = np.nan
     return {
         "standardized": standard.of(standard.fit.estimates),
@@ -47,8 +47,15 @@ def effect_sizes(fit: LeastSquares) -> dict[str, Floats]:
 def with_effect_sizes(fit: LeastSquares, coefficients: pd.DataFrame) -> pd.DataFrame:
     """The coefficient table, with the effect sizes before the meanings."""
     table = coefficients.drop(columns="meaning").assign(**effect_sizes(fit), meaning=coefficients["meaning"])
-    about = "Standardised coefficients are in SDs of the response, per SD of a number. An intercept has no effect size."
-    return noted(table, filter(None, [*coefficients.attrs["notes"], about, standardized(fit).note]))
+    response = "the response less the offset" if fit.formula.offsets else "the response"
+    notes = [
+        f"Standardised coefficients are in SDs of {response}, per SD of a number. An intercept has no effect size."
+    ]
+    if standardized(fit).note:
+        notes.append(standardized(fit).note)
+    elif any(variable.is_basis and learns(variable.expr) for variable in fit.formula.variables):
+        notes.append("The columns of a spline or an orthogonal polynomial keep their own scale.")
+    return noted(table, [*coefficients.attrs["notes"], *notes])
 
 
 def standardized(fit: LeastSquares) -> Standardized:
@@ -74,7 +81,7 @@ def _standardized(fit: LeastSquares) -> Standardized:
             "the model matrix is standardised as a whole, and the values depend on the origin."
         )
         return replace(_column_by_column(fit), note=note)
-    mean, sd = _moments(fit, fit.response)
+    mean, sd = _moments(fit, fit.regressand)
     scale = np.full(fit.design.width, 1 / sd)
     scale[: fit.formula.intercept] = np.nan
     return Standardized(refit, mean * _means(fit), scale)
@@ -112,7 +119,8 @@ def _without_constants(expr: Expr) -> Expr:
 def _multiplies(expr: Expr) -> bool:
     core = _without_constants(expr)
     is_power = core.op == "^" and core.args[1].op == "number" and core.args[1].value in range(2, 21)
-    return is_power or core.op in ("*", "poly")
+    function = function_of(core)
+    return is_power or core.op == "*" or (function is not None and function.is_basis)
 
 
 def _from_standard_parts(fit: LeastSquares, expr: Expr) -> Expr:
@@ -121,6 +129,8 @@ def _from_standard_parts(fit: LeastSquares, expr: Expr) -> Expr:
         mean, sd = _moments(fit, variable_of(expr))
         return Expr("/", (Expr("-", (expr, constant(mean))), constant(sd or 1)))
     core = _without_constants(expr)
+    if (function := function_of(core)) and function.learns(core):
+        return core  # a basis that is placed by the data is the same in any units
     return replace(core, args=tuple(_from_standard_parts(fit, arg) if arg.columns() else arg for arg in core.args))
 
 

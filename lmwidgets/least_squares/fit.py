@@ -173,4 +173,5 @@ class LeastSquares(Fit):
         return words.summary_line(self)
 
     def cautions(self) -> list[str]:
-        return [] if self.formula.intercept else [words.NO_INTERCEPT]
+        cautions = [] if self.formula.intercept else [words.NO_INTERCEPT]
+        return [*cautions, words.WITH_OFFSET] if self.formula.offsets else cautions

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SATURATED = "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
 PERFECT = "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
+WITH_OFFSET = "R² and the sums of squares are those of the response less the offset."
 NO_INTERCEPT = "With no intercept, R² is measured from zero, so it is not comparable with the usual one."
 
 
@@ -19,8 +20,14 @@ def method(fit: LeastSquares) -> Iterator[str]:
     weights = fit.spec.weights
     how = f"weighted least squares, with {weights} as precision weights" if weights else "ordinary least squares"
     yield f"We fitted the linear model {fit.formula.text} by {how}."
+    if fit.formula.offsets:
+        yield "The offset has its coefficient fixed at 1."
     if not fit.formula.terms:
-        yield f"Its intercept estimates the {'weighted mean' if weights else 'mean'} of {fit.response.label}."
+        yield f"Its intercept estimates the {'weighted mean' if weights else 'mean'} of {_explained(fit)}."
+
+
+def _explained(fit: LeastSquares) -> str:
+    return f"{fit.response.label} less the offset" if fit.formula.offsets else fit.response.label
 
 
 def goodness(fit: LeastSquares) -> Iterator[str]:
@@ -35,7 +42,7 @@ def goodness(fit: LeastSquares) -> Iterator[str]:
         whole, r2 = ("variance", "R²") if fit.formula.intercept else ("sum of squares about zero", "uncentred R²")
         yield (
             f"The model accounted for {fixed(100 * measures['r2'], 1)}% of the {'weighted ' if is_weighted else ''}"
-            f"{whole} of {fit.response.label} ({r2} = {fixed(measures['r2'], 3)}, "
+            f"{whole} of {_explained(fit)} ({r2} = {fixed(measures['r2'], 3)}, "
             f"adjusted R² = {fixed(measures['adj_r2'], 3)}{_overall_test(fit)})."
         )
     yield f"The residual standard deviation was {number(fit.sigma)}{' at unit weight' if is_weighted else ''}."

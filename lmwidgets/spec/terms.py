@@ -64,6 +64,11 @@ class Variable:
         return self.function is not None and self.function.is_basis
 
     @property
+    def rescaled(self) -> Expr | None:
+        """The operand, if this only shifts and stretches it, as scale() does."""
+        return self.expr.args[0] if self.function and self.function.is_linear else None
+
+    @property
     def width(self) -> int:
         """How many columns a numeric variable gives."""
         return self.function.width(self.expr) if self.function else 1

@@ -42,6 +42,8 @@ def slopes_alone(fit: Fit, level: float = 0.95) -> pd.DataFrame:
     table = pd.concat(tables)[order] if tables else pd.DataFrame(np.zeros((0, len(order))))
     table.columns = [side + _MEASURES[measure] for side, measure in order]
     notes = ["Both use the same rows."]
+    if fit.formula.offsets:
+        notes.append("Both have the offset.")
     if averaged:
         notes.append(
             f"The effects of {listing(averaged)} are not coefficients: they are taken with numbers at their means and "
@@ -73,7 +75,8 @@ def _needs_no_conditions(fit: Fit, blocks: list[Block]) -> bool:
 
 
 def _is_raw_curve(variable: Variable) -> bool:
-    return variable.expr.op == "poly" and bool(variable.expr.value[1])
+    """Whether it is a basis that is not placed by the data, so that its coefficients hold only at zero."""
+    return variable.function is not None and variable.is_basis and not variable.function.learns(variable.expr)
 
 
 def _coefficients(fit: Fit, block: Block, level: float) -> pd.DataFrame:

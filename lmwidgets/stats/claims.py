@@ -24,7 +24,7 @@ _MOST_HELD = 8
 
 @dataclass(frozen=True)
 class Curve:
-    """A term's parts that cannot move alone: `others`, or the other degrees of a poly(), move with them."""
+    """A term's parts that cannot move alone: `others`, or the other columns of a basis, move with them."""
 
     parts: list[Part]
     others: list[list[Part]]
@@ -146,7 +146,7 @@ def _read(fit: Fit, block: Block, differing: frozenset[Variable] = frozenset()) 
 
     for family, parts in own.items():
         part = parts[0]
-        if family in moved and (companions[family] or len(parts) > 1 or part.variable.expr.op == "poly"):
+        if family in moved and (companions[family] or len(parts) > 1 or part.variable.is_basis):
             reading.curves.append(Curve(parts, companions[family], family))
         elif not part.factor:
             reading.slopes.append(part.variable)
@@ -207,8 +207,7 @@ def _vanishes_with(fit: Fit, leader: Variable, variable: Variable, factor: Facto
 
 def _fixes_its_column(variable: Variable) -> bool:
     """Whether the variable is zero at just one value of its column: 0, or the mean."""
-    expr = variable.expr
-    return expr.op == "column" or (expr.op in ("scale", "center") and expr.args[0].op == "column")
+    return (variable.rescaled or variable.expr).op == "column"
 
 
 def _held(families: Families, reading: Reading, settled: set[Variable]) -> list[str]:

@@ -18,6 +18,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.coding import are_independent, level_in_words, sums_to_zero
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.claims import claims
+from lmwidgets.stats.model_scale import model_scale
 from lmwidgets.stats.noted import noted
 from lmwidgets.wording import linear_sum, listing
 
@@ -66,8 +67,13 @@ def model_equation(fit: Fit, most: int | None = None) -> str:
     design = fit.design
     shown = range(design.width)[:most]
     names = [_as_multiplicand(design.names[column], design.block_of[column]) for column in shown]
-    equation = f"{fit.response.label} = {linear_sum(fit.estimates[:most], names)}"
-    return f"{equation} + …" if len(shown) < design.width else equation
+    terms = linear_sum(fit.estimates[:most], names)
+    return _equation(fit, f"{terms} + …" if len(shown) < design.width else terms)
+
+
+def _equation(fit: Fit, terms: str) -> str:
+    offsets = "".join(f" + offset({offset.label})" for offset in fit.formula.offsets)
+    return f"{model_scale(fit).symbol} = {terms}{offsets}"
 
 
 def _as_multiplicand(name: str, block: Block) -> str:
@@ -101,7 +107,7 @@ def equations(fit: Fit, by: list[Factor] | None = None) -> pd.DataFrame:
         estimates.append(numbers[heading])
     multiplicands = [summand.multiplicand for summand in summands]
     texts = [
-        "cannot be estimated" if np.isnan(row).any() else f"{fit.response.label} = {linear_sum(row, multiplicands)}"
+        "cannot be estimated" if np.isnan(row).any() else _equation(fit, linear_sum(row, multiplicands))
         for row in np.column_stack(estimates)
     ]
     notes = []

@@ -18,12 +18,12 @@ from lmwidgets.stats.shape import Shape, shape
 
 def numeric_variables(fit: Fit, others: Sequence[str] = ()) -> list[Variable]:
     """The response; each numeric predictor, as its transform if it has just one; then the `others`."""
-    predictors, found = Predictors.of(fit), [fit.response]
+    predictors, variables = Predictors.of(fit), [fit.response]
     for name in predictors.numbers:
         [first, *rest] = predictors.variables(name)
-        is_simple = not rest and first.expr.op != "poly" and first not in fit.design.factors
-        found.append(first if is_simple and len(first.columns) == 1 else plain(name))
-    return list(dict.fromkeys([*found, *(plain(name) for name in others if name not in fit.formula.columns)]))
+        is_simple = not rest and not first.is_basis and first not in fit.design.factors
+        variables.append(first if is_simple and len(first.columns) == 1 else plain(name))
+    return list(dict.fromkeys([*variables, *(plain(name) for name in others if name not in fit.formula.columns)]))
 
 
 def without_gaps(values: Floats) -> Floats:
@@ -58,13 +58,14 @@ def descriptions(fit: Fit) -> list[Description]:
 
 
 def describe(fit: Fit) -> pd.DataFrame:
-    found = descriptions(fit)
+    columns = descriptions(fit)
     rows = [
-        (d.missing, d.before.skewness, d.before.p_value, d.transform, d.after.skewness, d.after.p_value) for d in found
+        (d.missing, d.before.skewness, d.before.p_value, d.transform, d.after.skewness, d.after.p_value)
+        for d in columns
     ]
     names = ["missing", "skewness", "normality_p", "transform", "skewness_after", "normality_p_after"]
     note = "A factor, a constant and a column of fewer than three values have no shape; 'after' needs a transform."
-    return noted(pd.DataFrame(rows, index=[each.column for each in found], columns=names), [note])
+    return noted(pd.DataFrame(rows, index=[each.column for each in columns], columns=names), [note])
 
 
 def correlations(fit: Fit, variables: Sequence[Variable]) -> Floats:

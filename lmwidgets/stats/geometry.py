@@ -21,9 +21,9 @@ from lmwidgets.spec.coding import weights_in_words
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.claims import mixed_with, readings
 from lmwidgets.stats.effect import describe_value
+from lmwidgets.stats.partial import points_on_curve
 from lmwidgets.wording import listing
 
-_POINTS = 25  # along a curved line
 _ENDS = 2  # a line's first values are at the two ends of the run, and the rest are along the axis
 
 
@@ -96,7 +96,7 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
             else:
                 pairs[name] = _split(part.factor, part.factor.coding.comparisons[at])
                 multiple *= pairs[name].size
-        elif not part.factor and name in predictors.numbers and part.variable.expr.op != "poly":
+        elif not part.factor and name in predictors.numbers and not part.variable.is_basis:
             pairs[name] = _step(fit, part.variable, wide=name == x)
             run *= pairs[name].size
         else:
@@ -108,7 +108,8 @@ def geometry(fit: Fit, column: int, x: str | None, held: Mapping[str, Any] | Non
         spread = predictors.spread(x)
         here = settings.get(x, spread.mean)
         ends = [along.lower.setting, along.upper.setting] if along else [here, here]
-        grid = np.linspace(spread.low, spread.high, 2 if predictors.is_straight(x) else _POINTS)
+        points = 2 if predictors.is_straight(x) else points_on_curve(predictors.variables(x))
+        grid = np.linspace(spread.low, spread.high, points)
         settings[x] = np.array([*ends, *grid])
     upper, lower = _lines(fit, settings, pairs, _ENDS + len(grid))
     multiple *= 2 ** max(len(pairs) - 1, 0)  # each line is the mean of this many cells
@@ -199,11 +200,15 @@ def _step(fit: Fit, variable: Variable, wide: bool) -> _Pair:
 def _origin(fit: Fit, variable: Variable) -> float:
     """The value of its column at which a variable is zero; 0 if there is none."""
     name, expr = variable.columns[0], variable.expr
-    if expr.op in ("column", "poly") or len(variable.columns) > 1 or name not in Predictors.of(fit).numbers:
+    if expr.op == "column" or len(variable.columns) > 1 or name not in Predictors.of(fit).numbers:
+        return 0.0
+    if variable.function and expr.args[0].op == "column":
+        origin = variable.function.origin(expr, fit.sample.learned.get(expr))
+        if origin is not None:
+            return origin
+    if variable.is_basis:
         return 0.0
     spread = fit.sample.spread(name)
-    if expr.op in ("scale", "center") and expr.args[0].op == "column":
-        return spread.mean
     # Look for a change of sign ever further from the mean. Six passes of 256 points then narrow it to about 1e-12.
     reach = (spread.high - spread.low) * np.geomspace(1e-3, 1e6, 600)
     grid = np.sort(np.concatenate([[0.0, 1.0], spread.mean - reach, spread.mean + reach]))

@@ -10,11 +10,13 @@ from lmwidgets.arrays import Floats
 from lmwidgets.data.column import Numbers
 from lmwidgets.fit.design import Factor, Part
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.coding import degree_word, weights_in_words
+from lmwidgets.spec.coding import weights_in_words
 from lmwidgets.spec.expression import Expr, as_text
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.claims import Claim, Curve, Reading, claims, mixed_with, readings
 from lmwidgets.stats.families import is_power_of
+from lmwidgets.stats.model_scale import ModelScale, model_scale
+from lmwidgets.stats.ratios import Step, between_levels, doubling, in_everyday_words
 from lmwidgets.wording import listing
 
 Positions = Mapping[Variable, int]
@@ -34,16 +36,54 @@ def estimands(fit: Fit) -> list[Hashable]:
 
 
 def _meanings(fit: Fit) -> list[str]:
-    words, mixed = [], mixed_with(fit)
+    words, mixed, scale = [], mixed_with(fit), model_scale(fit)
     reading, conditions = None, ""
+    slope_steps: list[Step] | None = None
     for column, claim in enumerate(claims(fit)):
         if claim is None:
             words.append(_without_claim(fit, column, mixed))
             continue
         if claim.reading is not reading:
             reading, conditions = claim.reading, _conditions(fit, claim)
-        words.append(_quantity(fit, claim) + conditions)
+            slope_steps = _slope_steps(fit, scale, reading)
+        everyday = None if slope_steps is None else _everyday(scale, claim, slope_steps, fit.estimates.item(column))
+        if everyday:
+            words.append(f"{everyday}{conditions} ({_in_passing(fit, scale, claim)})")
+        else:
+            words.append(_quantity(fit, scale, claim) + conditions)
     return words
+
+
+def _slope_steps(fit: Fit, scale: ModelScale, reading: Reading) -> list[Step] | None:
+    """The steps along a term's numbers, doublings first. None if the term has no logarithm to put in other words."""
+    doublings = {variable: step for variable in reading.slopes if (step := doubling(variable))}
+    if reading.curves or not (scale.multiplied or doublings):
+        return None
+    units = [Step(1.0, "per", _unit(fit, variable)) for variable in reading.slopes if variable not in doublings]
+    return [*doublings.values(), *units]
+
+
+def _everyday(scale: ModelScale, claim: Claim, slope_steps: list[Step], estimate: float) -> str | None:
+    reading, steps = claim.reading, list(slope_steps)
+    for factor in reading.contrasts:
+        step = between_levels(factor, claim.positions[factor.variable])
+        if step is None:
+            return None
+        steps.append(step)
+    if claim.minus:
+        steps.append(Step(1.0, "in", _cell(reading, claim.positions), _cell(reading, claim.minus)))
+    words = in_everyday_words(scale, estimate, steps)
+    return words + _cells(claim) if words and not claim.minus else words
+
+
+def _in_passing(fit: Fit, scale: ModelScale, claim: Claim) -> str:
+    """What the number itself is, to follow its everyday words."""
+    if not (claim.reading.slopes or claim.reading.contrasts):
+        level = scale.level if fit.link.name == "identity" else scale.brief
+        return f"the difference in {scale.brief}" if claim.minus else level[0].lower() + level[1:]
+    words = _comparison_in_words(fit, claim, scale.brief, names_scale=bool(scale.multiplied) or not scale.is_response)
+    starts_with_a_level = not claim.reading.slopes and len(claim.reading.contrasts) == 1
+    return words if starts_with_a_level else words[0].lower() + words[1:]
 
 
 def _without_claim(fit: Fit, column: int, mixed: Mapping[int, Mapping[int, float]]) -> str:
@@ -59,29 +99,30 @@ def _without_claim(fit: Fit, column: int, mixed: Mapping[int, Mapping[int, float
     return f"{role} the equation; read it together with {listing(dict.fromkeys(involved), 4)}"
 
 
-def _quantity(fit: Fit, claim: Claim) -> str:
-    reading, positions = claim.reading, claim.positions
-    contrasts = [factor.coding.words[positions[factor.variable]] for factor in reading.contrasts]
+def _quantity(fit: Fit, scale: ModelScale, claim: Claim) -> str:
+    reading = claim.reading
+    if reading.slopes or reading.curves or reading.contrasts:
+        return _comparison_in_words(fit, claim, scale.name, names_scale=not scale.is_response) + _cells(claim)
+    return scale.level + _cells(claim)
+
+
+def _comparison_in_words(fit: Fit, claim: Claim, scale: str, names_scale: bool) -> str:
+    """A lone slope always names the scale."""
+    reading = claim.reading
+    contrasts = [factor.coding.words[claim.positions[factor.variable]] for factor in reading.contrasts]
     compared = contrasts[0] if len(contrasts) == 1 else " × ".join(f"({words})" for words in contrasts)
+    if len(reading.slopes) == 1 and not reading.curves and not contrasts:
+        return f"Change in {scale} per {_unit(fit, reading.slopes[0])}"
     if reading.slopes or reading.curves:
         words = _slope(fit, claim, compared)
-    elif len(contrasts) > 1:
-        words = f"Difference of differences: {compared}"
-    elif contrasts:
-        words = compared
-    elif _is_logical(fit):
-        words = f"Proportion with {fit.response.label} true"
     else:
-        words = f"Mean {fit.response.label}"
-    if reading.cells:
-        words += f" in {_cell(reading, positions)}"
-    if claim.minus:
-        words += f", minus that in {_cell(reading, claim.minus)}"
-    return words
+        words = f"Difference of differences: {compared}" if len(contrasts) > 1 else compared
+    return f"{words}, in {scale}" if names_scale else words
 
 
-def _is_logical(fit: Fit) -> bool:
-    return fit.sample.levels(fit.response) is not None
+def _cells(claim: Claim) -> str:
+    words = f" in {_cell(claim.reading, claim.positions)}" if claim.reading.cells else ""
+    return f"{words}, minus that in {_cell(claim.reading, claim.minus)}" if claim.minus else words
 
 
 def _cell(reading: Reading, positions: Positions) -> str:
@@ -90,9 +131,6 @@ def _cell(reading: Reading, positions: Positions) -> str:
 
 def _slope(fit: Fit, claim: Claim, compared: str) -> str:
     slopes, curves = claim.reading.slopes, claim.reading.curves
-    if len(slopes) == 1 and not curves and not compared:
-        response = f"the proportion with {fit.response.label} true" if _is_logical(fit) else fit.response.label
-        return f"Change in {response} per {_unit(fit, slopes[0])}"
     if curves:
         subject, per = " × ".join(_curve(fit, curve, claim.positions) for curve in curves), slopes
     else:
@@ -108,8 +146,9 @@ def _slope(fit: Fit, claim: Claim, compared: str) -> str:
 def _curve(fit: Fit, curve: Curve, positions: Positions) -> str:
     first = curve.parts[0]
     variable = first.variable
-    if len(curve.parts) == 1 and variable.expr.op == "poly":
-        return f"{degree_word(positions[variable] + 1)} part of the curve in {as_text(variable.expr.args[0])}"
+    basis = variable.function if len(curve.parts) == 1 and variable.is_basis else None
+    if basis and (words := basis.part(variable.expr, as_text(variable.expr.args[0]), positions[variable])):
+        return words
     beside_its_powers = all(len(other) == 1 and is_power_of(other[0].variable, variable) for other in curve.others)
     if len(curve.parts) == 1 and not first.factor and beside_its_powers:
         return f"slope of {variable.label} where it is {_zero(fit, variable.expr)}"
@@ -146,27 +185,28 @@ def _zero(fit: Fit, expr: Expr) -> str:
 
 
 def _unit(fit: Fit, variable: Variable) -> str:
-    expr = variable.expr
-    if expr.op == "scale":
-        return f"SD of {as_text(expr.args[0])}"
-    if expr.op == "center":
-        return f"{'day' if _times(fit, expr.args[0]) else 'unit'} of {as_text(expr.args[0])}"
-    return f"{'day' if _times(fit, expr) else 'unit'} of {variable.label}"
+    function = variable.function
+    counted = variable.expr.args[0] if function else variable.expr
+    unit = "day" if _times(fit, counted) else "unit"
+    return function.unit(as_text(counted), variable.label, unit) if function else f"{unit} of {variable.label}"
+
+
+def _at_zero(fit: Fit, variable: Variable) -> str | None:
+    """Where it is zero; None if that is its average over the rows."""
+    if not variable.function:
+        return f"{variable.label} = {_zero(fit, variable.expr)}"
+    operand = variable.expr.args[0]
+    return variable.function.at_zero(variable.expr, as_text(operand), variable.label, _zero(fit, operand))
 
 
 def _conditions(fit: Fit, claim: Claim) -> str:
     reading = claim.reading
     values, averaged = [], []
     for variable in reading.zeroed:
-        expr = variable.expr
-        if expr.op in ("scale", "center"):
-            values.append(f"mean {as_text(expr.args[0])}")
-        elif expr.op != "poly":
-            values.append(f"{variable.label} = {_zero(fit, expr)}")
-        elif _is_raw(expr):
-            values.append(f"{as_text(expr.args[0])} = {_zero(fit, expr.args[0])}")
+        if value := _at_zero(fit, variable):
+            values.append(value)
         else:
-            averaged.append(as_text(expr.args[0]))  # orthogonal polynomials have mean zero over the rows
+            averaged.append(as_text(variable.expr.args[0]))
     for factor in reading.at_baseline:
         weights = factor.coding.baseline
         if np.count_nonzero(weights) == 1:
@@ -180,28 +220,25 @@ def _conditions(fit: Fit, claim: Claim) -> str:
     if values:
         phrases.append(f"at {listing(values, 5)}")
     if averaged:
-        phrases.append(f"averaged over {listing(averaged, 4)}")
+        where = "" if fit.link.name == "identity" else f" on the {fit.link.name} scale"
+        phrases.append(f"averaged over {listing(averaged, 4)}{where}")
     if reading.held and (reading.slopes or reading.curves or reading.contrasts or claim.minus):
         phrases.append(f"at equal {listing(reading.held)}" if len(reading.held) <= 3 else "other predictors equal")
     return "".join(f", {phrase}" for phrase in phrases)
-
-
-def _is_raw(poly: Expr) -> bool:
-    _degree, is_raw = poly.value
-    return bool(is_raw)
 
 
 def _estimands(fit: Fit) -> list[Hashable]:
     levels = {factor: _LevelKeys(factor) for factor in fit.design.factors.values()}
     # A coefficient with no claim is the same only in a model with the same columns.
     design = (fit.formula.intercept, fit.formula.terms, tuple(keys.whole for keys in levels.values()))
+    outcome = (fit.formula.response_less_offset, fit.outcome, fit.link.name)
     keys: list[Hashable] = []
     for column, claim in enumerate(claims(fit)):
         if claim is None:
-            keys.append((fit.response, design, column))
+            keys.append((outcome, design, column))
         else:
             minus = _comparison(claim.reading, claim.minus, levels) if claim.minus else None
-            keys.append((fit.response, _comparison(claim.reading, claim.positions, levels), minus))
+            keys.append((outcome, _comparison(claim.reading, claim.positions, levels), minus))
     return keys
 
 
@@ -222,8 +259,7 @@ def _comparison(reading: Reading, positions: Positions, levels: Mapping[Factor, 
 
 
 def _origin(variable: Variable) -> Hashable:
-    expr = variable.expr
-    return ("mean", as_text(expr.args[0])) if expr.op in ("scale", "center") else variable
+    return ("mean", variable.rescaled) if variable.rescaled else variable
 
 
 class _LevelKeys:

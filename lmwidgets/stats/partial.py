@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,14 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
+from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.coefficients import row_index
 from lmwidgets.stats.effect import Effect, Grouping
+
+
+def points_on_curve(variables: Iterable[Variable]) -> int:
+    """Enough to look smooth: each further column of a basis can add a bend."""
+    return 25 + 10 * sum(variable.width - 1 for variable in variables)
 
 
 class AddedVariables:
@@ -66,7 +72,7 @@ class Components:
         [part] = self.blocks[which].parts
         if part.factor:
             x: Any = part.factor.of(rows)
-        elif part.variable.expr.op == "poly":
+        elif part.variable.is_basis:
             x = rows.evaluate(part.variable.expr.args[0])
         else:
             x = rows.values(part.variable)

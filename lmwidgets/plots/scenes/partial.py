@@ -31,7 +31,7 @@ from lmwidgets.plots.scene import (
 from lmwidgets.plots.scenes.ancova import MOST_LINES
 from lmwidgets.plots.scenes.columns import number_axis, variable_axis
 from lmwidgets.spec.expression import as_text
-from lmwidgets.stats.partial import AddedVariables, Components, JointComponent, stands_alone
+from lmwidgets.stats.partial import AddedVariables, Components, JointComponent, points_on_curve, stands_alone
 from lmwidgets.wording import clip, number
 
 
@@ -100,17 +100,16 @@ def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
         fitted = segments(places - 0.42, heights, places + 0.42, heights, "fit", 2)
         return Panel(block.label, Axis.of_names(block.label, part.factor.levels), y, [fitted], cloud)
     cloud.smooth = True
-    if part.variable.expr.op != "poly":
+    if not part.variable.is_basis:
         line = Rule(-mean, slope=float(beta[0]), color="fit", width=1.8)
         return Panel(block.label, variable_axis(fit, part.variable), y, [line], cloud)
     rows = fit.sample.rows(fit.sample.probe)
     x, inner = components.at(which, rows)[0], part.variable.expr.args[0]
     if inner.op == "column":
         spread = fit.sample.spread(inner.value)
-        x = np.linspace(spread.low, spread.high, 60)
-        curve = (
-            beta @ fit.sample.rows(np.zeros(60, dtype=np.intp)).holding({inner.value: x}).values(part.variable) - mean
-        )
+        x = np.linspace(spread.low, spread.high, points_on_curve([part.variable]))
+        along = fit.sample.rows(np.zeros(len(x), dtype=np.intp)).holding({inner.value: x})
+        curve = beta @ along.values(part.variable) - mean
     else:
         order = np.argsort(x)[np.linspace(0, len(x) - 1, 200).astype(int)]
         x, curve = x[order], components.component(which, rows)[order]
@@ -125,7 +124,8 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
     most = max(1, 1000 // len(factor.levels)) if factor else MOST_LINES
     drawn = grouping.largest(most) if grouping else np.arange(1)
     colors = palette_positions(grouping.colors) if grouping else None
-    x = np.arange(len(factor.levels)) if factor else effect.grid(2 if effect.predictors.is_straight(name) else 24)
+    points = 2 if effect.predictors.is_straight(name) else points_on_curve(effect.predictors.variables(name))
+    x = np.arange(len(factor.levels)) if factor else effect.grid(points)
     rows = effect.design_rows(np.tile(x, len(drawn)), *([np.repeat(drawn, len(x))] if grouping else []))
     curves = fit.combine(rows)[0].reshape(len(drawn), len(x)) - joint.mean
     offsets = dodge(count)
@@ -142,7 +142,7 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
                 Text(
                     [0.0],
                     [0.95 - 0.085 * group],
-                    ["near " * (not grouping.factor) + clip(grouping.labels[group], 14)],
+                    [("" if grouping.factor else "near ") + clip(grouping.labels[group], 14)],
                     color,
                     "left",
                     in_panel=True,
@@ -158,6 +158,7 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
     )
     cloud.faint = grouping is not None
     title = f"{name}, by {grouping.name}" if grouping else name
-    title += f" ({len(drawn)} largest)" * (len(drawn) < count)
+    if len(drawn) < count:
+        title += f" ({len(drawn)} largest)"
     axis = Axis.of_names(name, factor.levels) if factor else number_axis(fit, name)
     return Panel(title, axis, Axis(f"partial {fit.response.label}"), marks, cloud)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from lmwidgets.errors import ModelError
-from lmwidgets.spec.functions.base import Call, Code, Function
+from lmwidgets.spec.functions.base import Call, Code, Function, Logarithm
 from lmwidgets.spec.functions.elementary import ELEMENTARY
 from lmwidgets.spec.functions.poly import Poly
 from lmwidgets.spec.functions.scale import Center, Scale
@@ -18,6 +19,7 @@ __all__ = [
     "Call",
     "Code",
     "Function",
+    "as_logarithm",
     "function_named",
     "function_of",
     "learns",
@@ -45,6 +47,31 @@ def function_of(expr: Expr) -> Function | None:
 def learns(expr: Expr) -> bool:
     """Whether any part of `expr` depends on the rows of the fit."""
     return any((function := function_of(node)) and function.learns(node) for node in expr.walk())
+
+
+def as_logarithm(expr: Expr) -> Logarithm | None:
+    """For log10(x), and also for a multiple of a logarithm: log(x, 3), 100 * log(x) or -log10(x)."""
+    multiple = 1.0
+    while expr.op in ("neg", "*", "/"):
+        first, last = expr.args[0], expr.args[-1]
+        if expr.op == "neg":
+            expr, multiple = first, -multiple
+        elif value := _constant_value(last):
+            expr, multiple = first, multiple * value if expr.op == "*" else multiple / value
+        elif expr.op == "*" and (value := _constant_value(first)):
+            expr, multiple = last, multiple * value
+        else:
+            return None
+    function = function_of(expr)
+    log = function.logarithm(expr) if function else None
+    return Logarithm(log.operand, log.log_of_base / multiple) if log and multiple else None
+
+
+def _constant_value(expr: Expr) -> float | None:
+    """Of a number, or of the log(3) that a base is read as."""
+    if expr.op == "log" and expr.args[0].op == "number" and expr.args[0].value > 0:
+        return math.log(expr.args[0].value)
+    return expr.value if expr.op == "number" else None
 
 
 def unknown_function(name: str, others: Iterable[str]) -> ModelError:

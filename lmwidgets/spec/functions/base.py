@@ -46,6 +46,13 @@ class PythonColumns(NamedTuple):
     matrix: str
 
 
+class Logarithm(NamedTuple):
+    """An expression that equals log(operand) / log_of_base."""
+
+    operand: Expr
+    log_of_base: float
+
+
 class Function(ABC):
     """One function. In its methods `expr` is a call of it, and `operand` is that call's first argument as text."""
 
@@ -92,22 +99,29 @@ class Function(ABC):
         """The operand that gives `values`, or None if the function has no inverse."""
         return None
 
+    def logarithm(self, expr: Expr) -> Logarithm | None:
+        """What it is a logarithm of, if it is one."""
+        return None
+
     # Words
 
     def definition(self, expr: Expr) -> str | None:
         """For a report, where readers could take the name to mean something else."""
         return None
 
-    def unit(self, expr: Expr, operand: str, label: str, at: int) -> str:
-        """What the coefficient of column `at` is "per"."""
-        return f"unit of {self.column_names(expr, label)[at]}"
+    def unit(self, operand: str, label: str, operand_unit: str) -> str:
+        """What its coefficient is "per". The operand is counted in `operand_unit`: "unit", or "day" for times."""
+        return f"unit of {label}"
 
     def part(self, expr: Expr, operand: str, at: int) -> str | None:
         """What column `at` of a basis stands for."""
         return None
 
-    def at_zero(self, expr: Expr, operand: str, label: str) -> str | None:
-        """Where its columns are zero, to follow "at"; or None if zero is their average over the rows."""
+    def at_zero(self, expr: Expr, operand: str, label: str, zero: str) -> str | None:
+        """Where its columns are zero, to follow "at"; or None if zero is their average over the rows.
+
+        `zero` is how the operand's own 0 is written, which for dates is a day.
+        """
         return f"{label} = 0"
 
     # Spellings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from lmwidgets.arrays import Floats
-from lmwidgets.spec.functions.base import Call, Code, Function, plain_call
+from lmwidgets.spec.functions.base import Call, Code, Function, Logarithm, plain_call
 from lmwidgets.spec.tree import Expr, constant
 
 _SHIFT = "Add a constant first, or leave such rows out with a subset."
@@ -28,6 +29,7 @@ class Elementary(Function):
     advice: str = Function.advice
     is_always_defined: bool = False
     numpy_name: str = ""  # if people do not write it as NumPy's own name for it
+    base: float | None = None  # if it is a logarithm
 
     def __post_init__(self) -> None:
         self.aliases = (*self.aliases, self.compute.__name__)
@@ -37,6 +39,9 @@ class Elementary(Function):
 
     def invert(self, values: Floats, learned: Any) -> Floats | None:
         return self.inverse(values) if self.inverse else None
+
+    def logarithm(self, expr: Expr) -> Logarithm | None:
+        return Logarithm(expr.args[0], math.log(self.base)) if self.base else None
 
     def definition(self, expr: Expr) -> str | None:
         return f"{self.name}() {self.words}." if self.words else None
@@ -55,6 +60,11 @@ class Log(Elementary):
         if base in (constant(2), constant(10)):
             return Expr(f"log{base.value:.0f}", (call.operand,))
         return Expr("/", (Expr("log", (call.operand,)), Expr("log", (base,))))
+
+
+class LogOfOnePlus(Elementary):
+    def logarithm(self, expr: Expr) -> Logarithm:
+        return Logarithm(Expr("+", (expr.args[0], constant(1))), 1.0)
 
 
 class Logit(Elementary):
@@ -88,10 +98,10 @@ def _power_of_ten(values: Floats) -> Floats:
 
 
 ELEMENTARY = (
-    Log("log", np.log, np.exp, ("ln",), words="is the natural logarithm", advice=_SHIFT),
-    Elementary("log2", np.log2, np.exp2, advice=_SHIFT),
-    Elementary("log10", np.log10, _power_of_ten, advice=_SHIFT),
-    Elementary("log1p", np.log1p, np.expm1, advice=_SHIFT),
+    Log("log", np.log, np.exp, ("ln",), words="is the natural logarithm", advice=_SHIFT, base=math.e),
+    Elementary("log2", np.log2, np.exp2, advice=_SHIFT, base=2),
+    Elementary("log10", np.log10, _power_of_ten, advice=_SHIFT, base=10),
+    LogOfOnePlus("log1p", np.log1p, np.expm1, advice=_SHIFT),
     Elementary("sqrt", np.sqrt, np.square, advice=_SHIFT),
     Elementary("exp", np.exp, np.log),
     Elementary("expm1", np.expm1, np.log1p),

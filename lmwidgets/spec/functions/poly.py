@@ -96,8 +96,8 @@ class Poly(Function):
         degree = _DEGREE_WORDS[at] if at < len(_DEGREE_WORDS) else f"degree {at + 1}"
         return f"{degree} part of the curve in {operand}"
 
-    def at_zero(self, expr: Expr, operand: str, label: str) -> str | None:
-        return f"{operand} = 0" if self.options(expr).raw else None
+    def at_zero(self, expr: Expr, operand: str, label: str, zero: str) -> str | None:
+        return f"{operand} = {zero}" if self.options(expr).raw else None
 
     def in_formula(self, expr: Expr, arguments: Sequence[Code]) -> str:
         options = self.options(expr)

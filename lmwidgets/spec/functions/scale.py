@@ -51,10 +51,10 @@ class Center(Function):
     def definition(self, expr: Expr) -> str:
         return "center() subtracts the mean of the rows analysed."
 
-    def unit(self, expr: Expr, operand: str, label: str, at: int) -> str:
-        return f"unit of {operand}"
+    def unit(self, operand: str, label: str, operand_unit: str) -> str:
+        return f"{operand_unit} of {operand}"
 
-    def at_zero(self, expr: Expr, operand: str, label: str) -> str:
+    def at_zero(self, expr: Expr, operand: str, label: str, zero: str) -> str:
         return f"mean {operand}"
 
     def in_r(self, expr: Expr, arguments: Sequence[Code]) -> str:
@@ -88,7 +88,7 @@ class Scale(Center):
     def definition(self, expr: Expr) -> str:
         return "scale() subtracts the mean and divides by the standard deviation of the rows analysed."
 
-    def unit(self, expr: Expr, operand: str, label: str, at: int) -> str:
+    def unit(self, operand: str, label: str, operand_unit: str) -> str:
         return f"SD of {operand}"
 
     def in_r(self, expr: Expr, arguments: Sequence[Code]) -> str:

@@ -135,7 +135,7 @@ class _Spline(Function):
     def part(self, expr: Expr, operand: str, at: int) -> str:
         return f"weight of basis curve {at + 1} of {expr.value.df} in the spline of {operand}"
 
-    def at_zero(self, expr: Expr, operand: str, label: str) -> str:
+    def at_zero(self, expr: Expr, operand: str, label: str, zero: str) -> str:
         boundary = expr.value.boundary
         return f"{operand} = {short(boundary[0])}" if boundary else f"the lowest {operand}"
 

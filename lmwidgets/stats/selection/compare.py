@@ -15,7 +15,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.fit.term_tests import NestedTest
 from lmwidgets.stats.coefficients import coefficient_estimates
-from lmwidgets.stats.selection.nesting import Aligned, align, beyond, is_within, why_apart
+from lmwidgets.stats.selection.nesting import Aligned, align, beyond, is_within, offset_effects, why_apart
 from lmwidgets.wording import count, listing
 
 
@@ -84,7 +84,9 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
     if large.is_exact:
         return replace(test, reason="the larger one fits perfectly")
     if large.is_robust:
-        wald = large.wald(beyond(models[inner], models[outer]))
+        directions = beyond(models[inner], models[outer])
+        effects = large.effects - offset_effects(models[inner], models[outer])
+        wald = large.covariance.wald(directions, effects @ directions)
         reason = wald.reason[:1].lower() + wald.reason[1:].removesuffix(".")
         return NestedTest(test.df, wald.f, wald.df_resid, wald.p_value, measures=test.measures, reason=reason)
     # Only a model that contains this pair can supply the dispersion.
@@ -111,5 +113,7 @@ def _notes(
             yield f"{name} is not tested against {before}: {test.reason}."
     if any(test.f >= 0 and math.isnan(test.lr) for test in tests):
         yield "Where the larger model has robust errors, F is a Wald test with them and there is no likelihood ratio."
+    if len({frozenset(fit.formula.offsets) for fit in shared}) > 1 and not unranked and "r2" in shared[0].COMPARED:
+        yield "The offsets differ, so R² is a share of different totals. The criteria can be compared."
     if any(fit.spec.search for fit in shared):
         yield "A model that was chosen by a search makes these p-values optimistic."

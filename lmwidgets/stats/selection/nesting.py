@@ -14,8 +14,11 @@ from lmwidgets.data.rowset import RowSet
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
+from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.fit_stats import why_not_comparable
 from lmwidgets.work import checkpoint
+
+_ROUNDING = 1e-9  # the share of a vector's length that may lie outside a span that holds it
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +94,12 @@ def _same_columns(first: Aligned, second: Aligned, names: Sequence[str]) -> bool
 
 
 def is_within(small: Aligned, large: Aligned) -> bool:
-    """Whether every column of `small` is a combination of those of `large`."""
+    """Whether every column of `small`, and the gap between their offsets, is a combination of those of `large`."""
+    if small.fit.link.name != large.fit.link.name:
+        return False
     if small.fit.rank > large.fit.rank or _fits_better(small.fit, large.fit):
+        return False
+    if not _absorbs_offsets(small, large):
         return False
     if _has_terms_of(large, small):
         return True
@@ -100,7 +107,28 @@ def is_within(small: Aligned, large: Aligned) -> bool:
     probes = np.linalg.qr(np.random.default_rng(0).normal(size=(small.fit.rank, 2)))[0].T
     shares = sum(probes @ inner @ outer.T for inner, outer in _bases(small, large))
     outside = sum(((probes @ inner - shares @ outer) ** 2).sum() for inner, outer in _bases(small, large))
-    return bool(outside**0.5 <= 1e-9 + _blur(small.fit) + _blur(large.fit))
+    return bool(outside**0.5 <= _ROUNDING + _blur(small.fit) + _blur(large.fit))
+
+
+def offset_effects(small: Aligned, large: Aligned) -> Floats:
+    """What the smaller fit's offset has more than the larger one's, in the coordinates of the larger one's Q."""
+    return sum((basis @ gap for gap, basis in _offset_gaps(small, large)), np.zeros(large.fit.rank))
+
+
+def _absorbs_offsets(small: Aligned, large: Aligned) -> bool:
+    """So y ~ offset(x) lies within y ~ x, of which it fixes the slope."""
+    effects = offset_effects(small, large)
+    outside = sum(((gap - effects @ basis) ** 2).sum() for gap, basis in _offset_gaps(small, large))
+    return bool(outside**0.5 <= (_ROUNDING + _blur(large.fit)) * np.linalg.norm(effects))
+
+
+def _offset_gaps(small: Aligned, large: Aligned) -> Iterator[tuple[Floats, Floats]]:
+    """The difference of the offsets and the larger fit's Q', some rows at a time. Nothing, if they are the same."""
+    offsets = small.fit.formula.offsets
+    if set(offsets) == set(large.fit.formula.offsets) and _same_columns(small, large, columns_in([offsets])):
+        return
+    for inner, outer, scale in _chunks(small, large):
+        yield (small.fit.offset(inner) - large.fit.offset(outer)) * scale, large.fit.orthonormal(outer) * scale
 
 
 def _fits_better(small: Fit, large: Fit) -> bool:
@@ -123,18 +151,24 @@ def _has_terms_of(large: Aligned, small: Aligned) -> bool:
         inner.formula.intercept <= outer.formula.intercept
         and set(map(frozenset, inner.formula.terms)) <= set(map(frozenset, outer.formula.terms))
         and all(f.settings.merged == outer.spec.settings(f.name).merged for f in inner.design.factors.values())
-        and _same_columns(small, large, inner.formula.columns)
+        and _same_columns(small, large, columns_in(inner.formula.terms))
     )
 
 
 def _bases(small: Aligned, large: Aligned) -> Iterator[tuple[Floats, Floats]]:
     """Both fits' Q', some rows at a time."""
+    for inner, outer, scale in _chunks(small, large):
+        yield small.fit.orthonormal(inner) * scale, large.fit.orthonormal(outer) * scale
+
+
+def _chunks(small: Aligned, large: Aligned) -> Iterator[tuple[Rows, Rows, Floats | float]]:
+    """The same rows of both fits, with the roots of the weights under which the larger one's Q is orthonormal."""
     size = min(small.fit.chunk, large.fit.chunk)
     for start in range(0, small.fit.n, size):
         checkpoint()
         inner, outer = (each.rows(slice(start, start + size)) for each in (small, large))
-        scale = 1.0 if outer.weights is None else np.sqrt(outer.weights)
-        yield small.fit.orthonormal(inner) * scale, large.fit.orthonormal(outer) * scale
+        weights = large.fit.working_weights(outer)
+        yield inner, outer, 1.0 if weights is None else np.sqrt(weights)
 
 
 def _blur(fit: Fit) -> float:
