@@ -69,7 +69,7 @@ def test_words(formula, y, name, words):
         ("helmert", "g[H.b]", "4 times as high for b as for a"),
         ("helmert", "g[H.c]", "8 times as high for c as for the average of a and b"),
         ("sum", "g[S.a]", "0.25 times as high for a as for the average of all levels"),
-        ("poly", "g.L", "16 times as high for c as for a"),
+        ("poly", "g[.L]", "16 times as high for c as for a"),
     ],
 )
 def test_other_codings(coding, name, words):
@@ -92,7 +92,7 @@ def test_odds():
     fit = under_link("logit", "survived = yes", "odds")
     intercept, level, _, slope = meanings(fit)
     odds = "The odds of survived = yes are"
-    assert intercept == f"{odds} 0.5, at g = a and x = 0 (log odds)"
+    assert intercept == f"{odds} 0.5, at x = 0 and g = a (log odds)"
     assert level == f"{odds} 2.7 times as high for b as for a, at equal x (b − a, in log odds)"
     assert slope == f"{odds} 4% lower per unit of x, at equal g (change in log odds per unit of x)"
     assert model_equation(fit).startswith("logit P(survived = yes) = −0.6931")
@@ -106,6 +106,6 @@ def test_rates():
 @pytest.mark.parametrize(("link", "scale"), [("probit", "probit"), ("inverse", "reciprocal of the mean")])
 def test_links_that_give_no_ratio(link, scale):
     intercept, level, _, slope = meanings(under_link(link, "y", "mean"))
-    assert intercept == f"{scale.capitalize()} of y, at g = a and x = 0"
+    assert intercept == f"{scale.capitalize()} of y, at x = 0 and g = a"
     assert level == f"b − a, in the {scale} of y, at equal x"
     assert slope == f"Change in the {scale} of y per unit of x, at equal g"
