@@ -1,10 +1,11 @@
-"""Explore linear models in Jupyter. Start with `explore`, or with `lm` for the model alone."""
+"""Explore linear models in Jupyter. Start with `explore`, or with `lm` or `glm` for the model alone."""
 
 from typing import TYPE_CHECKING, Any
 
 from lmwidgets import datasets, plots
 from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
+from lmwidgets.model.glm import glm
 from lmwidgets.model.groups import group_tests
 from lmwidgets.model.selecting import compare
 from lmwidgets.model.tabulating import table
@@ -13,7 +14,19 @@ if TYPE_CHECKING:
     from lmwidgets.explorer.widget import Explorer, explore
 
 __version__ = "0.1.0"
-__all__ = ["Explorer", "Model", "ModelError", "compare", "datasets", "explore", "group_tests", "lm", "plots", "table"]
+__all__ = [
+    "Explorer",
+    "Model",
+    "ModelError",
+    "compare",
+    "datasets",
+    "explore",
+    "glm",
+    "group_tests",
+    "lm",
+    "plots",
+    "table",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from lmwidgets.data.table import Table
 from lmwidgets.fit.fit import Fit
+from lmwidgets.generalized.fit import Generalized
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.spec.spec import Spec
 
 
 def fit_model(table: Table, spec: Spec) -> Fit:
     """The fit that a Spec describes."""
-    return LeastSquares(table, spec)
+    return LeastSquares(table, spec) if spec.is_least_squares else Generalized(table, spec)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,13 @@ from lmwidgets.spec.expression import Expr, parse_expression
 from lmwidgets.spec.formula import advice_on_quoting, parse_formula
 from lmwidgets.spec.spec import CLUSTERED_COVARIANCES, COVARIANCES, Spec
 
+FamilyName = Literal["gaussian", "binomial", "quasibinomial", "poisson", "quasipoisson", "negative_binomial", "gamma"]
+LinkName = Literal["identity", "logit", "probit", "cloglog", "log", "inverse"]
 
-class Options(TypedDict, total=False):
+
+class SharedOptions(TypedDict, total=False):
+    """Those of every kind of model."""
+
     reference: Mapping[str, Any] | None
     contrasts: Mapping[str, Any] | None
     levels: Mapping[str, Iterable[Any] | None] | None
@@ -31,6 +37,13 @@ class Options(TypedDict, total=False):
     weights: str | None
     cov: str | None
     cluster: str | None
+
+
+class Options(SharedOptions, total=False):
+    family: FamilyName | None
+    link: LinkName | None
+    event: Any
+    firth: bool | None
 
 
 def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: Spec | None = None) -> Spec:
@@ -56,7 +69,53 @@ def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: S
             raise ModelError(f"{option}= takes a dict keyed by column name, as in {option}={{'group': ...}}.")
         for name, value in (given or {}).items():
             spec = _with_factor_option(table, spec, option, _factor_name(table, spec, name), value)
+    if base and spec.formula.response != base.formula.response:
+        spec = replace(spec, event=None)
+    spec = _with_family_options(table, spec, options)
     return replace(spec, **changes) if (changes := _row_options(table, spec, options)) else spec
+
+
+def _with_family_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> Spec:
+    """Which names exist, and which go together, is for the kind of model to say."""
+    if "family" in options:
+        spec = spec.with_family(_name_of("family", options["family"], "binomial") or "gaussian")
+    if "link" in options and (link := _name_of("link", options["link"], "probit")) != spec.link:
+        spec = replace(spec, link=link, firth=spec.firth and link in (None, "logit"))
+    if "event" in options:
+        event, name = options["event"], spec.formula.response.column
+        if event is not None:
+            event = label_of(event) if name is None else table[name].labels.spelling(event)
+        spec = replace(spec, event=event)
+    if "firth" in options:
+        if not isinstance(options["firth"], bool | np.bool_ | None):
+            raise ModelError("firth= is True or False.")
+        spec = replace(spec, firth=bool(options["firth"]))
+    _check_outcome_counts(spec)
+    if spec.is_least_squares and (spec.event is not None or spec.firth):
+        raise ModelError(f"{'firth' if spec.firth else 'event'}= is for a binomial model. Add family='binomial'.")
+    return spec
+
+
+def _name_of(option: str, given: object, example: str) -> str | None:
+    """R's Gamma and a textbook's quasi-Poisson or negative binomial are read too."""
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        raise ModelError(f"{option}= takes a name in quotes, as in {option}='{example}'.")
+    return re.sub(r"[ .-]", "_", re.sub(r"^quasi[ _-]", "quasi", given.strip().lower()))
+
+
+def _check_outcome_counts(spec: Spec) -> None:
+    formula = spec.formula
+    response = formula.response.expr
+    others = [variable.expr for variable in (*formula.variables, *formula.offsets) if variable.column is None]
+    if any(node.op == "cbind" for expr in (*response.args, *others) for node in expr.walk()):
+        raise ModelError("cbind(yes, no) can only be the whole response of a binomial model.")
+    if response.op == "cbind" and spec.is_least_squares:
+        raise ModelError(
+            f"{formula.response.label} counts two outcomes, so it needs family='binomial'. "
+            "Least squares takes one response at a time."
+        )
 
 
 def _factor_name(table: Table, spec: Spec, given: object) -> str:

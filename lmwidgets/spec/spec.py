@@ -25,6 +25,7 @@ class FactorSettings:
 
 
 _DEFAULT = FactorSettings()
+_BINOMIAL = {"binomial", "quasibinomial"}
 _OPTION_OF = {"coding": "contrasts", "reference": "reference", "order": "levels"}
 
 
@@ -69,6 +70,22 @@ class Spec:
     cov: str = "classical"
     cluster: str | None = None
     search: Search | None = None
+    family: str = "gaussian"
+    link: str | None = None  # None is the family's default
+    event: str | None = None  # the outcome that a binomial model predicts; None is the second
+    firth: bool = False
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.family == "gaussian" and self.link in (None, "identity")
+
+    def with_family(self, family: str) -> Spec:
+        """The link and the event stay between the binomial families, which share them. Firth's method does not."""
+        if family == self.family:
+            return self
+        if {family, self.family} == _BINOMIAL:
+            return replace(self, family=family, firth=False)
+        return replace(self, family=family, link=None, event=None, firth=False)
 
     def settings(self, factor: str) -> FactorSettings:
         return next((settings for name, settings in self.factors if name == factor), _DEFAULT)

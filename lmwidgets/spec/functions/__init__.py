@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from lmwidgets.errors import ModelError
 from lmwidgets.spec.functions.base import Call, Code, Function, Logarithm
+from lmwidgets.spec.functions.cbind import Outcomes
 from lmwidgets.spec.functions.elementary import ELEMENTARY
 from lmwidgets.spec.functions.poly import Poly
 from lmwidgets.spec.functions.scale import Center, Scale
@@ -28,7 +29,8 @@ __all__ = [
 ]
 
 FUNCTIONS: dict[str, Function] = {
-    function.name: function for function in (*ELEMENTARY, Center(), Scale(), Poly(), NaturalSpline(), BasisSpline())
+    function.name: function
+    for function in (*ELEMENTARY, Center(), Scale(), Poly(), NaturalSpline(), BasisSpline(), Outcomes())
 }
 _BY_SPELLING = {name: function for function in FUNCTIONS.values() for name in (function.name, *function.aliases)}
 # A shorter name with a letter left out is as likely to be another function, as sqr is.

@@ -1,0 +1,1 @@
+"""Generalised linear models, as a kind of Fit."""

@@ -1,0 +1,179 @@
+"""Newton's method with step halving, and where it starts."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.linear import Linear
+from lmwidgets.fit.solve import solve
+from lmwidgets.generalized.firth import firth_step
+from lmwidgets.generalized.problem import Problem
+from lmwidgets.generalized.steps import (
+    WORKING_RESPONSE,
+    CrossProducts,
+    IllConditioned,
+    Step,
+    Stepper,
+    compress_regression,
+    qr_step,
+    suits_cross_products,
+)
+from lmwidgets.work import checkpoint
+
+# Under separation a step gains a factor of e, so it takes about 35. Firth's steps converge only linearly.
+_MOST_STEPS, _MOST_FIRTH_STEPS = 200, 1000
+_MOST_HALVINGS = 40
+_TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standard errors
+_THINNED_FROM = 16_000
+_MOST_THINNED_STEPS = 9  # more than a sample needs unless it is separated
+
+
+class Peak(NamedTuple):
+    coefficients: Floats
+    deviance: float  # with Firth's penalty, if there is one
+    row_deviance: float  # that of a typical row, and never near zero: the unit of all tolerances
+
+
+class NoConvergence(ModelError):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message
+            or "The fit did not converge, so it has no estimates. The link may not suit these data, as when a log "
+            "link meets a group whose mean is negative. Try another link or family, or fewer terms."
+        )
+
+
+def tolerance(problem: Problem, row_deviance: float) -> float:
+    """Standard errors shrink with the rows, so many rows need no step to be as small a share of one."""
+    strictness = 1.0 if problem.penalised is None else 1e-3
+    return _TOLERANCE * strictness * row_deviance * max(1, problem.design.sample.n / 1000)
+
+
+def maximise(problem: Problem, start: Floats | None = None, *, foresee: bool = False) -> Peak:
+    """With `foresee`, stop as soon as the next step can be expected to be negligible; the caller then checks that."""
+    with np.errstate(all="ignore"):  # a step may overshoot into overflow, and is then halved
+        if not len(problem.columns):
+            return _without_freedom(problem, np.zeros(problem.design.width) if start is None else start)
+        if problem.penalised is not None:
+            return _climb(problem, partial(firth_step, problem), start, _MOST_FIRTH_STEPS)
+        return _climb(problem, _quickest(problem), start, _MOST_STEPS, foresee)
+
+
+def _without_freedom(problem: Problem, coefficients: Floats) -> Peak:
+    if problem.penalised is not None and len(problem.penalised):
+        deviance = firth_step(replace(problem, columns=problem.penalised), coefficients).deviance
+    else:
+        deviance = deviance_at(problem, coefficients)
+    return Peak(coefficients, deviance, abs(deviance) / problem.design.sample.n)
+
+
+def deviance_at(problem: Problem, coefficients: Floats) -> float:
+    linear, total = Linear(problem.design, coefficients), 0.0
+    for rows in problem.design.sample.chunks():
+        total += float(problem.deviances(rows, problem.moments(rows, problem.shifted(rows, linear(rows)[0]))).sum())
+    return total
+
+
+def _quickest(problem: Problem) -> Stepper:
+    """Cross-products for as long as they serve, and then QR."""
+    quick = CrossProducts(problem) if suits_cross_products(problem.design) else None
+
+    def step(coefficients: Floats | None) -> Step:
+        nonlocal quick
+        if quick is not None:
+            try:
+                return quick(coefficients)
+            except IllConditioned:
+                quick = None
+        return qr_step(problem, coefficients)
+
+    return step
+
+
+def _climb(problem: Problem, stepper: Stepper, start: Floats | None, most_steps: int, foresee: bool = False) -> Peak:
+    here, step = _first_valid(problem, stepper, start)
+    n, before = problem.design.sample.n, 0.0
+    least_deviance = 1e-3 * abs(step.deviance)  # a perfect fit has none left to measure by
+    for _ in range(most_steps):
+        checkpoint()
+        row_deviance = max(abs(step.deviance), least_deviance) / n
+        enough = tolerance(problem, row_deviance) + step.noise
+        # Under quadratic convergence, each decrement is a constant times the square of the one before.
+        is_last = foresee and step.decrement < 1e-3 * before and step.decrement**3 < enough * before**2
+        if step.decrement <= enough or is_last:
+            return Peak(here + step.change, step.deviance - step.decrement, row_deviance)
+        before = step.decrement
+        here, step = _downhill(stepper, here, step)
+    raise NoConvergence
+
+
+def _downhill(stepper: Stepper, here: Floats, step: Step) -> tuple[Floats, Step]:
+    """The step, halved until the deviance does not rise by more than rounding."""
+    highest = step.deviance + 1e-11 * abs(step.deviance) + math.sqrt(step.noise * (1 + abs(step.deviance)))
+    for halvings in range(_MOST_HALVINGS):
+        there = here + step.change / 2**halvings
+        if (following := stepper(there)).deviance <= highest:
+            return there, following
+    raise NoConvergence
+
+
+def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tuple[Floats, Step]:
+    if start is None and math.isfinite((first := stepper(None)).deviance):
+        start = first.change
+    if start is not None and math.isfinite((step := stepper(start)).deviance):
+        return start, step
+    # Under an inverse link, a regression can leave some rows with no mean. A constant leaves none.
+    level = _constant(problem, start)
+    if not math.isfinite((step := stepper(level)).deviance):
+        raise NoConvergence(
+            f"No coefficients were found that give every row a valid mean under the {problem.link.name} link. "
+            "Check the offset and the sizes of the columns, or try another link."
+        )
+    return level, step
+
+
+def _constant(problem: Problem, start: Floats | None) -> Floats:
+    """The free coefficients that come nearest to giving every row the overall mean, with the others as in `start`."""
+    design, free = problem.design, problem.columns
+    coefficients = np.zeros(design.width) if start is None else start.copy()
+    coefficients[free] = 0
+    held = Linear(design, coefficients)
+    lowest = min(float(problem.shifted(rows, held(rows)[0]).min()) for rows in design.sample.chunks())
+    ones = compress_regression(design, lambda rows: (np.ones(rows.count), np.ones(rows.count)))
+    matrix = ones.columns(design, WORKING_RESPONSE)
+    unit = solve(matrix[:, [*free, -1]], design.precision[free]).coefficients
+    coefficients[free] = unit * (problem.link.forward(np.array(problem.response.extent.mean)) - lowest)
+    return coefficients
+
+
+def head_start(problem: Problem, previous: Floats | None) -> Floats | None:
+    """A fit to every kth of many rows; or the `previous` coefficients, if those rows cannot tell the two apart."""
+    design, columns = problem.design, len(problem.columns)
+    wanted = max(2000, design.sample.n // 24, 60 * columns)
+    stride = design.sample.n // wanted | 1  # odd, since data often alternate
+    if design.sample.n < _THINNED_FROM or stride < 5 or wanted * columns**2 > 50 * 24 * design.sample.n:
+        return None
+    with np.errstate(all="ignore"), suppress(IllConditioned):
+        stepper = CrossProducts(problem, stride)
+        step = stepper(previous)
+        # By chance alone, the sample's own fit is better by a χ² on as many degrees of freedom as there are columns.
+        if previous is not None and step.decrement < 2 * columns * step.deviance / wanted:
+            return previous
+        if not math.isfinite(step.deviance):
+            return None
+        here = step.change if previous is None else previous + step.change
+        for _ in range(_MOST_THINNED_STEPS):
+            if not math.isfinite((step := stepper(here)).deviance):
+                break
+            here = here + step.change
+            if step.decrement < 1e-2 * step.deviance / wanted:
+                return here
+    return None

@@ -1,0 +1,91 @@
+"""A likelihood to maximise, and its derivatives in each row's linear predictor."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lmwidgets.arrays import Floats, Ints
+from lmwidgets.fit.design import Design
+from lmwidgets.fit.sample import Rows
+from lmwidgets.generalized.families.base import Family, Moments
+from lmwidgets.generalized.links.base import GlmLink
+from lmwidgets.generalized.response import Response, weighted_sum
+from lmwidgets.memo import memoized_property
+from lmwidgets.spec.terms import Variable
+
+# A row whose likelihood is not concave keeps this share of its expected information, so that steps go uphill.
+_LEAST_CURVATURE = 1e-3
+
+
+class Derivatives(NamedTuple):
+    deviance: float
+    scores: Floats
+    weights: Floats  # the information
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Only the coefficients of `columns` vary. The others stay where they start."""
+
+    design: Design
+    response: Response
+    offset: Variable | None
+    family: Family
+    link: GlmLink
+    columns: Ints
+    penalised: Ints | None = None  # the columns whose information makes Firth's penalty
+
+    @property
+    def key(self) -> Hashable:
+        """All but the columns."""
+        theta = getattr(self.family, "theta", None)
+        return self.response.key, self.offset, self.family.name, theta, self.link.name, self.penalised is None
+
+    @memoized_property
+    def is_binary(self) -> bool:
+        return self.response.extent.is_binary
+
+    def shifted(self, rows: Rows, linear: Floats) -> Floats:
+        return linear if self.offset is None else linear + rows.values(self.offset)
+
+    def moments(self, rows: Rows, linear: Floats) -> Moments:
+        """Here and below, `linear` includes the offset."""
+        return self.family.moments(self.link, self.response.values(rows), self.link.bounded(linear))
+
+    def deviances(self, rows: Rows, moments: Moments) -> Floats:
+        deviances = self.family.deviances(self.response.values(rows), moments, self.is_binary)
+        weights = self.response.weights(rows)
+        return deviances if weights is None else deviances * weights
+
+    def derivatives(self, rows: Rows, linear: Floats, expected: bool = False) -> Derivatives:
+        """The observed information makes Newton's method converge quickly. The `expected` one gives R's errors."""
+        family, link, values = self.family, self.link, self.response.values(rows)
+        linear = link.bounded(linear)
+        moments = family.moments(link, values, linear)
+        scores, information = moments.gap, moments.variance
+        if link is not family.canonical:
+            slope = link.inverse_slope(linear)
+            gain = slope / moments.variance
+            scores, information = moments.gap * gain, slope * gain
+            if not expected:
+                surprise = scores * (link.bend(linear) - family.variance_slope(moments.mean) * gain)
+                information = np.maximum(information - surprise, _LEAST_CURVATURE * information)
+        weights = self.response.weights(rows)
+        deviance = weighted_sum(family.deviances(values, moments, self.is_binary), weights)
+        if weights is None:
+            return Derivatives(deviance, scores, information)
+        return Derivatives(deviance, scores * weights, information * weights)
+
+    def from_the_data(self, rows: Rows) -> Derivatives:
+        """For a first step, which needs no coefficients: its scores make the step from zero the whole solution."""
+        response = self.response
+        linear = self.link.forward(
+            self.family.start(response.values(rows), response.weights(rows), response.extent.mean)
+        )
+        deviance, scores, weights = self.derivatives(rows, linear, expected=True)
+        from_terms = linear if self.offset is None else linear - rows.values(self.offset)
+        return Derivatives(deviance, scores + weights * from_terms, weights)

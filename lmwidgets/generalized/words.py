@@ -1,0 +1,148 @@
+"""What a summary and a report say of a generalised linear fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
+from lmwidgets.generalized.links.logit import LOGIT
+from lmwidgets.generalized.response import has_trials, is_fraction
+from lmwidgets.spec.terms import variable_of
+from lmwidgets.wording import count, fixed, listing, number
+
+if TYPE_CHECKING:
+    from lmwidgets.generalized.fit import Generalized
+
+SATURATED = "There are as many coefficients as rows, so the dispersion is unknown and nothing can be tested."
+PERFECT = "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
+
+# Errors that are a tenth too small are worth a warning, if chance would seldom give so much spread.
+_NOTABLE_DISPERSION, _SELDOM = 1.2, 0.01
+_SIGNS_EXAMINED = 12  # each takes a linear programme
+
+
+def outcome(fit: Generalized) -> str:
+    response = fit.outcomes
+    if response.event is not None:
+        is_comparison = fit.response.column is None and response.event == "True"
+        return fit.response.label if is_comparison else f"{fit.response.name} = {response.event}"
+    if has_trials(fit.response):
+        return variable_of(fit.response.expr.args[0]).label
+    return f"{response.label} = 1" if fit.family.has_events and response.extent.is_binary else response.label
+
+
+def description(fit: Generalized) -> str:
+    """Such as "binomial family, logit link, event survived = yes"."""
+    parts = [f"{fit.family.title} family", f"{fit.link.name} link"]
+    if fit.family.has_events:
+        parts.append(f"event {fit.outcome}")
+    return ", ".join([*parts, "Firth's method"] if fit.spec.firth else parts)
+
+
+def method(fit: Generalized) -> Iterator[str]:
+    family, weights = fit.family, fit.spec.weights
+    how = "maximum likelihood" if family.has_likelihood else "quasi-likelihood"
+    if fit.spec.firth:
+        how = "Firth's penalised likelihood"
+    yield (
+        f"We fitted the generalised linear model {fit.formula.text}, with a {family.title} family and "
+        f"{'an' if fit.link.name[0] in 'aeiou' else 'a'} {fit.link.name} link, by {how}."
+    )
+    if family.has_events:
+        yield f"It models the probability of {fit.outcome}."
+    if weights:
+        are_trials = family.has_events and not has_trials(fit.response)
+        yield f"The {'numbers of trials' if are_trials else 'prior weights'} were {weights}."
+    if isinstance(family, NegativeBinomial):
+        yield "The shape θ was estimated with the coefficients, whose standard errors take it as known."
+
+
+def assumptions(fit: Generalized) -> str:
+    sentence = f"Standard errors assume independent rows, with a variance {fit.family.variance_words}"
+    if not fit.family.estimates_dispersion:
+        return f"{sentence}."
+    weighted = " at equal weight" if fit.spec.weights else ""
+    return f"{sentence}{weighted}; the dispersion was estimated from Pearson's χ²."
+
+
+def goodness(fit: Generalized) -> Iterator[str]:
+    measures = fit.measures()
+    sentence = f"The residual deviance was {number(fit.deviance)} on {count(fit.df_resid, 'degree')} of freedom"
+    if fit.formula.terms and math.isfinite(measures["pseudo_r2"]):
+        sentence += (
+            f", against a null deviance of {number(measures['null_deviance'])} "
+            f"(deviance pseudo-R² = {fixed(measures['pseudo_r2'], 3)})"
+        )
+    yield f"{sentence}."
+    if isinstance(fit.family, NegativeBinomial) and math.isfinite(fit.family.theta):
+        yield f"The estimate of θ was {number(fit.family.theta, 3)}."
+    elif "dispersion" in fit.HEADLINE and fit.df_resid:
+        yield f"The dispersion (Pearson's χ² over its degrees of freedom) was {number(fit.dispersion, 3)}."
+    if math.isfinite(measures["aic"]):
+        yield f"AIC was {fixed(measures['aic'], 1)}."
+
+
+def is_overdispersed(fit: Generalized) -> bool:
+    if not fit.can_be_overdispersed or not fit.dispersion > _NOTABLE_DISPERSION:
+        return False
+    return bool(special.chdtrc(fit.df_resid, fit.dispersion * fit.df_resid) < _SELDOM)
+
+
+def cautions(fit: Generalized) -> Iterator[str]:
+    family = fit.family
+    if fit.untried:
+        yield f"{count(fit.untried, 'row')} dropped for having no trials."
+    if fit.separation:
+        yield from _separation(fit)
+    if is_overdispersed(fit):
+        harm = "AIC favours large models" if fit.is_robust else "the standard errors and p-values are too small"
+        others = listing((f"'{name}'" for name in family.looser), last="or")
+        yield (
+            f"The response is overdispersed: it varies {number(fit.dispersion, 3)} times as much as the {family.title} "
+            f"family allows, so {harm}. Use family={others}."
+        )
+    if isinstance(family, NegativeBinomial) and math.isinf(family.theta):
+        yield "The counts vary no more than Poisson counts would, so θ is infinite and this is the Poisson fit."
+    if family.has_events and family.has_likelihood and _has_fractional_events(fit):
+        yield (
+            f"{fit.response.label} times {fit.spec.weights} is not always a whole number, but the binomial family "
+            "takes weights for numbers of trials. If they are not, use family='quasibinomial'."
+        )
+
+
+def _has_fractional_events(fit: Generalized) -> bool:
+    def look() -> bool:
+        events = (fit.observed(rows) * rows.numbers(name) for rows in fit.sample.chunks())
+        return any(is_fraction(each).any() for each in events)
+
+    if not (name := fit.spec.weights or "") or has_trials(fit.response):
+        return False
+    return fit.outcomes.cached("fractional events", look)
+
+
+def _separation(fit: Generalized) -> Iterator[str]:
+    assert fit.separation
+    names, unbounded = fit.design.names, np.flatnonzero(np.isinf(fit.estimates))
+    which = "every row" if fit.separation.rows == fit.n else count(fit.separation.rows, "row")
+    cause = f"the outcome of {which} can be predicted perfectly"
+    if not fit.family.has_events:
+        cause = f"{which} with a response of zero can be fitted with a mean of zero"
+    can_use_firth = fit.family.name == "binomial" and fit.link is LOGIT
+    yield (
+        f"Separation: {cause}, so {listing(names[at] for at in unbounded)} {'have' if len(unbounded) > 1 else 'has'} "
+        "no finite estimate. Any other coefficients, and the tests of deviance, are their limits. "
+        + (
+            "For finite estimates, use firth=True."
+            if can_use_firth
+            else "Merging levels or dropping a term may end it."
+        )
+    )
+    each = np.eye(len(names))
+    examined = unbounded[: _SIGNS_EXAMINED if fit.separation.basis.shape[1] > 1 else 0]
+    if unsure := [names[at] for at in examined if fit.separation.could_go(each[at], -np.sign(fit.estimates[at]))]:
+        yield f"The data do not even settle the sign of {listing(unsure)}."
