@@ -1,6 +1,7 @@
 """Prints each benchmark beside its peer, as Markdown tables: python -m benchmarks [SECTION ...]"""
 
 import argparse
+import time
 from importlib import import_module
 
 SECTIONS = ("clicks", "stages", "tabs", "engine", "figures", "startup", "memory", "tukey", "selection", "shapes")
@@ -12,14 +13,26 @@ def line(result):
 
     if result.theirs is None:
         return f"| {result.name} | {amount(result.ours)} | {result.peer} | | | |"
+    return f"| {result.name} | {amount(result.ours)} | {result.peer} | {amount(result.theirs)} | {verdict(result)} |"
+
+
+def verdict(result):
+    """The cells for the ratio and the target."""
+    slower, faster = result.ours / result.theirs, result.theirs / result.ours
     if result.within:
-        ratio = result.ours / result.theirs
-        verdict = f"{ratio:.2f}× | at most {result.within:g}×" + " **missed**" * (ratio > result.within)
+        return f"{slower:.2f}× | at most {result.within:g}×{' **missed**' if slower > result.within else ''}"
+    speed_up = f"{faster:,.{0 if faster >= 20 else 1}f}× faster"
+    if result.faster:
+        return f"{speed_up} | {result.faster:g}×{' **missed**' if faster < result.faster else ''}"
+    return f"{speed_up} | " if faster > 1 else f"{slower:.2f}× | "
+
+
+def rows_of(module):
+    if hasattr(module, "table"):
+        yield from module.table()
     else:
-        ratio = result.theirs / result.ours
-        target = f"{result.faster:g}×" + " **missed**" * (ratio < result.faster) if result.faster else ""
-        verdict = f"{ratio:,.{0 if ratio >= 20 else 1}f}× faster | {target}"
-    return f"| {result.name} | {amount(result.ours)} | {result.peer} | {amount(result.theirs)} | {verdict} |"
+        yield "| Case | lmwidgets | Peer | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|"
+        yield from map(line, module.measure())
 
 
 def main():
@@ -30,13 +43,10 @@ def main():
             parser.error(f"there is no section '{section}'")
         module = import_module(f"benchmarks.{section}")
         print(f"\n### {module.__doc__.splitlines()[0]}\n")
-        if hasattr(module, "table"):
-            for row in module.table():
-                print(row, flush=True)
-            continue
-        print("| Case | lmwidgets | Peer | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|")
-        for result in module.measure():
-            print(line(result), flush=True)
+        start = time.monotonic()
+        for row in rows_of(module):
+            print(row, flush=True)
+        print(f"\nThis section took {time.monotonic() - start:.0f} s.", flush=True)
 
 
 if __name__ == "__main__":

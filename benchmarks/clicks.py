@@ -1,18 +1,22 @@
 """Click to paint
 
-Each timed click adds a predictor that has never been in the model, and is undone before the next.
+Each timed click adds a predictor that has never been in the model, and is undone before the next. A sudden
+click comes with no hover, a second after the screen is complete. A rested one comes 250 ms after the pointer arrives.
+A hurried one comes as soon as the screen is complete, so its own has seldom been fetched ahead.
 """
 
 import statistics
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.common import FORMULA, SIZES, Result
 from benchmarks.lab import chromium, close, jupyterlab, run, settle, time_click
 
 SPARE = 18
 COEFFICIENTS = 'table[aria-label="Coefficients"]'
-TARGETS = {1_000: (1.6, 1.0), 31_502: (2.5, 1.25), 1_000_000: (5, 2)}
+SUDDEN_TARGETS = {1_000: 1.5, 31_502: 1.5, 1_000_000: 3}
+QUIET_SECONDS = 2.5
 PRELUDE = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})\n"
 
 # The least that a widget can do: one message to the kernel, and one number back.
@@ -31,6 +35,23 @@ echo = Echo()
 echo.on_msg(lambda *_: setattr(echo, "count", echo.count + 1))
 echo
 """
+
+
+class Manner(NamedTuple):
+    """The seconds before a click: with the pointer elsewhere, and then on the control."""
+
+    pause: float
+    rest: float
+
+
+SUDDEN, RESTED, HURRIED = Manner(pause=1, rest=0), Manner(pause=0, rest=0.25), Manner(pause=0, rest=0)
+
+
+class Times(NamedTuple):
+    ours: float
+    empty: float
+    baseline: float | None
+    first_paint: float
 
 
 def checkbox(name):
@@ -52,16 +73,21 @@ def undo(page, name):
     settle(page)
     page.locator(checkbox(name)).evaluate("box => box.click()")
     settle(page)
-    time.sleep(0.15)
 
 
-def add_and_undo(page, name, watch, rest):
-    ms = time_click(page, checkbox(name), watch, rest)
+def look_at(page, name, manner):
+    page.locator(checkbox(name)).scroll_into_view_if_needed()
+    time.sleep(manner.pause)
+
+
+def add_and_undo(page, name, watch, manner):
+    look_at(page, name, manner)
+    ms = time_click(page, checkbox(name), watch, manner.rest)
     undo(page, name)
     return ms
 
 
-def take_turns(lab, browser, rows, rest, with_baseline=False):
+def take_turns(lab, browser, rows, manner, with_baseline=False):
     """The explorer and its peers are clicked in turn, so that all see the same load on the machine."""
     source = f"ROWS = {rows}\n" + Path(__file__).with_name("baseline_statsmodels.py").read_text(encoding="utf-8")
     usual = lab.open(browser, PRELUDE + source, ".timed img") if with_baseline else None
@@ -69,27 +95,38 @@ def take_turns(lab, browser, rows, rest, with_baseline=False):
     page = open_explorer(lab, browser, rows, SPARE)
     ours, empty, baseline = [], [], []
     for at in range(SPARE):
-        ours.append(add_and_undo(page, f"x{5 + at}", COEFFICIENTS, rest))
-        empty += [time_click(echo, ".echo", ".echoed") for _ in range(2)]
-        if usual and at % 2:
-            baseline.append(time_click(usual, ".timed input[type=checkbox]", ".timed table, .timed img"))
-            time.sleep(0.5)
+        if at % 3 == 0:
+            time.sleep(QUIET_SECONDS)  # an explorer that is still fetching ahead would slow its peers
+            empty += [time_click(echo, ".echo", ".echoed") for _ in range(6)]
+            if usual:
+                baseline.append(time_click(usual, ".timed input[type=checkbox]", ".timed table, .timed img"))
+                time.sleep(0.5)
+            # The timed click has no more than its own pause since the screen last changed.
+            page.locator(checkbox("x1")).evaluate("box => box.click()")
+            undo(page, "x1")
+        ours.append(add_and_undo(page, f"x{5 + at}", COEFFICIENTS, manner))
     for each in filter(None, (page, echo, usual)):
         close(each)
     medians = (statistics.median(times[2:]) if times else None for times in (ours, empty, baseline))
-    return *medians, page.first_paint_ms
+    return Times(*medians, page.first_paint_ms)
+
+
+def at_size(lab, browser, rows):
+    sudden = take_turns(lab, browser, rows, SUDDEN, with_baseline=rows < 1_000_000)
+    yield Result(f"{rows:,} rows, sudden", sudden.ours, "empty round trip", sudden.empty, within=SUDDEN_TARGETS[rows])
+    rested = take_turns(lab, browser, rows, RESTED)
+    yield Result(f"{rows:,} rows, rested", rested.ours, "empty round trip", rested.empty, within=1)
+    hurried = take_turns(lab, browser, rows, HURRIED)
+    yield Result(f"{rows:,} rows, hurried", hurried.ours, "empty round trip", hurried.empty)
+    if sudden.baseline:
+        peer = "ipywidgets, statsmodels, matplotlib"
+        yield Result(f"{rows:,} rows, sudden", sudden.ours, peer, sudden.baseline, faster=10)
+        yield Result(f"{rows:,} rows, rested", rested.ours, peer, sudden.baseline, faster=10)
+    else:
+        yield Result(f"{rows:,} rows, from explore() to first paint", sudden.first_paint, "budget", 1500, within=1)
 
 
 def measure():
     with chromium() as browser, jupyterlab() as lab:
         for rows in SIZES:
-            sudden, empty, baseline, first = take_turns(lab, browser, rows, 0, with_baseline=rows < 1_000_000)
-            yield Result(f"{rows:,} rows, sudden", sudden, "empty round trip", empty, within=TARGETS[rows][0])
-            rested, empty, _, _ = take_turns(lab, browser, rows, 0.25)
-            yield Result(f"{rows:,} rows, rested", rested, "empty round trip", empty, within=TARGETS[rows][1])
-            if baseline:
-                peer = "ipywidgets, statsmodels, matplotlib"
-                yield Result(f"{rows:,} rows, sudden", sudden, peer, baseline, faster=10)
-                yield Result(f"{rows:,} rows, rested", rested, peer, baseline, faster=10)
-            else:
-                yield Result(f"{rows:,} rows, from explore() to first paint", first, "budget", 1500, within=1)
+            yield from at_size(lab, browser, rows)

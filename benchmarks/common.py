@@ -2,6 +2,7 @@
 
 import statistics
 import time
+import uuid
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,19 @@ def simulated(rows, numbers=5, levels=4, seed=0):
         y += (1, 0.5, -0.5, 0.25, 0.8)[at % 5] / (1 + at // 5) * columns[f"x{at + 1}"]
     labels = list("abcd") if levels == 4 else [f"g{at:03}" for at in range(levels)]
     return pd.DataFrame({**columns, "g": pd.Categorical.from_codes(g, labels), "y": y}, copy=False)
+
+
+def click(explorer, action):
+    """Send an action as the browser would."""
+    explorer._channel.receive({"kind": "act", "client": uuid.uuid4().hex, "numbers": [1], "actions": [action]})
+
+
+def complete_screen(explorer):
+    """Poll as the browser would, until the screen lacks nothing."""
+    channel = explorer._channel
+    while channel.screen.jobs:
+        channel.receive({"kind": "poll", "serial": channel._serial})
+        time.sleep(0.005)
 
 
 def median_ms(run, times=7, prepare=None):

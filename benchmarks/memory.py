@@ -7,13 +7,12 @@ after 1,000 that fill the caches and the history.
 
 import multiprocessing
 import threading
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
 from benchmarks.clicks import open_explorer
-from benchmarks.common import FORMULA, Result, simulated
+from benchmarks.common import FORMULA, Result, click, complete_screen, simulated
 from benchmarks.lab import chromium, close, jupyterlab, run
 
 ROWS = 10_000_000
@@ -36,12 +35,8 @@ WANDER = """async ([count, seed]) => {
 
 
 def draw_everything(explorer, action):
-    """Act as the browser would, until the frame is complete."""
-    channel = explorer._channel
-    channel.receive({"kind": "act", "upTo": 0, "actions": [action]})
-    while channel.screen.jobs:
-        channel.receive({"kind": "poll"})
-        time.sleep(0.05)
+    click(explorer, action)
+    complete_screen(explorer)
 
 
 def peak_megabytes(scattered_gaps):
@@ -79,7 +74,7 @@ def measure():
     for gaps in (False, True):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             peak, columns = fresh.submit(peak_megabytes, gaps).result()
-        name = f"peak at {ROWS:,} rows" + ", with gaps" * gaps
+        name = f"peak at {ROWS:,} rows" + (", with gaps" if gaps else "")
         yield Result(name, peak, "columns in use + 500 MB", columns + 500, within=1, unit="MB")
     with chromium() as browser, jupyterlab() as lab:
         page = open_explorer(lab, browser, 1000, 2)

@@ -1,4 +1,4 @@
-"""Other shapes of data, through each interface (ms, one run each; a tab is its first frame / its complete frame)"""
+"""Other shapes of data, through each interface (ms, one run each; a tab is its first screen / its complete screen)"""
 
 import io
 import time
@@ -9,7 +9,7 @@ import numpy as np
 
 import lmwidgets as lmw
 from benchmarks import common
-from benchmarks.common import FORMULA, median_ms
+from benchmarks.common import FORMULA, click, complete_screen, median_ms
 
 TABS = ("Model", "Coding", "Diagnostics", "ANOVA", "Groups", "Predict", "Data", "Report")
 
@@ -60,12 +60,10 @@ SHAPES = {
 
 
 def tab_times(explorer, tab):
-    channel, start = explorer._channel, time.perf_counter()
-    channel.receive({"kind": "act", "upTo": 0, "actions": [["set", "tab", tab]]})
+    start = time.perf_counter()
+    click(explorer, ["set", "tab", tab])
     first = time.perf_counter()
-    while channel.screen.jobs:
-        channel.receive({"kind": "poll", "serial": channel._serial})
-        time.sleep(0.005)
+    complete_screen(explorer)
     return first - start, time.perf_counter() - start
 
 

@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 
-from benchmarks.clicks import COEFFICIENTS, ECHO, SPARE, checkbox, open_explorer, undo
+from benchmarks.clicks import COEFFICIENTS, ECHO, RESTED, SPARE, checkbox, open_explorer, undo
 from benchmarks.lab import chromium, jupyterlab, time_click
 
 STAGES = {
@@ -13,6 +13,15 @@ STAGES = {
     "painted": "The browser has laid out and painted the page",
     "presented": "It has rasterised, composited and presented the frame",
 }
+
+CASES = {
+    "1,000 rows, not fetched": (1_000, 0),
+    "31,502 rows, not fetched": (31_502, 0),
+    "1,000 rows, rested": (1_000, RESTED.rest),
+}
+
+# Keeps the explorer from fetching ahead while idle, as it does not in a tab that is hidden.
+NO_GUESSES = "Object.defineProperty(document, 'hidden', {value: true}); 0"
 
 WATCH = """selector => {
   window.marks = [];
@@ -40,17 +49,19 @@ def record(times, page, click, watch, rest=0.0):
 
 
 def table():
-    cases = {"1,000 rows, sudden": (1_000, 0), "31,502 rows, sudden": (31_502, 0), "1,000 rows, rested": (1_000, 0.25)}
-    times = {name: defaultdict(list) for name in ("Empty widget", *cases)}
+    times = {name: defaultdict(list) for name in ("Empty widget", *CASES)}
     with chromium() as browser, jupyterlab() as lab:
         echo = lab.open(browser, ECHO, ".echoed")
         echo.evaluate(WATCH, ".echoed")
-        pages = {name: open_explorer(lab, browser, rows, SPARE) for name, (rows, _) in cases.items()}
+        pages = {name: open_explorer(lab, browser, rows, SPARE) for name, (rows, _) in CASES.items()}
         for page in pages.values():
+            page.evaluate(NO_GUESSES)
+            page.locator(checkbox("x1")).evaluate("box => box.click()")  # drops what it has fetched already
+            undo(page, "x1")
             page.evaluate(WATCH, COEFFICIENTS)
         for at in range(SPARE):
             for name, page in pages.items():
-                record(times[name], page, checkbox(f"x{5 + at}"), COEFFICIENTS, cases[name][1])
+                record(times[name], page, checkbox(f"x{5 + at}"), COEFFICIENTS, CASES[name][1])
                 undo(page, f"x{5 + at}")
                 record(times["Empty widget"], echo, ".echo", ".echoed")
     yield f"| Stage | {' | '.join(times)} |\n|---|{'--:|' * len(times)}"

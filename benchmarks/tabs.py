@@ -1,8 +1,8 @@
-"""Each tab, from a sudden click that adds a new predictor to its repaint"""
+"""Each tab, from a hurried click that adds a new predictor to its repaint"""
 
 import statistics
 
-from benchmarks.clicks import add_and_undo, open_explorer
+from benchmarks.clicks import HURRIED, add_and_undo, open_explorer
 from benchmarks.common import Result
 from benchmarks.lab import chromium, close, jupyterlab, settle
 
@@ -19,6 +19,6 @@ def measure():
                 page.get_by_role("tab", name=tab, exact=True).click()
                 settle(page)
                 # The statistics change in the same paint as the tab's tables and plots.
-                times = [add_and_undo(page, f"x{5 + at}", ".lmw-stats", rest=0) for at in range(CLICKS)]
+                times = [add_and_undo(page, f"x{5 + at}", ".lmw-stats", HURRIED) for at in range(CLICKS)]
                 close(page)
                 yield Result(f"{tab}, {rows:,} rows", statistics.median(times), "budget", budget, within=1)

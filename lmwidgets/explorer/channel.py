@@ -1,13 +1,17 @@
 """The conversation with the browser, apart from how its messages travel.
 
-The browser sends "act" (clicks), "peek" (the pointer rests on a control), "poll" (a screen is incomplete), "row" (the
+The browser sends "act" (clicks), "peek" (a control may soon be clicked), "poll" (a screen is incomplete), "row" (the
 pointer is on a point) and "hello". Screens go back through `publish`, and everything else through `reply`.
+
+A click is sent as it happens, so that it takes its turn among the cells. Its message repeats every click that no screen
+has answered, each with its number, so a message may be lost or arrive twice. It is applied at once, but a screen is
+drawn only where the message says "draw", and the browser asks for one screen at a time.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -17,57 +21,51 @@ from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.context import Context, explain
 from lmwidgets.explorer.executor import Executor, Job
 from lmwidgets.explorer.layout import Layout
+from lmwidgets.explorer.prefetch import Prefetcher, Reply
 from lmwidgets.explorer.screen import Screen, render
 from lmwidgets.explorer.session import Session
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.views.footer import row_cells, shown_columns
-from lmwidgets.explorer.wire import dumps
 from lmwidgets.plots.clouds import MOST_DOTS, locate
-from lmwidgets.work import Cancelled
 
-_MOST_PEEKS = 8
-_MOST_CLIENTS = 8
+_MOST_CLIENTS = 64  # each load of a page is one
 
-
-@dataclass(frozen=True)
-class _Prefetched:
-    """What a click would give."""
-
-    state: State
-    screen: Screen
+# The session that is taking a click for which no screen is wanted yet. All of its widgets wait for the last click.
+_undrawn: ContextVar[Session | None] = ContextVar("undrawn session", default=None)
 
 
 class Channel:
-    def __init__(
-        self,
-        session: Session,
-        layout: Layout,
-        publish: Callable[[bytes], None],
-        reply: Callable[[dict[str, Any], list[bytes]], None],
-    ) -> None:
+    def __init__(self, session: Session, layout: Layout, publish: Callable[[bytes], None], reply: Reply) -> None:
         self.session, self.layout, self.publish, self._reply = session, layout, publish, reply
         self.error = ""
         self._version, self._serial, self._is_closed = 0, 0, False
-        self._acknowledged: dict[str, int] = {}
-        self._prefetching, self._deferred = Executor(), Executor(when_done=self._refresh)
-        self._fetched: dict[str, _Prefetched] = {}
-        self._ready: _Prefetched | None = None
-        self._clicked: tuple[int, str] | None = None
-        self._shown: State | None = None
-        self.show()
+        self._acknowledged: dict[str, int] = {}  # the number of each client's last click
+        self._prefetcher = Prefetcher(lambda message, buffers: self._reply(message, buffers))
+        self._deferred = Executor(when_done=self._refresh)
+        self._state: State | None = None
+        self._is_behind = False  # whether clicks were applied after the last screen
+        self._follow_state()
+        self._draw()
 
     def _context(self, state: State, with_clouds: bool = False) -> Context:
         return Context(state, self.layout, self.session.cache, self.screen.clouds if with_clouds else None)
 
     def show(self) -> None:
-        """Publish the session's state."""
-        state, ready, self._ready = self.session.state, self._ready, None
-        if state is not self._shown:
-            self._version, self._shown, self._fetched = self._version + 1, state, {}
-            self._prefetching.keep_only([])
-        self.screen: Screen = ready.screen if ready and ready.state is state else render(self._context(state))
+        """Publish the session's state, unless the browser will ask for it later."""
+        self._follow_state()
+        self._is_behind = True
+        if _undrawn.get() is not self.session:
+            self._draw()
+
+    def _follow_state(self) -> None:
+        if self.session.state is not self._state:
+            self._version, self._state = self._version + 1, self.session.state
+            self._prefetcher.start_from(self._version, partial(self._screen_after, self._state))
+
+    def _draw(self) -> None:
+        self.screen: Screen = render(self._context(self.session.state))
         self._deferred.keep_only(self.screen.jobs)
-        self._serial += 1
+        self._serial, self._is_behind = self._serial + 1, False
         self.publish(self._message())
 
     def _message(self) -> bytes:
@@ -76,73 +74,64 @@ class Channel:
 
     def receive(self, message: Any) -> None:
         kind = message.get("kind") if isinstance(message, dict) else None
-        if kind == "act" and isinstance(message.get("actions"), list) and isinstance(message.get("upTo"), int):
-            self._act(str(message.get("client"))[:40], message["upTo"], message["actions"])
+        if kind == "act" and (clicks := _numbered(message.get("numbers"), message.get("actions"))):
+            self._act(str(message.get("client"))[:40], clicks, message.get("draw") is not False)
         elif kind == "peek" and isinstance(message.get("actions"), list):
-            self._peek(message.get("version"), message["actions"][:_MOST_PEEKS])
+            self._peek(message.get("version"), message["actions"], message.get("isGuess") is True)
         elif kind == "poll":
             self._poll(message.get("serial"))
         elif kind == "row" and type(message.get("row")) is int:
             self._describe_row(message["row"])
         elif kind == "hello":
-            self._reply({"kind": "hello"}, [])
+            self._greet(message.get("request"))
 
-    def _act(self, client: str, up_to: int, actions: list[Any]) -> None:
+    def _act(self, client: str, clicks: dict[int, Any], draw: bool) -> None:
         with self.session.lock, self._deferred.paused():
-            state, self.error = self.session.state, ""
+            state, last = self.session.state, self._acknowledged.get(client, 0)
+            actions = [action for number, action in clicks.items() if number > last]
+            if not (actions or draw):
+                return
             try:
-                # If this very click is being fetched ahead, finishing that is the quickest way.
-                key = _key(actions[0]) if actions else ""
-                self._clicked = (self._version, key)
-                self._prefetching.keep_only([Job(self._clicked)])
-                self._prefetching.wait()
-                if key in self._fetched:
-                    self._ready = self._fetched[key]
-                    state, actions = self._ready.state, actions[1:]
+                if actions:
+                    self._prefetcher.give_way_to_click(actions[0])
+                    if not self._is_behind:  # or else nobody has seen the message yet
+                        self.error = ""
                 for action in actions:
                     try:
                         state = perform(self._context(state, with_clouds=True), action)
                     except Exception as error:
                         self.error = explain(error)
-            finally:  # even an interrupted click is answered, or the browser would wait for ever
+            finally:  # even an interrupted click is answered, or the browser would send it for ever
                 others = [item for item in self._acknowledged.items() if item[0] != client]
-                self._acknowledged = dict([*others[-_MOST_CLIENTS:], (client, up_to)])
-                self.session.move_to(state)
+                self._acknowledged = dict([*others[-_MOST_CLIENTS:], (client, max(last, *clicks))])
+                outer = _undrawn.set(None if draw else self.session)
+                try:
+                    self.session.move_to(state)
+                finally:
+                    _undrawn.reset(outer)
 
-    def _peek(self, version: object, actions: list[Any]) -> None:
+    def _greet(self, request: object) -> None:
+        """The page that made the last clicks may have been reloaded before it asked for their screen."""
         with self.session.lock:
-            if version != self._version:
-                return
-            context, fetched = self._context(self.session.state), self._fetched
-            keys = {_key(action): action for action in actions}
-            jobs = [
-                Job((version, key), partial(self._fetch, context, version, key, keys[key], fetched)) for key in keys
-            ]
-            self._prefetching.assign(jobs)
-        self._prefetching.step()
+            if self._is_behind:
+                self.show()
+            self._reply({"kind": "hello", "request": request, "serial": self._serial}, [])
 
-    def _fetch(self, context: Context, version: object, key: str, action: Any, fetched: dict[str, Any]) -> None:
-        if key not in fetched:
-            try:
-                with self._deferred.paused():
-                    state = perform(context, action)
-                    result = _Prefetched(state, render(self._context(state)))
-            except Cancelled:
-                raise
-            except Exception:
-                return  # the click itself will say what is wrong
-            if len(fetched) > 2 * _MOST_PEEKS:
-                fetched.clear()
-            fetched[key] = result
-        if (ready := fetched.get(key)) and self._clicked != (version, key):
-            self._reply({"kind": "peek", "version": version, "action": action}, [ready.screen.message()])
+    def _peek(self, version: object, actions: list[Any], is_guess: bool) -> None:
+        with self.session.lock:
+            self._prefetcher.ask(version, actions, is_guess)
+        self._prefetcher.executor.step()
+
+    def _screen_after(self, state: State, action: Any) -> bytes:
+        with self._deferred.paused():
+            return render(self._context(perform(self._context(state), action))).message()
 
     def _missing(self) -> list[Job]:
         return [job for job in self.screen.jobs if not job.is_done()]
 
     def _refresh(self) -> None:
         with self.session.lock:
-            if not self._is_closed and len(self._missing()) < len(self.screen.jobs):
+            if not (self._is_closed or self._is_behind) and len(self._missing()) < len(self.screen.jobs):
                 self.show()
 
     def _poll(self, serial: object) -> None:
@@ -151,7 +140,7 @@ class Channel:
             self._deferred.assign(self._missing())
         self._deferred.step()
         with self.session.lock:
-            if len(self._missing()) < len(self.screen.jobs):
+            if self._is_behind or len(self._missing()) < len(self.screen.jobs):
                 self.show()
             elif serial != self._serial:  # some hosts drop what a background thread sends
                 self._reply({"kind": "frame"}, [self._message()])
@@ -175,12 +164,12 @@ class Channel:
 
     def close(self) -> None:
         self._is_closed = True
-        self._prefetching.close()
+        self._prefetcher.close()
         self._deferred.close()
 
 
-def _key(action: Any) -> str:
-    try:
-        return dumps(action)
-    except (TypeError, ValueError, RecursionError):
-        return ""
+def _numbered(numbers: object, actions: object) -> dict[int, Any]:
+    """A message's actions by their numbers, or nothing if it is malformed."""
+    if not (isinstance(numbers, list) and isinstance(actions, list) and len(numbers) == len(actions)):
+        return {}
+    return dict(zip(numbers, actions, strict=True)) if all(type(number) is int for number in numbers) else {}

@@ -103,17 +103,18 @@ class Executor:
 
     def wait(self) -> None:
         """Until the thread, if there is one, has nothing left that is still wanted."""
-
-        def is_idle() -> bool:
-            is_busy = self._running is not None and not self._running.token.cancelled
-            return not self._has_thread or not (self._queue or is_busy)
-
         with self._changed:
-            self._changed.wait_for(is_idle)
+            self._changed.wait_for(lambda: not (self._has_thread and self.is_busy))
 
     def close(self) -> None:
         self.keep_only([])
         self._when_done = lambda: None
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a job that is still wanted is running or waiting."""
+        with self._changed:
+            return bool(self._queue) or (self._running is not None and not self._running.token.cancelled)
 
     @property
     def progress(self) -> float | None:

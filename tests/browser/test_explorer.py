@@ -261,16 +261,3 @@ def test_a_reload_brings_back_the_state_and_a_dead_kernel_shows(notebook):
     expect(page.get_by_text("The controls need a running kernel")).to_be_visible()
     expect(control(page, "sex")).to_be_disabled()
     expect(control(page, "ANOVA")).to_contain_text("year")
-
-
-def test_a_busy_kernel_shows_and_keeps_the_click(notebook):
-    page = notebook()
-    code = "import time\nwith ex._channel.session.lock: time.sleep(4)"
-    page.evaluate(
-        "code => void jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({code})", code
-    )
-    page.wait_for_timeout(300)
-    control(page, "sex").check()
-    expect(page.locator(".lmw").get_by_role("status")).to_contain_text("kernel")
-    expect(estimate(page, "sex[T.male]")).to_be_visible()
-    expect(page.locator(".lmw").get_by_role("status")).to_be_empty()

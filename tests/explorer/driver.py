@@ -3,6 +3,7 @@
 import json
 import struct
 import time
+from uuid import uuid4
 
 from lmwidgets.explorer.page import actions_in
 
@@ -49,7 +50,8 @@ class Driver:
         self.explorer._receive(None, json.loads(json.dumps(message)), [])
 
     def act(self, *action):
-        self.send(kind="act", client="test", upTo=1, actions=[action])
+        """Each click comes from a page of its own, so that threads may click in any order."""
+        self.send(kind="act", client=uuid4().hex, numbers=[1], actions=[action])
         return self
 
     def settle(self):

@@ -37,7 +37,10 @@ def test_a_bad_formula_keeps_the_last_good_model(drive):
 def test_a_batch_goes_on_after_a_bad_action(drive):
     explorer = drive()
     explorer.send(
-        kind="act", client="a", upTo=3, actions=[["predictor", "sex", True], ["nonsense"], ["predictor", "year", True]]
+        kind="act",
+        client="a",
+        numbers=[1, 2, 3],
+        actions=[["predictor", "sex", True], ["nonsense"], ["predictor", "year", True]],
     )
     assert explorer.formula == "mass ~ flipper + species + sex + year"
     assert explorer.screen["acknowledged"] == {"a": 3}

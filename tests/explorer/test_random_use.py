@@ -186,7 +186,9 @@ def test_any_settings_still_give_a_frame(shared, tab, values):
 
 
 @given(
-    st.fixed_dictionaries({}, optional=dict.fromkeys(["actions", "upTo", "client", "version", "row", "serial"], JSON)),
+    st.fixed_dictionaries(
+        {}, optional=dict.fromkeys(["actions", "numbers", "client", "version", "row", "serial"], JSON)
+    ),
     st.sampled_from(["act", "peek", "poll", "row", "hello", "other"]),
 )
 def test_malformed_messages_leave_the_model_alone(shared, fields, kind):

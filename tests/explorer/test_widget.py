@@ -101,10 +101,10 @@ def test_fetching_ahead_changes_nothing_and_equals_the_click(drive):
     driver, action = drive(), ["predictor", "year", True]
     before = driver.state
     driver.send(kind="peek", version=driver.screen["version"], actions=[action, ["formula", "y ~"]])
-    driver.explorer._channel._prefetching.wait()
-    [(reply, [frame])] = driver.replies
+    driver.explorer._channel._prefetcher.executor.wait()
+    [(reply, [frame]), (_, refused)] = driver.replies
     assert driver.state is before and not driver.error
-    assert reply["action"] == action
+    assert reply["action"] == action and not refused
     assert read(frame)["root"] == drive().act(*action).screen["root"] == driver.act(*action).screen["root"]
 
 
@@ -112,7 +112,7 @@ def test_a_stale_peek_is_ignored(drive):
     driver = drive()
     version = driver.screen["version"]
     driver.click("sex").send(kind="peek", version=version, actions=[["predictor", "year", True]])
-    driver.explorer._channel._prefetching.wait()
+    driver.explorer._channel._prefetcher.executor.wait()
     assert not driver.replies
 
 

@@ -31,6 +31,8 @@ export abstract class Link {
   readonly sent = new Signal<void>();
   readonly fetchedAhead = new Signal<Screen>();
   readonly described = new Signal<RowFacts>();
+  /** For each view, what lists the actions of the checkboxes that it has in sight. */
+  readonly lookouts = new Set<() => Action[]>();
 
   abstract act(action: Action): void;
   /** Why an action cannot be carried out, or an empty string. */
@@ -44,6 +46,9 @@ export abstract class Link {
 
   /** The pointer or the focus rests on a control that can send these. */
   expect(_actions: Action[]): void {}
+
+  /** Other controls may have come into sight. */
+  lookAround(): void {}
 
   /** The value that a control has sent and that no screen reflects yet. */
   intended(_action: Action): unknown {

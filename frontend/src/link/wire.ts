@@ -44,3 +44,10 @@ export function readMarks<T extends object>(blob: Uint8Array): T {
   }
   return head;
 }
+
+/** Every node of one type, wherever it is in a tree. */
+export function nodesIn<T extends { type: string }>(tree: unknown, type: T["type"]): T[] {
+  if (tree === null || typeof tree !== "object") return [];
+  if ("type" in tree && tree.type === type) return [tree as T];
+  return Object.values(tree).flatMap((branch) => nodesIn<T>(branch, type));
+}

@@ -8,6 +8,7 @@ import { App } from "./app";
 import { dropStrayClicks } from "./clicks";
 import { fillsPanel } from "./overview";
 import { Scope, ScopeContext } from "./scope";
+import { watchCheckboxes } from "./sight";
 
 const FONT_SIZE = 13;
 
@@ -83,6 +84,7 @@ export function mount(host: HTMLElement, link: Link, { ownsPage = false } = {}):
     link.changed.on(update),
     link.sent.on(showBusy),
     link.fetchedAhead.on((screen) => scope.renderer.prepare(screen)),
+    watchCheckboxes(root, link),
     followRoom(root, probe, ownsPage),
     () => scope.renderer.discard(),
     () => presentation.close(),
