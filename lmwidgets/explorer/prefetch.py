@@ -88,22 +88,21 @@ class Prefetcher:
         self._round = None
         self.executor.close()
 
-    def _fetch(self, current: _Round, action: Any) -> int:
-        """Returns the size of what was sent."""
+    def _fetch(self, current: _Round, action: Any) -> None:
         try:
             screens = [current.screen_after(action)]
         except Cancelled:
             raise
         except Exception:
             screens = []  # the click itself will say what is wrong
+        current.size += sum(map(len, screens))
         self._answer(current, action, screens)
-        return sum(map(len, screens))
 
     def _guess(self, current: _Round, action: Any) -> None:
         start = time.monotonic()
         try:
             with time_limit(_SECONDS_FOR_A_GUESS):
-                current.size += self._fetch(current, action)
+                self._fetch(current, action)
         except OutOfTime:
             self._answer(current, action, [])
         finally:
