@@ -118,7 +118,10 @@ class Groups(Hypotheses):
             weights=weights, at=at, control=control, back_transform=back_transform, level=level,
         )  # fmt: skip
         table = with_test_named(self._fit, by_pair(pairs))
-        return explained(table, pairs, "Means are compared", pairs.adjustment_note)
+        notes = [pairs.adjustment_note]
+        if pairs.is_ratio and pairs.cohens_d is not None:
+            notes.append(f"Cohen's d is for the difference in {self._fit.response.label}.")
+        return explained(table, pairs, "Means are compared", *notes)
 
     def letters(
         self,

@@ -146,12 +146,19 @@ def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
 
 
 def _df(fit: Fit, rows: Rows, is_wanted: Bools) -> Floats:
-    df = np.full(rows.count, np.nan)
-    for start, piece in zip(range(0, rows.count, fit.chunk), rows.pieces(fit.chunk), strict=True):
-        wanted = np.flatnonzero(is_wanted[start : start + fit.chunk])
-        # Each costs a sum over the clusters, and where the predictors are factors most rows repeat.
-        distinct, which = np.unique(fit.design.matrix(piece).T[wanted], axis=0, return_inverse=True)
-        df[start + wanted] = np.broadcast_to(fit.df(distinct), len(distinct))[which.ravel()]
+    """Each costs a sum over the clusters, and where the predictors are factors most rows repeat."""
+    wanted, df = np.flatnonzero(is_wanted), np.full(rows.count, np.nan)
+    if not len(wanted):
+        return df
+    setting_of = np.zeros(len(wanted), dtype=np.intp)
+    for variable in fit.formula.variables:
+        factor = fit.design.factors.get(variable)
+        for values in np.atleast_2d(factor.of(rows) if factor else rows.values(variable)):
+            setting_of = pd.factorize(setting_of * len(wanted) + pd.factorize(values[wanted])[0])[0]
+    examples = np.empty(setting_of.max() + 1, np.intp)
+    examples[setting_of] = wanted
+    pieces = Rows(fit.sample, rows.source, rows.positions[examples]).pieces(fit.chunk)
+    df[wanted] = np.concatenate([np.asarray(fit.df(fit.design.matrix(piece).T)) for piece in pieces])[setting_of]
     return df
 
 

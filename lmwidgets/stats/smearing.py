@@ -9,15 +9,18 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.fit.fit import Fit
+from lmwidgets.memo import Memo
 from lmwidgets.stats.transform import Transform
+from lmwidgets.work import checkpoint
 
-# Up to these sizes the average is exact. Past them its cost, which is their product, stops growing.
+# Up to these sizes the average is exact. Past them, residuals are pooled and the average is read from a table.
 _MOST_RESIDUALS = 2048
 _MOST_VALUES = 2048
+_NODES = 8192  # linear interpolation errs by an eighth of the squared step, here about 2e-8 of the squared range
 _VALUES_AT_ONCE = 128
 
 
-class Smearing:
+class Smearing(Memo):
     """The residuals count by their weights, so that they spread as those of a row of average weight do."""
 
     def __init__(self, fit: Fit, transform: Transform) -> None:
@@ -29,32 +32,40 @@ class Smearing:
             rate = transform.outer_rate
             residuals, shares = np.array([special.logsumexp(rate * residuals, b=shares) / rate]), np.ones(1)
         self._residuals, self._shares = _pooled(residuals, shares)
+        # The table reaches as far again on either side as the fitted values do, to take in most new rows.
+        fitted = fit.linear_predictor(fit.sample.rows(fit.sample.probe))
+        self._nodes = np.linspace(fitted.min() - np.ptp(fitted), fitted.max() + np.ptp(fitted), _NODES)
 
     def mean(self, linear: Floats) -> Floats:
         return self._average(self.transform.inverse, linear)
 
     def slope(self, linear: Floats) -> Floats:
-        def flat_outside(values: Floats) -> Floats:
-            slopes = self.transform.inverse_slope(values)
-            return np.where(np.isnan(slopes) & np.isfinite(self.transform.inverse(values)), 0.0, slopes)
+        return self._average(self._slope_or_flat, linear)
 
-        return self._average(flat_outside, linear)
+    def _slope_or_flat(self, values: Floats) -> Floats:
+        slopes = self.transform.inverse_slope(values)
+        return np.where(np.isnan(slopes) & np.isfinite(self.transform.inverse(values)), 0.0, slopes)
 
     def _average(self, function: Callable[[Floats], Floats], linear: Floats) -> Floats:
         if len(self._residuals) == 1:
             return function(linear + self._residuals[0])
         values = np.asarray(linear, dtype=float)
-        result, is_finite = np.array(function(values)), np.isfinite(values)
-        distinct = np.unique(values[is_finite])
-        if len(distinct) > _MOST_VALUES:  # nodes both where the values are dense and where they are sparse
-            even = np.linspace(distinct[0], distinct[-1], _MOST_VALUES)
-            distinct = np.union1d(even, distinct[:: len(distinct) // _MOST_VALUES])
-        if len(distinct):
-            pieces = np.split(distinct, range(_VALUES_AT_ONCE, len(distinct), _VALUES_AT_ONCE))
-            with np.errstate(invalid="ignore"):
-                averages = [function(piece[:, None] + self._residuals) @ self._shares for piece in pieces]
-            result[is_finite] = np.interp(values[is_finite], distinct, np.concatenate(averages))
+        result, is_left = np.full(values.shape, np.nan), ~np.isnan(values)
+        if values.size > _MOST_VALUES:
+            table = self.once(function.__name__, lambda: self._exactly(function, self._nodes))
+            result = np.interp(values, self._nodes, table)
+            is_left = (values < self._nodes[0]) | (values > self._nodes[-1])
+        if is_left.any():
+            result[is_left] = self._exactly(function, values[is_left])
         return result
+
+    def _exactly(self, function: Callable[[Floats], Floats], values: Floats) -> Floats:
+        averages = np.empty(len(values))
+        for start in range(0, len(values), _VALUES_AT_ONCE):
+            checkpoint()
+            some = slice(start, start + _VALUES_AT_ONCE)
+            averages[some] = np.einsum("ij,j->i", function(values[some, None] + self._residuals), self._shares)
+        return averages
 
 
 def _pooled(residuals: Floats, shares: Floats) -> tuple[Floats, Floats]:

@@ -98,3 +98,43 @@ def test_many_levels_give_the_errors_of_the_covariance_matrix(options):
     found = model.predict(frame)
     np.testing.assert_allclose(found["std_error"], expected, 1e-8)
     assert found.index[found["estimate"].isna()].tolist() == [3, 4]
+
+
+def test_an_unseen_level_can_give_nan(penguins):
+    model, new = lmw.lm("mass ~ species + factor(year)", penguins), {"species": ["Emperor", "Gentoo"], "year": 2008}
+    with pytest.raises(lmw.ModelError, match="unseen='nan'"):
+        model.predict(new)
+    assert model.predict(new, unseen="nan").estimate.isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("cov", ["classical", "HC3"])
+def test_new_rows_beyond_the_data_are_flagged(penguins, cov):
+    model = lmw.lm("mass ~ flipper + species", penguins, cov=cov, weights="bill_depth")
+    table = model.predict({"flipper": [190, 260, 175], "species": ["Adelie", "Gentoo", "Gentoo"]})
+    assert table.extrapolation.tolist() == [False, True, True]
+    assert "flipper is outside" in table.attrs["notes"][0] and "combination" in table.attrs["notes"][1]
+    assert not model.predict(penguins).extrapolation.any()
+
+
+def test_predictions_use_the_new_rows_offset(penguins):
+    model = lmw.lm("log(mass) ~ sex + offset(log(flipper))", penguins)
+    one, two, gap = model.predict({"sex": "male", "flipper": [1, 2, np.nan]}, back_transform=True).estimate
+    assert two == pytest.approx(2 * one) and np.isnan(gap)
+    assert prediction.profile(model._fit, {"sex": "male"}, True).shown(0.95).estimate[0] == pytest.approx(one)
+    with pytest.raises(lmw.ModelError, match="'flipper', for the model's offset"):
+        model.predict({"sex": "male"})
+    with pytest.raises(lmw.ModelError, match="undefined"):
+        model.predict({"sex": "male", "flipper": 0})
+
+
+def test_smearing_moves_the_mean_but_not_a_new_rows_interval(penguins):
+    model, new = lmw.lm("log(mass) ~ flipper", penguins), {"flipper": 200}
+    median, mean = (model.predict(new, "prediction", back_transform=kind).iloc[0] for kind in (True, "mean"))
+    assert mean.estimate == pytest.approx(median.estimate * np.exp(model.observations().residual).mean())
+    assert (mean.conf_low, mean.conf_high) == (median.conf_low, median.conf_high)
+
+
+def test_an_interval_for_a_root_stops_at_zero():
+    frame = pd.DataFrame({"x": range(6), "y": [0, 2, 1, 12, 9, 30]})
+    table = lmw.lm("sqrt(y) ~ x", frame).predict({"x": 1}, "prediction", back_transform=True)
+    assert table.conf_low.item() == 0 < table.estimate.item() and "beyond" in table.attrs["notes"][1]

@@ -19,15 +19,21 @@ from lmwidgets.arrays import Floats
 from lmwidgets.stats.inference import t_critical
 from lmwidgets.work import checkpoint
 
-# Beyond 13 standard errors the tail is a constant multiple of a single test's, to all the digits that matter.
+# Beyond this many standard errors the tail is a constant multiple of a single test's, to all the digits that matter.
+_FARTHEST = 13
+# The table is even in log(1 + 2z), so it is finest near zero, where the tail of many tests turns most sharply.
 _NODES = 400
-_STEP = math.log1p(2 * 13) / (_NODES - 1)
+_STEP = math.log1p(2 * _FARTHEST) / (_NODES - 1)
 _Z = np.expm1(_STEP * np.arange(_NODES)) / 2
-_SINGLE = 2 * special.ndtr(-_Z)
-_QUINTIC = np.linalg.inv(np.vander(np.arange(6.0)))
-_SAMPLING_BUDGET = 2**25
+_SINGLE = 2 * special.ndtr(-_Z)  # the tail of one test
+_QUINTIC = np.linalg.inv(np.vander(np.arange(6.0)))  # takes six evenly spaced values to the quintic through them
+_SAMPLING_BUDGET = 2**25  # points × tests², which is what Dunnett's correction costs
+_LOG_DEPTH = 25  # an integral leaves out densities below exp(−25) of the peak, which is about 1e-11
+_NORMAL_REACH = 7  # SDs: exp(−7² / 2) is about exp(−_LOG_DEPTH)
+_ELEMENTS_AT_ONCE = 2**15  # keeps the work in the processor's cache
+_LARGEST_LOADING = 0.9999  # the step of the quadrature shrinks with √(1 − λ²), so λ must stay short of 1
 _LARGEST_DF = 1e10  # stands for a known variance: it changes a tail by a share of about t⁴ / (4·df)
-_DF_NODES = 24  # of the Chebyshev series in log df
+_DF_NODES = 24  # of the Chebyshev series in log df, which is then within 2e-5 of the direct value for df 1 to 5,000
 
 
 def _interpolator(values: Floats, step: float) -> Callable[[Floats], Floats]:
@@ -48,9 +54,14 @@ def _interpolator(values: Floats, step: float) -> Callable[[Floats], Floats]:
 
 @lru_cache(maxsize=64)
 def _log_sd_nodes(df: float, tests: int) -> tuple[Floats, float]:
-    """Trapezoid nodes for log(s/σ), and the logarithm of their total weight."""
+    """Trapezoid nodes for log(s/σ), and the logarithm of their total weight.
+
+    For a smooth integrand that dies away on both sides, the trapezoid rule converges exponentially (Trefethen and
+    Weideman, 2014, SIAM Review 56).
+    """
+    # Half an SD of log(s/σ); or less, since the tail of many tests falls within about 1 / log(tests).
     step = min(0.5 / math.sqrt(2 * df), 0.25 / (1 + math.log(tests)))
-    depth = (25 + math.log(tests)) / df
+    depth = (_LOG_DEPTH + math.log(tests)) / df
     nodes = np.arange(-depth - math.sqrt(depth), math.sqrt(depth), step)
     nodes = nodes[_log_density(nodes, df) > -depth * df]
     return nodes, math.log(np.exp(_log_density(nodes, df)).sum())
@@ -103,7 +114,8 @@ class LargestT:
         return result
 
     def _log_p(self, size: Floats, df: float) -> Floats:
-        x, step = np.log1p(size), 0.005
+        """Where there are more statistics than a table would have nodes, they are read from one."""
+        x, step = np.log1p(size), 0.005  # a quintic's error goes as the sixth power of the step
         nodes = int(x.max() / step) + 6
         if nodes >= len(x):
             return self._log_tail(size, df)
@@ -118,6 +130,7 @@ class LargestT:
         return result if np.ndim(df) else float(result[0])
 
     def _critical(self, df: float, level: float) -> float:
+        """It lies between a single test's and Bonferroni's. Four grids of 25 narrow that by a factor of 24⁴."""
         low = max(0.99 * t_critical(df, level), 1e-12)
         high = low - special.stdtrit(df, (1 - level) / (2 * self.tests))
         target = -math.log1p(-level)
@@ -130,7 +143,7 @@ class LargestT:
 
     def _log_tail(self, t: Floats, df: float) -> Floats:
         nodes, log_total = _log_sd_nodes(df, self.tests)
-        result, step = np.empty(len(t)), max(1, 2**15 // len(nodes))
+        result, step = np.empty(len(t)), max(1, _ELEMENTS_AT_ONCE // len(nodes))
         for start in range(0, len(t), step):
             checkpoint()
             some = t[start : start + step, None]
@@ -146,10 +159,13 @@ class LargestT:
 
 @lru_cache(maxsize=64)
 def tukey(levels: int) -> LargestT:
-    """For all pairs among `levels` means: the studentized range, divided by √2."""
-    step = 0.25 if levels <= 10 else 0.125
+    """For all pairs among `levels` means: the studentized range, divided by √2.
+
+    Integrates, over the largest mean, the chance that some other lies more than the range below it.
+    """
+    step = 0.25 if levels <= 10 else 0.125  # the largest of many means varies less, and needs a finer step
     span = math.sqrt(2) * _Z[:, None]
-    largest = span / 2 + np.arange(-7, 7.5, step)
+    largest = span / 2 + np.arange(-_NORMAL_REACH, _NORMAL_REACH + 0.5, step)
     below = special.ndtr(largest)
     with np.errstate(divide="ignore"):
         all_near = (levels - 1) * np.log1p(-np.minimum(special.ndtr(largest - span) / below, 1))
@@ -167,7 +183,8 @@ def dunnett(correlation: Floats) -> LargestT:
     loadings = _loadings(correlation)
     if np.abs(_with_loadings(loadings) - correlation).max() < 1e-7:
         return LargestT(_common_factor_tail(loadings.round(10)), len(loadings))
-    loadings = loadings.clip(-0.98, 0.98).round(10 if len(loadings) <= 20 else 2)  # equal ones share their work
+    # The correction makes up for any nearby loadings, so take ones that are quick: not near 1, and few distinct.
+    loadings = loadings.clip(-0.98, 0.98).round(10 if len(loadings) <= 20 else 2)
     points = _normal_points(len(loadings))
     correction = _sampled_tail(correlation, points) / _sampled_tail(_with_loadings(loadings), points)
     tail = np.clip(_common_factor_tail(loadings) * correction, _SINGLE, np.minimum(len(loadings) * _SINGLE, 1))
@@ -179,22 +196,27 @@ def _with_loadings(loadings: Floats) -> Floats:
 
 
 def _loadings(correlation: Floats) -> Floats:
-    """The λ whose products λᵢλⱼ are nearest to the correlations."""
+    """The λ whose products λᵢλⱼ are nearest to the correlations, by alternating least squares.
+
+    All of them move at once, so each goes only half of the way, lest they overshoot together.
+    """
     shared = correlation - np.eye(len(correlation))
     sizes, directions = np.linalg.eigh(shared)
     loadings = directions[:, -1] * math.sqrt(max(sizes[-1], 0))
     for _ in range(2000):
         others = np.maximum(loadings @ loadings - loadings**2, 1e-30)
-        change = np.clip(shared @ loadings / others, -0.9999, 0.9999) - loadings
+        change = np.clip(shared @ loadings / others, -_LARGEST_LOADING, _LARGEST_LOADING) - loadings
         loadings = loadings + change / 2
         if np.abs(change).max() < 1e-13:
             break
-    return np.clip(loadings, -0.9999, 0.9999)
+    return np.clip(loadings, -_LARGEST_LOADING, _LARGEST_LOADING)
 
 
 def _common_factor_tail(loadings: Floats) -> Floats:
+    """Given the common factor the statistics are independent, which leaves one integral (Dunnett, 1955, JASA 50)."""
     sizes, repeats = np.unique(np.abs(loadings), return_counts=True)
     spreads = np.sqrt(1 - sizes**2)
+    # The integrand turns within the narrowest spread, and more sharply the more statistics there are.
     step = spreads.min() / (1.5 + math.log(len(loadings)) / 2)
     common = np.arange(step / 2, _Z[-1] + 6, step)
     all_inside = np.zeros((_NODES, len(common)))
@@ -209,6 +231,7 @@ def _common_factor_tail(loadings: Floats) -> Floats:
 def _normal_points(dimensions: int) -> Floats:
     from scipy.stats import qmc
 
+    # Sobol' points are balanced only in powers of 2. The shift keeps them off 0, whose normal quantile is infinite.
     power = min(max(int(math.log2(_SAMPLING_BUDGET / dimensions**2)), 13), 16)
     return special.ndtri(qmc.Sobol(dimensions, seed=0).random_base2(power) + 2.0**-31).T
 
@@ -220,7 +243,7 @@ def _sampled_tail(correlation: Floats, points: Floats) -> Floats:
     sizes, directions = np.linalg.eigh(correlation)
     draws = (directions * np.sqrt(sizes.clip(0))) @ directions.T @ points
     each = min(available, 2 ** int(math.log2(_SAMPLING_BUDGET / tests**2)))
-    step = 2**15 // tests  # keeps the work in the processor's cache
+    step = _ELEMENTS_AT_ONCE // tests
     thresholds = np.empty((tests, each))
     for test in range(tests):
         checkpoint(test / tests)

@@ -31,7 +31,28 @@ long <- data.frame(v = c(x, y, z), g = gl(3, 9), id = gl(9, 1, 27))
 blocks <- anova(lm(v ~ id + g, long))
 corrected <- anova(lm(cbind(x, y, z) ~ 1), X = ~1, test = "Spherical")$`G-G Pr`[1]
 
+cells <- emmeans(two, ~ sex * species)
+rooted <- lm(sqrt(mass) ~ species + sex + flipper, p)
+per_length <- lm(log(mass) ~ species + splines::ns(bill_depth, 3) + offset(log(flipper)), p)
+logistic <- glm(sex ~ species + bill_depth, binomial, p, control = glm.control(1e-14))
+counts <- glm(flipper ~ species + sex + offset(log(mass)), poisson, p, control = glm.control(1e-14))
+z_table <- function(x, ...) {
+  s <- as.data.frame(summary(x, infer = TRUE, type = "response", ...))
+  list(estimate = s[[which(names(s) == "SE") - 1]], std_error = s$SE, conf_low = s$asymp.LCL, conf_high = s$asymp.UCL)
+}
+z_pairs <- function(x) c(z_table(contrast(x, "revpairwise")), list(p_value = summary(contrast(x, "revpairwise"))$p.value))
+
 write_json(list(
+  cell_means = table(cells),
+  cell_pairs = c(pairs_of(cells, "tukey"), list(
+    cohens_d = summary(eff_size(cells, sigma(two), df.residual(two), method = "revpairwise"))$effect.size)),
+  means_of_roots = table(emmeans(rooted, "species"), type = "response"),
+  means_with_offset = table(emmeans(per_length, "species", offset = 0), type = "response"),
+  curves = table(emmeans(rooted, ~ flipper * species, at = list(flipper = c(180, 220))), type = "response")[-2],
+  probabilities = z_table(emmeans(logistic, "species")),
+  odds_ratios = z_pairs(emmeans(logistic, "species")),
+  rates = z_table(emmeans(counts, "species", offset = 0)),
+  rate_ratios = z_pairs(emmeans(counts, "species", offset = 0)),
   means_by = table(emmeans(two, ~ species | sex)),
   means_at = table(emmeans(two, "species", at = list(flipper = 190, sex = "male")), level = 0.9),
   means_proportional = table(emmeans(three, "species", weights = "proportional")),
