@@ -76,6 +76,16 @@ export interface Copy {
   text: string;
   content: string;
 }
+export interface Download {
+  type: "download";
+  text: string;
+  name: string;
+  /** Asks for the file. `done` is sent once a screen has brought its blob as `content`, or a `failure`. */
+  action: Action;
+  done: Action;
+  content: string | null;
+  failure: string;
+}
 export interface Working {
   type: "working";
   text: string;
@@ -120,6 +130,10 @@ export interface Drag {
   /** Of an arrow key. */
   step: number;
 }
+export interface Choice {
+  at: number;
+  action: Action;
+}
 export interface Figure {
   key: string;
   id: string;
@@ -128,6 +142,8 @@ export interface Figure {
   /** The start of the title, which stays while the numbers after it change. */
   subject: string;
   about?: About;
+  /** Of x and y, also where the plot leaves them to its neighbours. */
+  axisLabels: [string, string];
   plot: string;
   overlays?: string;
   highlights?: string | null;
@@ -135,6 +151,9 @@ export interface Figure {
   lines: number;
   linked: boolean;
   drag?: Drag;
+  /** A click on the plot takes the one whose place along x is nearest. */
+  choices?: Choice[];
+  button?: Button;
 }
 export interface LegendEntry {
   text: string;
@@ -152,6 +171,8 @@ export interface Figures {
   legendTitle: string;
   caption: string;
   status: string;
+  /** Buttons that sit in the plot's corners. */
+  tools?: Button[];
   /** What replaces the caption while a table row with that tag is pointed at. */
   readings?: Record<string, string>;
 }
@@ -168,6 +189,7 @@ export type Node = (
   | Textbox
   | Code
   | Copy
+  | Download
   | Working
   | Titled
   | Shaded

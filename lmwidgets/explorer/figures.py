@@ -69,6 +69,15 @@ def with_subjects(plots: ui.Node, subjects: Iterable[tuple[str, list[str]]]) -> 
     return plots | {"figures": [ui.about(figure | {"subject": name}, about) for figure, (name, about) in pairs]}
 
 
+def _axis_labels(scene: Scene, at: int) -> list[str]:
+    """A panel that has none takes them from the foot of its column and the head of its row."""
+    panels, across = scene.panels, scene.columns or 1
+    if not scene.is_matrix:
+        return [panels[at].x.label, panels[at].y.label]
+    row, column = divmod(at, across)
+    return [panels[column - across].x.label, panels[row * across].y.label]
+
+
 def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
     scene = resolve(scene, 200 if size == "large" and len(scene.panels) == 1 else 96, rough)
     nodes = []
@@ -82,6 +91,7 @@ def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
                 "label": f"{scene.title}: {subject}" if subject else scene.title,
                 "title": panel.title,
                 "subject": panel.title,
+                "axisLabels": _axis_labels(scene, at),
                 "plot": pack_panel(panel),
                 "shape": panel.shape,
                 "lines": panel.lines_of_text,

@@ -17,6 +17,7 @@ SettingValue = str | bool | int | float
 PARTITION_GROUPS = ("A", "B", "C", "D")
 SEARCH_KINDS = {"step": "Stepwise", "subsets": "All subsets", "vif": "VIF screening", "partition": "Partition"}
 ANOVA_TYPES = {"1": "Type I", "2": "Type II", "3": "Type III"}
+FILE_FORMATS = {"docx": "Word", "tex": "LaTeX", "html": "HTML", "md": "Markdown"}
 _P_LIMITS = ("0.01", "0.05", "0.1", "0.15", "0.2")
 
 
@@ -53,6 +54,10 @@ SETTINGS: dict[str, Setting] = {
     "by": _NAME,
     "facet": _NAME,
     "adjust": _ON_OR_OFF,
+    "axes": _menu(("model", "data"), None),
+    "follow lines": _OFF,
+    # Groups and Predict
+    "units": _menu(("data", "mean", "model"), "data"),
     # Coding, Diagnostics, ANOVA and Data
     "coded": _NAME,
     "worked": _NAME,
@@ -63,7 +68,7 @@ SETTINGS: dict[str, Setting] = {
     "compared": _NAME,
     "within": _NAME,
     "averaging": _menu(WEIGHTS, "equal"),
-    "back-transform": _OFF,
+    "crossed": _NAME,
     "adjustment": _menu(ADJUSTMENT_NAMES, "tukey"),
     "sloped": _NAME,
     "slopes within": _NAME,
@@ -79,6 +84,13 @@ SETTINGS: dict[str, Setting] = {
     "ranking": _menu(RANKINGS, "aicc"),
     "best": _menu(("10", "20", "40"), "10"),
     "limit": _menu(("2", "3", "5", "10", "20"), "10"),
+    "bent": _NAME,
+    "curve": _menu({"spline": "Spline", "poly": "Polynomial"}, "spline"),
+    "folds": _menu({"5": "5 folds", "10": "10 folds", "loo": "leave one out"}, "10"),
+    "open table": _OFF,
+    "uncertainty": _menu({"se": "standard errors", "ci": "intervals", "none": "estimates only"}, "se"),
+    "stars": _OFF,
+    "ratios": _OFF,
 }
 
 # These have a value for each subject. The key is the name, a space and the subject, as in "lock age".
@@ -88,6 +100,7 @@ SETTINGS_BY_SUBJECT: dict[str, Setting] = {
     "at": Setting((str, int, float)),  # a predictor's level or value in the profiler
     "lock": _OFF,  # a term, in a search
     "group": _menu(("", *PARTITION_GROUPS), None),  # a term's, in a partition
+    "file": _menu(("", *FILE_FORMATS), ""),  # that was asked for, of the report or the table
 }
 
 

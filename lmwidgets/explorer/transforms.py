@@ -9,6 +9,7 @@ from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import Expr, column, constant
+from lmwidgets.spec.functions.splines import spline
 from lmwidgets.spec.terms import Variable, variable_of
 from lmwidgets.wording import short
 
@@ -29,7 +30,11 @@ _CURVES = {
     for kind, name in (("poly", "polynomial"), ("raw", "raw polynomial"))
     for degree in range(2, 6)
 }
-_ALL = {"none": "as is", "factor": "treat as factor"} | _SCALES | _CURVES
+_SPLINES = {f"spline{df}": f"spline, {df} df" for df in range(2, 9)}
+_ALL = {"none": "as is", "factor": "treat as factor"} | _SCALES | _SPLINES | _CURVES
+
+# Three degrees of freedom follow a bend, a plateau or an S, and are too few to chase noise.
+MENDING_SPLINE = "spline3"
 
 
 def menu(fit: Fit, name: str, current: str, for_response: bool) -> list[tuple[str, str, str]]:
@@ -38,9 +43,22 @@ def menu(fit: Fit, name: str, current: str, for_response: bool) -> list[tuple[st
     reasons = dict.fromkeys(("log", "log10"), f"needs values above 0; the least is {short(low)}" if low <= 0 else "")
     reasons["sqrt"] = f"needs no negative values; the least is {short(low)}" if low < 0 else ""
     reasons["factor"] = "" if levels else "too many different values"
-    reasons |= {kind: f"only {levels} different values" for kind in _CURVES if 0 < levels <= int(kind[-1])}
+    reasons |= {kind: _why_no_curve(levels, kind) for kind in (*_SPLINES, *_CURVES)}
     options = [(kind, text, reasons.get(kind, "")) for kind, text in (_SCALES if for_response else _ALL).items()]
     return options if current in _ALL else [(current, "as in the formula", ""), *options]
+
+
+def _why_no_curve(levels: int, kind: str) -> str:
+    return f"only {levels} different values" if 0 < levels <= int(kind[-1]) else ""
+
+
+def can_be_mended(fit: Fit, name: str, variables: Sequence[Variable]) -> bool:
+    """Whether a column enters as one number, and has the values for `MENDING_SPLINE` to take its place."""
+    if name not in fit.table.position_of or len(variables) != 1:
+        return False
+    is_one_number = not variables[0].is_basis and variables[0] not in fit.design.factors
+    verdict = usability(fit.table, name)
+    return is_one_number and not verdict.is_factor and not _why_no_curve(verdict.levels, MENDING_SPLINE)
 
 
 def transformed(fit: Fit, name: str, kind: str, for_response: bool) -> Variable:
@@ -49,6 +67,8 @@ def transformed(fit: Fit, name: str, kind: str, for_response: bool) -> Variable:
         raise ModelError(f"'{name}' holds labels, so it has no transforms.")
     expr, spread = column(name), fit.sample.spread(name)
     function, _, form = kind.partition("_")
+    if kind in _SPLINES:
+        return variable_of(spline(name, int(kind[-1])))
     if kind in _CURVES:
         return variable_of(Expr("poly", (expr,), (int(kind[-1]), kind.startswith("raw"))))
     # The constants are round numbers that put the smallest argument at 1 or a little above.
@@ -66,6 +86,9 @@ def kind_of(variables: Sequence[Variable]) -> str:
         return "custom"
     if expr.op == "column":
         return "none"
+    if expr.op == "ns":
+        kind = f"spline{expr.value.df}"
+        return kind if kind in _SPLINES and expr == spline(variables[0].columns[0], expr.value.df) else "custom"
     inner = expr.args[0]
     shape = (inner.op, *(arg.op for arg in inner.args))
     form = {("column",): "", ("+", "column", "number"): "_shifted", ("-", "number", "column"): "_reflected"}.get(shape)

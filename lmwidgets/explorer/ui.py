@@ -102,6 +102,12 @@ def copy(words: str, content: str) -> Node:
     return {"type": "copy", "text": words, "content": content}
 
 
+def download(words: str, name: str, action: Action, done: Action) -> Node:
+    """`action` asks for the file. The browser sends `done` once a screen has brought its `content`, or a `failure`."""
+    fields = {"text": words, "name": name, "action": action, "done": done}
+    return {"type": "download", "content": None, "failure": "", **fields}
+
+
 def working(words: str, cancel: Action | None = None) -> Node:
     return {"type": "working", "text": words, "cancel": cancel}
 

@@ -72,7 +72,8 @@ class _Packer:
 
 
 def _axis(axis: Axis) -> dict[str, Any]:
-    return {"label": axis.label, "limits": axis.limits, "ticks": axis.ticks, "hidden": axis.hidden}
+    fields = {"label": axis.label, "limits": axis.limits, "ticks": axis.ticks, "hidden": axis.hidden}
+    return fields | {"continuous": axis.is_date or axis.transform is not None}
 
 
 def pack_panel(panel: Panel) -> Blob:

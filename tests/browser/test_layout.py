@@ -117,6 +117,28 @@ def test_more_columns_and_a_search_leave_the_plots_in_sight(notebook):
         assert in_sight(estimate(page, "flipper"))
 
 
+def test_a_click_on_the_errors_bends_the_line_and_the_table_is_saved(notebook):
+    page = notebook(THREE)
+    open_tab(page, "Select")
+    plot = figure(page, "Flexibility").locator(".lmw-surface")
+    plot.click(position={"x": plot.bounding_box()["width"] - 12, "y": 40})
+    expect(control(page, "Transform of flipper")).to_have_value("spline8")
+    press(page, "Regression table")
+    with page.expect_download() as saved:
+        press(page, "Save table.md")
+    assert saved.value.path().read_text(encoding="utf-8").count("flipper") >= 8
+
+
+def test_a_saved_plot_has_its_legends_title_and_ticks_in_the_datas_units(notebook):
+    page = notebook(THREE.replace("mass ~ flipper", "log(mass) ~ log(flipper)"))
+    figure(page, "ANCOVA").hover()
+    with page.expect_download() as saved:
+        control(figure(page, "ANCOVA"), "Save as SVG").click()
+    drawing = saved.value.path().read_text(encoding="utf-8")
+    for words in ("species", "flipper (log scale)", "200"):
+        assert f">{words}<" in drawing
+
+
 def test_an_enlarged_plot_follows_the_controls(notebook):
     page = notebook(THREE)
     control(figure(page, "Added variable"), "Enlarge").click()

@@ -6,6 +6,7 @@ import pytest
 import lmwidgets as lmw
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.actions.registry import ACTIONS
+from lmwidgets.explorer.short_formula import short_formula
 from tests.explorer.driver import nodes
 
 LONG = "mass ~ flipper + bill_depth + bill_length + species + sex"
@@ -72,3 +73,17 @@ def test_an_arrow_key_always_moves_the_profiler(drive, penguins, name):
     start = drag()["value"]
     driver.act("hold", name, start + drag()["step"])
     assert start < drag()["value"] <= drag()["high"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "mass ~ flipper * species * sex",
+        "mass ~ flipper * species + bill_depth + offset(year)",
+        "mass ~ 0 + bill_depth + flipper * species + bill_depth:sex",
+        "mass ~ flipper + bill_depth + species + flipper:species",  # a product would change the order
+        "mass ~ flipper + sex + flipper:sex",  # it is short enough
+    ],
+)
+def test_a_long_formula_is_shortened_only_to_the_same_model(drive, formula):
+    assert short_formula(drive(formula).fit) == formula

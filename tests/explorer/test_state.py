@@ -38,7 +38,7 @@ def test_a_setting_that_is_not_declared_is_refused(drive, key, value, named):
 
 def test_a_tab_that_the_fit_cannot_serve_is_left_out(drive, monkeypatch):
     view = TABS["Predict"]["profiler"]
-    monkeypatch.setitem(TABS["Predict"], "profiler", View(view.title, view.render, (lambda fit: fit.n == 342,)))
+    monkeypatch.setitem(TABS, "Predict", {"profiler": View(view.title, view.render, (lambda fit: fit.n == 342,))})
     driver = drive().tab("Predict")
     assert driver.screen["root"]["tab"] == "Predict"
     root = driver.click("sex").screen["root"]

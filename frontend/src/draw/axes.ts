@@ -22,12 +22,14 @@ export class Axes {
     const { x, y } = plot;
     const widest = (marks: Tick[]) => Math.max(0, ...marks.map(([, label]) => textWidth(label, size)));
     this.yTicks = ticksOf(y, y.ticks ? outer.height / (1.15 * size) : outer.height / (4.6 * size));
+    if (y.ticks && y.continuous) this.yTicks = spaced(y, outer.height - 3.5 * size, () => 1.3 * size);
     const yLabels = Math.min(Math.max(widest(this.yTicks), y.hidden ? 0 : 2.5 * size), 0.42 * outer.width);
     const left = Math.round((y.label ? 1.45 * size : 0) + yLabels + 0.6 * size);
     const width = Math.max(outer.width - left - 0.7 * size, 10);
     this.xTicks = ticksOf(x, x.ticks ? width / (1.9 * size) : width / (5.2 * size));
     const isCrowded = () => (widest(this.xTicks) + 0.5 * size) * this.xTicks.length > width;
-    if (x.ticks) this.isSlanted = isCrowded();
+    if (x.ticks && x.continuous) this.xTicks = spaced(x, width, (label) => textWidth(label, size) + 0.6 * size);
+    else if (x.ticks) this.isSlanted = isCrowded();
     else if (isCrowded()) this.xTicks = this.xTicks.filter((_, at) => at % 2 === 0);
     const xLabels = x.hidden
       ? 0.2 * size
@@ -70,7 +72,7 @@ export class Axes {
     const type = { color: theme.roles.muted, size };
     for (const [value, label] of this.xTicks) {
       const at = Math.floor(this.across(value)) + 0.5;
-      if (!plot.x.ticks) x.push(at, at, Number.NaN) && y.push(area.top, bottom, Number.NaN);
+      if (!namesPlaces(plot.x)) x.push(at, at, Number.NaN) && y.push(area.top, bottom, Number.NaN);
       if (this.isSlanted) {
         pen.text(shortened(label, size, 6.2 * size), at + 2, bottom + 0.7 * size, {
           ...type,
@@ -86,7 +88,7 @@ export class Axes {
       const at = Math.floor(this.down(value)) + 0.5;
       x.push(area.left, right, Number.NaN);
       y.push(at, at, Number.NaN);
-      const color = plot.y.ticks ? theme.roles.ink : theme.roles.muted;
+      const color = namesPlaces(plot.y) ? theme.roles.ink : theme.roles.muted;
       pen.text(shortened(label, size, 0.42 * outer.width), area.left - 0.4 * size, at, { color, size, align: "right" });
     }
     pen.path(x, y, { color: theme.grid, width: 1 });
@@ -102,6 +104,19 @@ export class Axes {
 
 const share = ({ limits: [low, high] }: Axis, value: number) => (value - low) / (high - low);
 const valueAt = ({ limits: [low, high] }: Axis, part: number) => low + part * (high - low);
+
+const namesPlaces = ({ ticks, continuous }: Axis) => ticks !== null && !continuous;
+
+/** The given ticks, which may be unevenly spaced, without those whose labels would touch the one before. */
+function spaced(axis: Axis, length: number, extent: (label: string) => number): Tick[] {
+  let reached = Number.NEGATIVE_INFINITY;
+  return (axis.hidden ? [] : (axis.ticks ?? [])).filter(([value, label]) => {
+    const [middle, half] = [share(axis, value) * length, extent(label) / 2];
+    if (middle - half < reached) return false;
+    reached = middle + half;
+    return true;
+  });
+}
 
 function ticksOf({ limits: [low, high], ticks: named, hidden }: Axis, room: number): Tick[] {
   if (hidden) return [];

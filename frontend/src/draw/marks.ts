@@ -69,6 +69,8 @@ export interface Axis {
   label: string;
   limits: [number, number];
   ticks: [number, string][] | null;
+  /** Whether the ticks mark values along a scale, such as a logarithmic one or a calendar, and do not name places. */
+  continuous: boolean;
   hidden: boolean;
 }
 

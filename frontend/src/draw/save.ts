@@ -1,7 +1,7 @@
 import type { Figure, Figures } from "../nodes";
 import { Axes } from "./axes";
 import { CanvasPen } from "./canvas";
-import type { Plot } from "./marks";
+import type { Color, Plot } from "./marks";
 import { paint } from "./paint";
 import { newContext, type Pen, shortened, textWidth, wrapped } from "./pen";
 import { SvgPen } from "./svg";
@@ -31,6 +31,11 @@ function canReadPixels(): boolean {
   return context.getImageData(0, 0, 4, 4).data.every((value, at) => Math.abs(value - drawn[at % 4]) < 8);
 }
 
+/** Among other panels, a plot may leave its axes' labels to those at the edge. */
+function standingAlone(plot: Plot, { axisLabels: [x, y] }: Figure): Plot {
+  return { ...plot, x: { ...plot.x, label: plot.x.label || x }, y: { ...plot.y, label: plot.y.label || y } };
+}
+
 /** Download a plot on white, with its title, legend and caption. Returns why it cannot, or an empty string. */
 export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Figures): string {
   const hasImage = [...plot.underlay, ...plot.marks].some((mark) => mark.kind === "Density");
@@ -38,7 +43,9 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
     const remedy = hasImage ? "Draw it with model.plot instead." : "Save it as SVG instead.";
     return `This browser's privacy settings keep a page from saving pixels. ${remedy}`;
   }
-  const legend = flow(group.legend.map(({ text }) => textWidth(text, SIZE) + 2.2 * SIZE));
+  const keys: { text: string; color?: Color }[] = [...group.legend];
+  if (keys.length && group.legendTitle) keys.unshift({ text: group.legendTitle });
+  const legend = flow(keys.map(({ text, color }) => textWidth(text, SIZE) + (color === undefined ? 1.4 : 2.2) * SIZE));
   const caption = wrapped(group.caption, SIZE - 2, WIDTH - 2 * MARGIN);
   const lines = (places: [number, number][]) => (places.at(-1)?.[1] ?? -1) + 1;
   const top = MARGIN + LINE * (lines(legend) + (figure.title ? 1 : 0));
@@ -58,10 +65,14 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
   pen.text(shortened(figure.title, 1.1 * SIZE, width), MARGIN, MARGIN + LINE / 2, { ...type, strong: true });
   legend.forEach(([across, line], at) => {
     const down = top - LINE * (lines(legend) - line - 0.5);
-    pen.circle(across + 5, down, 5, { color: paintOf(LIGHT, group.legend[at].color) });
-    pen.text(group.legend[at].text, across + SIZE, down, type);
+    const { text, color } = keys[at];
+    if (color === undefined) pen.text(text, across, down, { ...type, strong: true });
+    else {
+      pen.circle(across + 5, down, 5, { color: paintOf(LIGHT, color) });
+      pen.text(text, across + SIZE, down, type);
+    }
   });
-  paint(pen, new Axes(plot, area, SIZE), LIGHT);
+  paint(pen, new Axes(standingAlone(plot, figure), area, SIZE), LIGHT);
   for (const [line, text] of caption.entries()) {
     pen.text(text, MARGIN, top + area.height + LINE * (line + 0.6), {
       ...type,
@@ -76,7 +87,7 @@ export function save(kind: "png" | "svg", plot: Plot, figure: Figure, group: Fig
   return "";
 }
 
-function download(blob: Blob, name: string): void {
+export function download(blob: Blob, name: string): void {
   const href = URL.createObjectURL(blob);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);

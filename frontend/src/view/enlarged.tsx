@@ -9,7 +9,7 @@ export function enlargedIn(cards: nodes.Node[], { key, subject }: Enlargement): 
   const group = figuresIn(cards).find(({ figures }) => figures.some((each) => groupOf(each.key) === groupOf(key)));
   if (!group) return null;
   const chosen = group.figures.filter(
-    (figure) => group.size === "large" || (group.size === "matrix" ? figure.key === key : figure.subject === subject),
+    (figure) => group.size === "large" || (figure.about ? figure.subject === subject : figure.key === key),
   );
   if (!chosen.length) return null;
   const figures = chosen.map((figure) => ({ ...figure, key: `enlarged ${figure.key}` }));

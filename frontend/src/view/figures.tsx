@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { save } from "../draw/save";
 import { paintOf } from "../draw/theme";
 import type * as nodes from "../nodes";
-import { Press } from "./controls";
+import { Button, Press } from "./controls";
 import { classes, useScope } from "./scope";
 import { Surface } from "./surface";
 
@@ -16,6 +16,9 @@ export function Figures({ node }: { node: nodes.Figures }) {
       <div class={classes("grid", node.size, node.figures.length === 1 && "single")} style={style}>
         {node.figures.map((figure) => (
           <Figure key={figure.key} figure={figure} group={node} />
+        ))}
+        {node.tools?.map((tool) => (
+          <Button key={String(tool.action[1])} node={tool} />
         ))}
       </div>
       {node.caption && <Caption node={node} />}
@@ -114,10 +117,16 @@ export function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.F
           "surface",
           figure.lines ? "listed" : "shaped",
           figure.drag ? "draggable" : figure.linked && "linked",
+          figure.choices && "choosable",
         )}
         style={shape}
         {...handles}
       />
+      {figure.button && (
+        <div class="lmw-remedy">
+          <Button node={figure.button} />
+        </div>
+      )}
       <div class="lmw-tools lmw-save">
         {(["png", "svg"] as const).map((kind) => (
           <button

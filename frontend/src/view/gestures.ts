@@ -33,6 +33,7 @@ export class Gestures {
     host.onpointerdown = (event) => this.press(event);
     host.onpointermove = (event) => this.move(event);
     host.onpointerup = (event) => this.release(event);
+    host.onclick = (event) => this.choose(event);
     host.onpointercancel = () => this.endBrush();
     host.onpointerleave = host.onblur = () => this.pointAt(undefined);
     host.onkeydown = (event) => this.key(event);
@@ -68,7 +69,7 @@ export class Gestures {
     return this.located;
   }
 
-  private placeOf({ clientX, clientY }: PointerEvent): Place {
+  private placeOf({ clientX, clientY }: MouseEvent): Place {
     const { left, top } = this.surface.host.getBoundingClientRect();
     return [clientX - left, clientY - top];
   }
@@ -156,6 +157,16 @@ export class Gestures {
     this.endBrush();
   }
 
+  private choose(event: MouseEvent): void {
+    const { figure, axes, scope } = this.surface;
+    if (!figure?.choices || !axes) return;
+    const [x] = axes.valuesAt(...this.placeOf(event));
+    const [{ action }] = figure.choices.toSorted((a, b) => Math.abs(a.at - x) - Math.abs(b.at - x));
+    const refusal = scope.link.refusal(action);
+    if (refusal) scope.say(refusal);
+    else scope.link.act(action);
+  }
+
   /** The selected rows open at the far end of the panel from the plot that is in use. */
   private noteHeight(): void {
     const { host, scope } = this.surface;
@@ -199,7 +210,9 @@ export class Gestures {
   }
 }
 
-function reading({ limits: [low, high], ticks }: Axis, value: number): string {
+function reading({ limits: [low, high], ticks, continuous }: Axis, value: number): string {
+  // Only the kernel can turn a place between such ticks into a value.
+  if (ticks && continuous) return "";
   if (ticks) return ticks.find(([at]) => Math.abs(at - value) <= 0.5)?.[1] ?? "";
   return formatFor(Math.abs(high - low) / 300, Math.max(Math.abs(low), Math.abs(high)))(value);
 }

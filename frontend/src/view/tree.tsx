@@ -2,6 +2,7 @@
 import { useRef } from "preact/hooks";
 import type * as nodes from "../nodes";
 import { Button, breakable, Checkbox, CopyButton, Press, Select, Switch } from "./controls";
+import { Download } from "./download";
 import { Figures } from "./figures";
 import { classes, useScope } from "./scope";
 import { Interval, Table } from "./table";
@@ -68,6 +69,8 @@ export function View({ node }: { node: nodes.Node }) {
       );
     case "copy":
       return <CopyButton text={node.text} content={() => node.content} />;
+    case "download":
+      return <Download node={node} />;
     case "awaited":
       return <Awaited node={node} />;
     case "working":

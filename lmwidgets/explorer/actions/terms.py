@@ -13,10 +13,11 @@ from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
+from lmwidgets.spec.expression import Expr, column
 from lmwidgets.spec.formula import parse_formula, parse_terms
 from lmwidgets.spec.options import make_spec
 from lmwidgets.spec.spec import Spec
-from lmwidgets.spec.terms import Term, Variable, plain, term_label
+from lmwidgets.spec.terms import Term, Variable, plain, term_label, variable_of
 from lmwidgets.spec.tokens import tokenize
 from lmwidgets.stats.groups.parallel import slope_models
 
@@ -35,7 +36,8 @@ def formula(context: Context, text: str) -> State:
 
 def _with_response(spec: Spec, response: Variable) -> Spec:
     terms = [term for term in spec.formula.terms if not any(v.columns == response.columns for v in term)]
-    return replace(spec, formula=replace(spec.formula, response=response)).with_terms(terms)
+    offsets = tuple(offset for offset in spec.formula.offsets if offset.columns != response.columns)
+    return replace(spec, formula=replace(spec.formula, response=response, offsets=offsets)).with_terms(terms)
 
 
 @action
@@ -135,6 +137,30 @@ def transform(context: Context, name: str, kind: str) -> State:
 def follow(context: Context, name: str) -> State:
     """The pointer rests on a coefficient or a predictor whose small panels were not sent."""
     return with_subject(context, context.state, name)
+
+
+def offsets_on_offer(context: Context) -> dict[str, Variable]:
+    """By their text: each numeric column's log, which suits an exposure, and the column itself."""
+    names = [name for name in context.numbers if name not in context.fit.response.columns]
+    variables = [*(variable_of(Expr("log", (column(name),))) for name in names), *map(plain, names)]
+    return {variable.text: variable for variable in variables}
+
+
+def _with_offsets(context: Context, offsets: Iterable[Variable]) -> State:
+    return changed(context, replace(context.spec, formula=replace(context.spec.formula, offsets=tuple(offsets))))
+
+
+@action
+def add_offset(context: Context, text: str) -> State:
+    offered = offsets_on_offer(context)
+    return _with_offsets(
+        context, dict.fromkeys([*context.spec.formula.offsets, offered[one_of("offset", text, offered)]])
+    )
+
+
+@action
+def drop_offset(context: Context, text: str) -> State:
+    return _with_offsets(context, (offset for offset in context.spec.formula.offsets if offset.text != text))
 
 
 @action

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
@@ -17,10 +17,12 @@ from lmwidgets.explorer.wire import Blob, pack_overlays
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import Text
 from lmwidgets.plots.scenes import groups
-from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Roles, default_roles, is_tangled
-from lmwidgets.plots.scenes.geometry import coefficient_marks
+from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Follow, Roles, default_roles, is_tangled
+from lmwidgets.plots.scenes.overlay import coefficient_overlay
+from lmwidgets.plots.scenes.response import AxisScale, default_scale
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
+from lmwidgets.stats.scales import can_back_transform, has_link, predictor_scale, response_scale
 from lmwidgets.stats.values import describe_values, read_number
 from lmwidgets.wording import number
 
@@ -31,33 +33,54 @@ def ancova(context: Context) -> list[ui.Node | None]:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
     roles, menus = _roles(context)
     is_moderated = roles.by in predictors.covariates
-    can_adjust = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
+    has_others = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
     adjust, adjust_box = context.tick("adjust", "Adjust points", default=not is_tangled(fit, roles))
-    controls = [*menus, adjust_box if can_adjust else None]
+    controls = [*menus, adjust_box if has_others and not has_link(fit) else None]
     if is_moderated and context.offers("options") and not context.layout.is_saved:
         key = f"values {roles.by}"
         controls.append(ui.textbox(f"Values of {roles.by}", context.words(key), ["set", key], "at values: 1; 5; 10"))
 
+    scale, follow, tools = _axes(context, roles)
+
     def make(rough: bool) -> Ancova:
-        return Ancova(fit, roles, adjust, None, values, level, rough)
+        return Ancova(fit, roles, adjust, None, values, level, rough, scale=scale, follow=follow)
 
     try:
         values = _typed_values(context, roles.by) if is_moderated and roles.by else None
-        plot = figures(context, ("ancova", roles, adjust, values, level), lambda rough: make(rough).scene(), "large")
+        plot_key = ("ancova", roles, adjust, values, level, scale, follow)
+        plot = figures(context, plot_key, lambda rough: make(rough).scene(), "large")
     except ModelError as error:
         return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half", role="ancova")]
     if "coefficients" in context.layout.tabs.get("Model", ()):
         columns, panels = shown_coefficients(context)[0], len(plot["figures"])
-        overlays = context.later(("geometry", roles, values, columns), lambda: _overlays(make(False), columns, panels))
+        marks_key = ("geometry", roles, values, columns, scale)
+        overlays = context.later(marks_key, lambda: _overlays(make(False), columns, panels))
         if overlays:
             blobs, readings = overlays
             overlaid = [figure | {"overlays": own} for figure, own in zip(plot["figures"], blobs, strict=True)]
             plot = plot | {"figures": overlaid, "readings": readings}
-    plot = plot | {"legend": _legend(context, roles, plot["legend"])}
+    plot = plot | {"legend": _legend(context, roles, plot["legend"]), "tools": tools}
     width = "full" if roles.facet else "half"
     card = ui.card("ANCOVA", plot, _slopes_question(context, roles), controls=controls, width=width, role="ancova")
     is_crossed = is_moderated and roles.x in predictors.numbers and roles.by in predictors.partners(roles.x or "")
     return [card, _johnson_neyman(context, roles.x, roles.by) if is_crossed and roles.x and roles.by else None]
+
+
+def _axes(context: Context, roles: Roles) -> tuple[AxisScale, Follow, list[ui.Node]]:
+    """Their scale, what the vertical one follows, and the buttons for both, which sit in the plot's corners."""
+    fit, follows_lines = context.fit, context.flag("follow lines")
+    words = "Show all the points" if follows_lines else "Fit the axis to the lines"
+    tools = [ui.button("↕", ["set", "follow lines", not follows_lines], words, "zoom on" if follows_lines else "zoom")]
+    is_y_bent = can_back_transform(fit) and response_scale(fit, True).is_curved
+    is_x_bent = roles.x is not None and roles.x in Predictors.of(fit).numbers and predictor_scale(fit, roles.x)
+    scale = default_scale(fit)
+    if is_y_bent or is_x_bent:
+        scale = cast(AxisScale, context.choice("axes", default=scale))
+        other = "data" if scale == "model" else "model"
+        tools.append(
+            ui.button(f"Use {other}'s scale", ["set", "axes", other], f"Draw on the {other}'s scale", "link rescale")
+        )
+    return scale, "lines" if follows_lines else "points", tools if context.offers("options") else []
 
 
 def _roles(context: Context) -> tuple[Roles, list[ui.Node | None]]:
@@ -107,7 +130,7 @@ def _overlays(plot: Ancova, columns: range, panels: int) -> tuple[list[Blob], di
     for facet in range(panels):
         overlays = {}
         for column in columns:
-            *overlays[str(column)], title, words = coefficient_marks(plot, column, facet)
+            *overlays[str(column)], title, words = coefficient_overlay(plot, column, facet)
             if isinstance(title, Text) and isinstance(words, Text) and title.texts[0]:
                 readings[str(column)] = f"{title.texts[0]}. {words.texts[0]}"
         blobs.append(pack_overlays(overlays))

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from lmwidgets import wording
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import ModelKey, Visit
+from lmwidgets.explorer.views import regression_table
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import FactorSettings, Spec
 from lmwidgets.stats.selection import compare as comparing
+from lmwidgets.stats.validation import held_out_errors
 from lmwidgets.wording import clip, fixed, number, signed
 
 _ON_A_PAGE = 12
@@ -75,12 +78,18 @@ def trail(context: Context) -> ui.Node:
     return ui.card("Trail", table, controls=[ui.text("Click a model to return to it.", "muted"), pager])
 
 
-def compare(context: Context) -> ui.Node:
+def compare(context: Context) -> list[ui.Node | None]:
+    """The table comes first while it is open, so that the click that opens it shows it."""
+    return [regression_table.regression_table(context), _kept_models(context)]
+
+
+def _kept_models(context: Context) -> ui.Node:
     kept, title = context.state.kept, "Kept models"
     is_kept = context.state.model in kept.values()
     keep = ui.button("Keep this model", ["keep"], style="primary", off="it is kept already" if is_kept else "")
+    controls = [regression_table.opener(context), keep]
     if not kept:
-        return ui.card(title, ui.note("Keep two or more models to compare them side by side."), controls=[keep])
+        return ui.card(title, ui.note("Keep two or more models to compare them side by side."), controls=controls)
     lines = [
         ui.row(
             [
@@ -102,7 +111,7 @@ def compare(context: Context) -> ui.Node:
     apart = (
         "Models with different responses or weights are not ranked together: their likelihoods are not on one scale."
     )
-    return ui.card(title, listing, ui.note(apart, "notice") if len(families) > 1 else None, *parts, controls=[keep])
+    return ui.card(title, listing, ui.note(apart, "notice") if len(families) > 1 else None, *parts, controls=controls)
 
 
 def _comparison(context: Context, models: dict[str, ModelKey], has_others: bool) -> list[ui.Node | None]:
@@ -126,15 +135,41 @@ def _comparison(context: Context, models: dict[str, ModelKey], has_others: bool)
     columns, pager = context.page(
         f"coefficients of the {label.lower()}", range(len(comparison.coefficients)), _COEFFICIENTS_ON_A_PAGE
     )
-    table = ui.table(label, [label, *comparison.names], [*_measures(comparison), *_estimates(comparison, columns)])
-    return [table, pager, ui.notes(comparison.notes)]
+    validated = context.later((*key, "left out"), lambda: _leave_one_out(comparison), store=store)
+    errors, remarks = validated or _Validated(["…"] * len(fits), [])
+    rows = [*_measures(comparison, errors), *_estimates(comparison, columns)]
+    return [ui.table(label, [label, *comparison.names], rows), pager, ui.notes([*comparison.notes, *remarks])]
 
 
-def _measures(comparison: comparing.Comparison) -> list[ui.Node]:
+class _Validated(NamedTuple):
+    errors: list[str]
+    remarks: list[str]
+
+
+def _leave_one_out(comparison: comparing.Comparison) -> _Validated:
+    cells, remarks = [], []
+    for name, fit in zip(comparison.names, comparison.fits, strict=True):
+        try:
+            errors = held_out_errors(fit, "loo")
+        except ModelError as error:
+            cells.append(wording.MISSING)
+            remarks.append(f"{name} has no leave-one-out error. {error}")
+            continue
+        cells.append(number(errors.rmse))
+        if fit.spec.cluster:
+            remarks.append(f"For {name}, a whole cluster of {fit.spec.cluster} is left out at a time.")
+        if errors.skipped:
+            skipped = wording.count(errors.skipped, "row")
+            remarks.append(f"The leave-one-out error of {name} omits {skipped} that the others cannot predict.")
+    return _Validated(cells, remarks)
+
+
+def _measures(comparison: comparing.Comparison, left_out_errors: Sequence[str]) -> list[ui.Node]:
     columns = comparison.columns
     measures = comparison.fits[0].MEASURES
     shown = [name for name in comparison.fits[0].HEADLINE if name in columns and name not in CRITERIA]
     rows = [[measures[name].label, *map(measures[name].show, columns[name])] for name in shown]
+    rows.append(["Leave-one-out RMSE", *left_out_errors])
     for key, label in CRITERIA.items() if not comparison.unranked else ():
         rows.append([label, *(fixed(value, 1) for value in columns[key])])
         pairs = zip(columns[f"delta_{key}"], columns[f"weight_{key}"], strict=True)

@@ -7,6 +7,7 @@ from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scenes.alone import each_alone as alone_scene
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
 from lmwidgets.spec.terms import plain
 from lmwidgets.stats import alone, describe
@@ -14,7 +15,22 @@ from lmwidgets.stats.shape import Shape
 from lmwidgets.wording import fixed, listing, number
 
 _PAIRED = 4
+_ALONE = 6
 _ON_A_PAGE = 16
+
+
+def each_alone(context: Context) -> ui.Node | None:
+    fit, level, title = context.fit, context.level, "Each predictor alone"
+    names, pager = context.page("predictors alone", Predictors.of(fit).names, _ALONE)
+    if not names:
+        return None
+
+    key = ("each alone", level, *names)
+    scene = context.later(("scene", *key), lambda: alone_scene(fit, names, level), cost.of_reading_rows(fit))
+    if scene is None:
+        return ui.card(title, ui.working("Fitting each predictor alone…"), controls=[pager])
+    plots = figures(context, key, lambda _: scene, "medium")
+    return ui.card(title, plots, controls=[pager])
 
 
 def pairs(context: Context) -> ui.Node:

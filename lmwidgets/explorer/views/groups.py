@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,16 +13,17 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures, still
+from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes import groups as scenes
 from lmwidgets.stats.groups.letters import Letters, letters
-from lmwidgets.stats.groups.logscale import log_scale
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.means import means as adjusted_means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.pairwise import pairwise as compare_pairs
 from lmwidgets.stats.groups.slopes import Slopes, slope_differences
 from lmwidgets.stats.groups.slopes import slopes as slopes_by
+from lmwidgets.stats.scales import BackTransform
 from lmwidgets.wording import number
 
 _ON_A_PAGE = 15
@@ -34,11 +35,16 @@ _VALUES_OF_A_NUMBER = 3  # at which groups are compared within it
 @dataclass(frozen=True)
 class Question:
     factor: str
+    crossed: tuple[str, ...]  # further factors, with which it makes the cells that are compared
     by: str | None
     weights: str
-    back_transform: bool
+    back_transform: BackTransform
     adjust: str
     level: float
+
+    @property
+    def factors(self) -> list[str]:
+        return [*self.crossed, self.factor]
 
 
 def _question(context: Context) -> tuple[Question, dict[str, ui.Node | None]]:
@@ -50,16 +56,31 @@ def _question(context: Context) -> tuple[Question, dict[str, ui.Node | None]]:
     menus: dict[str, ui.Node | None] = {}
     first = next(iter(predictors.factors or groups))
     factor, menus["factor"] = context.pick("compared", "Factor to compare", list(groups), first, "factor")
+    crossed, menus["crossed"] = _crossed(context, [name for name in groups if name != factor])
     # A caution may advise looking at the means by anything that the factor interacts with.
     partners = predictors.partners(factor)
-    others = {name: name for name in predictors.names if name != factor and (name in groups or name in partners)}
+    others = {
+        name: name
+        for name in predictors.names
+        if name not in (factor, *crossed) and (name in groups or name in partners)
+    }
     by, menus["by"] = context.pick("within", "Compare within", {"": "all rows"} | others, "", "within")
     weights, menus["weights"] = context.pick("averaging", "Weights of the other factors", shown="weights")
-    if not set(groups) - {factor, by}:
+    if not set(groups) - {factor, by, *crossed}:
         menus["weights"] = None
-    back, menus["back"] = context.tick("back-transform", "Back-transform") if log_scale(context.fit) else (False, None)
+    back, menus["back"] = units(context, "Units of the means")
     adjust, menus["adjust"] = context.pick("adjustment", "Adjustment", shown="adjust")
-    return Question(factor, by or None, weights, back, adjust, context.level), menus
+    return Question(factor, crossed, by or None, weights, back, adjust, context.level), menus
+
+
+def _crossed(context: Context, others: list[str]) -> tuple[tuple[str, ...], ui.Node | None]:
+    # A name is marked, so that no column can be mistaken for "all".
+    choices: dict[str, tuple[str, ...]] = {"": (), **{f"with {name}": (name,) for name in others}}
+    options = {"": "nothing"} | {f"with {name}": name for name in others}
+    if len(others) > 1:
+        choices["all"], options["all"] = tuple(others), "all factors"
+    choice, menu = context.pick("crossed", "Compare its cells with", options, "", "×")
+    return choices[choice], menu
 
 
 def _levels(context: Context, name: str) -> int:
@@ -76,18 +97,23 @@ def _cost(context: Context, *names: str | None, adjust: str = "") -> float:
 def _means(context: Context, asked: Question, by: str | None) -> Means | None:
     def compute() -> Means:
         return adjusted_means(
-            context.fit, asked.factor, by, weights=asked.weights, back_transform=asked.back_transform, level=asked.level
+            context.fit,
+            asked.factors,
+            by,
+            weights=asked.weights,
+            back_transform=asked.back_transform,
+            level=asked.level,
         )
 
-    key = ("means", asked.factor, by, asked.weights, asked.back_transform, asked.level)
-    return context.later(key, compute, cost.of_raw_means(context.fit) + _cost(context, asked.factor, by))
+    key = ("means", *asked.factors, by, asked.weights, asked.back_transform, asked.level)
+    return context.later(key, compute, cost.of_raw_means(context.fit) + _cost(context, *asked.factors, by))
 
 
 def _pairs(context: Context, asked: Question) -> Pairs | None:
     def compute() -> Pairs:
         return compare_pairs(
             context.fit,
-            asked.factor,
+            asked.factors,
             asked.adjust,
             asked.by,
             weights=asked.weights,
@@ -95,7 +121,7 @@ def _pairs(context: Context, asked: Question) -> Pairs | None:
             level=asked.level,
         )
 
-    return context.later(("pairs", asked), compute, _cost(context, asked.factor, asked.by, adjust=asked.adjust))
+    return context.later(("pairs", asked), compute, _cost(context, *asked.factors, asked.by, adjust=asked.adjust))
 
 
 def _letters(context: Context, asked: Question) -> Letters | None:
@@ -108,7 +134,7 @@ def _letters(context: Context, asked: Question) -> Letters | None:
         return None
     if not adjusted or not pairs:
         return None
-    lettering = _cost(context, asked.factor, asked.by)
+    lettering = _cost(context, *asked.factors, asked.by)
     return context.later(("letters", asked), lambda: letters(adjusted, pairs, asked.level), lettering)
 
 
@@ -133,7 +159,7 @@ def _estimate_cells(result: Means | Pairs | Slopes, at: int) -> list[str]:
 
 def means(context: Context) -> ui.Node:
     asked, menus = _question(context)
-    controls = [menus[name] for name in ("factor", "by", "weights", "back")]
+    controls = [menus[name] for name in ("factor", "crossed", "by", "weights", "back")]
     try:
         adjusted, marks = _means(context, asked, asked.by), _letters(context, asked)
     except ModelError as error:  # the menus stay, since they are the way out
@@ -149,7 +175,8 @@ def means(context: Context) -> ui.Node:
         [names[at], f"{adjusted.n.flat[at]:,}", number(adjusted.raw_mean.flat[at]), *_estimate_cells(adjusted, at)]
         for at in shown
     ]
-    headings = [", ".join(adjusted.names), "Rows", "Raw mean", *_estimate_headings(context, "Adjusted", adjusted)]
+    raw = "Raw" if adjusted.scale.centre != "mean" else "Raw mean"
+    headings = [", ".join(adjusted.names), "Rows", raw, *_estimate_headings(context, "Adjusted", adjusted)]
     worded = [0]
     if marks:
         worded.append(len(headings))
@@ -167,6 +194,9 @@ def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tup
         for at in shown
     ]
     headings = ["Comparison", *_estimate_headings(context, "Ratio" if pairs.is_ratio else "Difference", pairs), "p"]
+    if pairs.cohens_d is not None:
+        headings.append("Cohen's d")
+        rows = [[*cells, wording.fixed(pairs.cohens_d.flat[at], 2)] for cells, at in zip(rows, shown, strict=True)]
     plot = still(context, (label, key, *shown), lambda: scenes.differences(pairs, shown, context.level))
     return ui.box("split", ui.table(label, headings, rows), plot), pager
 
@@ -180,14 +210,15 @@ def pairwise(context: Context) -> ui.Node:
     if pairs is None:
         return ui.card("Comparisons", ui.working("Comparing the levels…"), controls=[menus["adjust"]])
     body, pager = _differences(context, "Pairwise comparisons", asked, pairs)
-    return ui.card(
-        "Comparisons", body, ui.notes([*pairs.notes, pairs.adjustment_note]), controls=[menus["adjust"], pager]
-    )
+    notes = [*pairs.notes, pairs.adjustment_note]
+    if pairs.cohens_d is not None:
+        notes.append(f"Cohen's d is the difference in {context.fit.response.label} over the residual SD.")
+    return ui.card("Comparisons", body, ui.notes(notes), controls=[menus["adjust"], pager])
 
 
 def boxes(context: Context) -> ui.Node:
     asked, _ = _question(context)
-    marks = None if asked.by else _letters(context, asked)
+    marks = None if asked.by or asked.crossed else _letters(context, asked)
     key = ("boxes", asked.factor, marks and tuple(marks.text))
     plot = figures(context, key, lambda _: scenes.boxes(context.fit, asked.factor, marks), "large")
     return ui.card("Box plots", plot, width="half")
@@ -196,9 +227,14 @@ def boxes(context: Context) -> ui.Node:
 def interaction(context: Context) -> ui.Node | None:
     (asked, _), predictors = _question(context), Predictors.of(context.fit)
     others = [name for name in predictors.groups if name != asked.factor]
-    by_preference = [asked.by, *(name for name in predictors.partners(asked.factor) if name in others), *others]
+    by_preference = [
+        asked.by,
+        *asked.crossed,
+        *(name for name in predictors.partners(asked.factor) if name in others),
+        *others,
+    ]
     by = next((name for name in by_preference if name and _levels(context, name) <= _MOST_SERIES), None)
-    if by is None or (cells := _means(context, asked, by)) is None:
+    if by is None or (cells := _means(context, replace(asked, crossed=()), by)) is None:
         return None
     plot = still(context, ("interaction", asked, by), lambda: scenes.interaction(context.fit, cells, asked.level))
     return ui.card("Interaction", plot, width="half")

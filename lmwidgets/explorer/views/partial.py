@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-from lmwidgets.explorer import ui
+from lmwidgets.explorer import transforms, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures, with_subjects
+from lmwidgets.explorer.state import predictors_of
 from lmwidgets.explorer.subject import about_coefficient, about_term, following_page
 from lmwidgets.fit.design import Block
 from lmwidgets.plots.scenes import partial as scenes
+from lmwidgets.spec.terms import Variable
 
 # Beside the coefficients and the ANCOVA plot, a laptop has room for one of each kind and a large monitor for three.
 _PANELS_IN_THE_OVERVIEW = 3
@@ -44,6 +47,14 @@ def _about(subject: Block | str) -> list[str]:
     return about_term(subject.term) if isinstance(subject, Block) else [subject]
 
 
+def _with_remedy(context: Context, figure: ui.Node, predictors: Mapping[str, Sequence[Variable]]) -> ui.Node:
+    name = figure["about"][-1]
+    if not transforms.can_be_mended(context.fit, name, predictors.get(name, ())):
+        return figure
+    action = ["transform", name, transforms.MENDING_SPLINE]
+    return figure | {"button": ui.button("spline", action, f"Fit a spline in {name}", "link")}
+
+
 def partial_residuals(context: Context) -> ui.Node:
     fit, size = context.fit, _size(context)
     subjects, pager = following_page(
@@ -54,5 +65,8 @@ def partial_residuals(context: Context) -> ui.Node:
     )
     titles = (figure["title"] for figure in plots["figures"])
     plots = with_subjects(plots, zip(titles, map(_about, subjects), strict=True))
-    words = ui.text("If the smooth curve leaves the fitted line, try a transform.", "muted")
+    if context.offers("transform"):
+        predictors = predictors_of(context.spec)
+        plots["figures"] = [_with_remedy(context, figure, predictors) for figure in plots["figures"]]
+    words = ui.text("If the smooth curve leaves the fitted line, try a transform or a spline.", "muted")
     return ui.card("Component + residual", plots, controls=[words, pager], role="panels")

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, still
+from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
-from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.prediction import Profile, extrapolation, profile
 from lmwidgets.stats.values import describe_value, rounded
 from lmwidgets.wording import interval, number, percent
@@ -23,10 +24,14 @@ _SHORT_VALUE = 6  # characters
 def profiler(context: Context) -> ui.Node:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
     chosen = _chosen_values(context)
-    prediction, key = profile(fit, chosen), tuple(chosen.items())
+    back_transform, units_menu = units(context, "Units of the prediction")
+    prediction, key = profile(fit, chosen, back_transform), tuple(chosen.items())
     names, pager = context.page("profiles", predictors.names, PANELS_ON_A_PAGE)
     plots = still(
-        context, ("profiler", key, level, *names), lambda: profiler_scene(fit, prediction, names, level), "medium"
+        context,
+        ("profiler", key, level, back_transform, *names),
+        lambda: profiler_scene(fit, prediction, names, level, back_transform),
+        "medium",
     )
     figures = []
     for figure, name in zip(plots["figures"], names, strict=True):
@@ -36,13 +41,13 @@ def profiler(context: Context) -> ui.Node:
     # Within each predictor's range, only the rows' leverages can show an extrapolation.
     checking = cost.NEGLIGIBLE if prediction.outside else cost.of_reading_rows(fit)
     warning = context.later(("beyond", key), lambda: extrapolation(fit, prediction), checking)
-    boxes, controls = None, [pager]
+    boxes, controls = None, [units_menu, pager]
     if not context.layout.is_saved:
         boxes = ui.box("wrap", *(_value_box(context, prediction, name) for name in names))
         reset = ui.button("Reset", ["reset_profiler"], "Reset the profiler", off="" if chosen else "nothing was moved")
-        controls = [ui.text("Drag in a panel, or type a value.", "muted"), reset, pager]
-    body = [_prediction_table(context, prediction), plots | {"figures": figures}, boxes, ui.note(warning, "refusal")]
-    return ui.card("Profiler", *body, controls=controls)
+        controls = [ui.text("Drag in a panel, or type a value.", "muted"), units_menu, reset, pager]
+    body = [_prediction_table(context, prediction), boxes, plots | {"figures": figures}, ui.note(warning, "refusal")]
+    return ui.card("Profiler", *body, ui.notes(prediction.notes(level)), controls=controls)
 
 
 def _travel(fit: Fit, name: str) -> dict[str, float]:
@@ -77,15 +82,15 @@ def _value_box(context: Context, prediction: Profile, name: str) -> ui.Node:
 
 
 def _prediction_table(context: Context, prediction: Profile) -> ui.Node:
-    def limits(estimates: Estimates) -> str:
-        low, high = estimates.interval(context.level)
-        return interval(low[0], high[0])
-
-    new_row = "a new row of average weight" if context.spec.weights else "a new row"
-    headings = [
-        f"Predicted {context.fit.response.label}",
-        f"{percent(context.level)} interval for the mean",
-        f"{percent(context.level)} interval for {new_row}",
-    ]
-    cells = [number(prediction.mean.estimate[0]), limits(prediction.mean), limits(prediction.new_row)]
-    return ui.table("Prediction", headings, [cells], words=(0, 1, 2))
+    level, scale, shown = context.level, prediction.scale, prediction.shown(context.level)
+    centre = f"{scale.centre} " if scale.is_curved else ""
+    cells = {
+        f"Predicted {centre}{scale.label}": number(shown.estimate[0]),
+        f"{percent(level)} interval for the {scale.centre}": interval(shown.conf_low[0], shown.conf_high[0]),
+    }
+    if ends := prediction.new_row_interval(level):
+        new_row = "a new row of average weight" if context.spec.weights else "a new row"
+        cells[f"{percent(level)} interval for {new_row}"] = interval(ends[0][0], ends[1][0])
+    table = ui.table("Prediction", list(cells), [list(cells.values())], words=list(range(len(cells))))
+    is_untested = math.isnan(prediction.mean.std_error[0]) and not math.isnan(prediction.mean.estimate[0])
+    return ui.box("stack", table, ui.note(context.fit.why_no_error, "refusal") if is_untested else None)

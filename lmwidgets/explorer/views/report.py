@@ -8,38 +8,28 @@ from functools import partial
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.views import publication
 from lmwidgets.export.code import code
-from lmwidgets.export.document import Heading, Paragraph
-from lmwidgets.export.prose import report_document
-from lmwidgets.export.report import Report
+from lmwidgets.export.document import Picture
+from lmwidgets.model import Model
 
 _LANGUAGES = {"lmwidgets": "Reopen this model in lmwidgets", "python": "Python (statsmodels)", "r": "R"}
-_MOST_ROWS = 60
 _MOST_CHARACTERS = 200_000
 
 
 def write_up(context: Context) -> ui.Node:
-    fit, level = context.fit, context.level
-    card = context.later(
-        ("report", level), lambda: _written(Report(report_document(fit, level))), cost.of_testing_terms(fit)
-    )
-    return card or ui.card("Report", ui.working("Writing…"))
-
-
-def _written(report: Report) -> ui.Node:
-    parts = []
-    for element in report.document:
-        if isinstance(element, Heading | Paragraph):
-            parts.append(ui.note(element.text, "strong" if isinstance(element, Heading) else "prose"))
-        else:
-            rest = len(element.rows) - _MOST_ROWS
-            parts += [
-                ui.note(element.caption),
-                ui.table(element.caption[:60], element.header, element.rows[:_MOST_ROWS]),
-            ]
-            parts.append(ui.note(f"The copies have {rest:,} more rows.") if rest > 0 else None)
-    forms = {"Markdown": report.to_markdown(), "HTML": report.to_html(), "LaTeX": report.to_latex()}
-    return ui.card("Report", *parts, controls=[ui.copy(f"Copy {name}", text) for name, text in forms.items()])
+    model, level = Model(context.fit), context.level
+    report = context.later(("report", level), lambda: model.report(level))
+    if report is None:
+        return ui.card("Report", ui.working("Writing…"))
+    copies = context.now(("copies of the report", level), lambda: publication.copies(report))
+    exports = None
+    if files := publication.downloads(context, report, level, "report"):
+        has_figure = any(isinstance(element, Picture) for element in report.document)
+        exports = ui.box(
+            "wrap", files, ui.text("Word and HTML files hold the figure.", "muted") if has_figure else None
+        )
+    return ui.card("Report", exports, *publication.elements(context, report, level, "Table"), controls=copies)
 
 
 def scripts(context: Context) -> ui.Node:

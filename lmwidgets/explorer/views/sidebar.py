@@ -11,6 +11,7 @@ from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import transforms, ui
 from lmwidgets.explorer.actions.rows import hidden_levels, hides_missing
+from lmwidgets.explorer.actions.terms import offsets_on_offer
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.state import predictor_name, predictors_of
 from lmwidgets.explorer.subject import about_term
@@ -65,6 +66,7 @@ def sidebar(context: Context) -> ui.Node | None:
         )
         if any(rows) or (has_boxes and query)
         else None,
+        _offsets(context) if has_boxes and context.spec.formula.offsets else None,
         _interaction_section(context, terms, ahead, term_pager) if terms else None,
         _rows(context) if context.offers("rows") else None,
         _errors(context) if context.offers("errors") else None,
@@ -197,6 +199,27 @@ def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
         yield ui.about(ui.select(f"Coding of {name}", options, coding.name, ["coding", name], "coding"), [name])
 
 
+def _offsets(context: Context) -> ui.Node:
+    heading = ui.text("Offset", hint="It is added to the prediction as it is: its coefficient is fixed at 1.")
+    lines = [
+        ui.box(
+            "line",
+            ui.text(offset.label, "grow"),
+            ui.button("Remove", ["drop_offset", offset.text], f"Remove the offset {offset.label}", "link"),
+            key=offset.text,
+        )
+        for offset in context.spec.formula.offsets
+    ]
+    return ui.box("section", ui.box("heading", heading), *lines, key="offsets")
+
+
+def _offset_menu(context: Context) -> ui.Node | None:
+    if not context.offers("predictors") or context.layout.is_saved:
+        return None
+    options = [(text, variable.label) for text, variable in offsets_on_offer(context).items()]
+    return ui.select("Add an offset", [("", "add…"), *options], "", ["add_offset"], "offset") if options else None
+
+
 def _interactions(context: Context, query: str) -> list[Term]:
     """Pairs of the chosen predictors; higher orders once all of their parts are in; and whatever the model has."""
     if not context.offers("interactions"):
@@ -224,9 +247,13 @@ def _interactions(context: Context, query: str) -> list[Term]:
 
 def _interaction_section(context: Context, terms: Sequence[Term], ahead: Preview, pager: ui.Node | None) -> ui.Node:
     present = set(context.spec.formula.terms)
+    # Each predictor's own line shows its transform, so its name is enough unless it enters in several forms.
+    alone = {own[0]: name for name, own in predictors_of(context.spec).items() if len(own) == 1}
+    names = alone if context.offers("transform") and context.offers("predictors") else {}
     lines = []
     for term in terms:
-        box = ui.checkbox(term_label(term), term in present, ["interaction", term_text(term)])
+        shown = ":".join(names.get(variable, variable.label) for variable in term)
+        box = ui.checkbox(term_label(term), term in present, ["interaction", term_text(term)], shown)
         lines.append(ui.box("line", ui.about(box, about_term(term)), *ahead.nodes(term), key=term_text(term)))
     return ui.box("section", ui.box("heading", ui.text("Interactions")), *lines, pager, key="interactions")
 
@@ -284,6 +311,7 @@ def _errors(context: Context) -> ui.Node:
             ["weights"],
             "weights",
         ),
+        _offset_menu(context),
         ui.select("Standard errors", kinds, spec.cov, ["cov"], "errors"),
         ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by"),
         context.menu("level", "Confidence level", "confidence"),

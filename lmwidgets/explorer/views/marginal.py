@@ -1,0 +1,49 @@
+"""Average marginal effects."""
+
+from __future__ import annotations
+
+import math
+
+from lmwidgets import wording
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.views.units import units
+from lmwidgets.fit.predictors import Predictors
+from lmwidgets.stats.marginal import marginal_effects as average_effects
+from lmwidgets.wording import number
+
+_TITLE = "Average marginal effects"
+_ON_A_PAGE = 15
+
+
+def marginal_effects(context: Context) -> ui.Node | None:
+    fit, level = context.fit, context.level
+    if not Predictors.of(fit).names:
+        return None
+    back_transform, menu = units(context, "Units of the effects")
+    try:
+        effects = context.later(
+            ("marginal", back_transform, level), lambda: average_effects(fit, back_transform, level)
+        )
+    except ModelError as error:
+        return ui.card(_TITLE, ui.note(str(error), "refusal"), controls=[menu])
+    if effects is None:
+        return ui.card(_TITLE, ui.working("Averaging over the rows…"), controls=[menu])
+    shown, pager = context.page("marginal effects", range(len(effects)), _ON_A_PAGE)
+    has_df = "df" in effects
+    rows = [
+        [
+            str(effect.Index),
+            number(effect.estimate),
+            number(effect.std_error, 3),
+            *([wording.degrees(effect.df)] if has_df else []),
+            "cannot be estimated"
+            if math.isnan(effect.estimate)
+            else wording.interval(effect.conf_low, effect.conf_high),
+            wording.p_value(effect.p_value),
+        ]
+        for effect in effects.iloc[list(shown)].itertuples()
+    ]
+    headings = ["Effect", "Estimate", "SE", *(["df"] if has_df else []), f"{wording.percent(level)} interval", "p"]
+    return ui.card(_TITLE, ui.table(_TITLE, headings, rows), ui.notes(effects.attrs["notes"]), controls=[menu, pager])

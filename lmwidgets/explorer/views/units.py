@@ -1,0 +1,23 @@
+"""The scale of predictions, means and comparisons: the response's own units, unless the user asks for the model's."""
+
+from __future__ import annotations
+
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.context import Context
+from lmwidgets.stats.scales import BackTransform, can_back_transform, model_label, response_scale
+
+_BACK_TRANSFORMS: dict[str, BackTransform] = {"data": True, "mean": "mean", "model": False}
+
+
+def units(context: Context, label: str) -> tuple[BackTransform, ui.Node | None]:
+    """What to undo, and the menu that changes it. Every menu changes the one setting; `label` tells them apart."""
+    fit = context.fit
+    if not can_back_transform(fit):
+        return None, None
+    own = response_scale(fit, True)
+    if own.centre == "median":
+        options = {"data": f"median {own.label}", "mean": f"mean {own.label}"}
+    else:
+        options = {"data": own.label}
+    choice, menu = context.pick("units", label, options | {"model": model_label(fit)}, "data", "as")
+    return _BACK_TRANSFORMS[choice], menu
