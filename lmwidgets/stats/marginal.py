@@ -6,6 +6,9 @@ is never built: `Linear.sparse_rows` stands for it.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -21,7 +24,7 @@ from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.derivatives import derivative
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.noted import noted
-from lmwidgets.stats.scales import BackTransform, Scale, response_scale
+from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, prior_weights, response_scale
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
@@ -29,10 +32,31 @@ _STEP = 1e-5  # of the linear predictor's range: near the cube root of a double'
 
 
 def marginal_effects(fit: Fit, back_transform: BackTransform = None, level: float = 0.95) -> pd.DataFrame:
-    predictors, scale, level = Predictors.of(fit), response_scale(fit, back_transform), check_level(level)
-    if not predictors.names:
+    scale, level = response_scale(fit, back_transform), check_level(level)
+    if not fit.formula.terms:
         raise ModelError("A model with no predictors has no marginal effects.")
-    effects = [_effect_of(predictors, name)(fit, name) for name in predictors.names]
+    averages = _averages(scale)
+    estimate, std_error = averages.estimate, fit.std_error(averages.gradients)
+    if has_infinite_estimates(fit):
+        # What is infinite on the model's scale has a limit on the response's, but the delta method fails there.
+        linear = _averages(response_scale(fit, False)) if scale.is_curved else averages
+        limits = fit.combine(linear.gradients)[0]
+        std_error = np.where(np.isinf(limits), np.nan, std_error)
+        estimate = estimate if scale.is_curved else np.where(np.isinf(limits), limits, estimate)
+    std_error = np.where(np.isnan(estimate), np.nan, std_error)
+    estimates = Estimates(estimate, std_error, fit.df(averages.gradients), fit.has_own_df)
+    return noted(estimates.table(averages.labels, level), _notes(scale, estimates, averages.labels))
+
+
+class _Averages(NamedTuple):
+    labels: pd.Index
+    estimate: Floats  # NaN where it is unknown
+    gradients: Floats
+
+
+def _averages(scale: Scale) -> _Averages:
+    fit, predictors = scale.fit, Predictors.of(scale.fit)
+    effects = [_Levels(fit, name) if name in predictors.groups else _Slope(fit, name) for name in predictors.names]
     whole, total_weight = _Columns(fit, None) if scale.is_curved else None, 0.0
     with np.errstate(all="ignore"):
         for rows in fit.sample.chunks():
@@ -44,16 +68,15 @@ def marginal_effects(fit: Fit, back_transform: BackTransform = None, level: floa
     is_known = np.isfinite(totals).all(axis=1)
     gradients = np.where(is_known[:, None], totals[:, 1:], 0.0)
     is_known &= fit.decomposition.can_estimate(gradients)
-    estimate, std_error = (np.where(is_known, values, np.nan) for values in (totals[:, 0], fit.std_error(gradients)))
-    index = pd.Index([label for effect in effects for label in effect.labels], name="effect")
-    estimates = Estimates(estimate, std_error, fit.df(gradients), fit.has_own_df)
-    return noted(estimates.table(index, level), _notes(scale, estimates, index))
+    labels = pd.Index([label for effect in effects for label in effect.labels], name="effect")
+    return _Averages(labels, np.where(is_known, totals[:, 0], np.nan), gradients)
 
 
 def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
     fit = scale.fit
     subject = scale.label if scale.centre == "mean" else f"the {scale.centre} of {scale.label}"
-    rows = f"the rows used, weighted by {fit.spec.weights}" if fit.spec.weights else "the rows used"
+    is_weighted = prior_weights(fit, fit.sample.rows(slice(1))) is not None
+    rows = "the rows used, with their weights" if is_weighted else "the rows used"
     notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its own column."]
     if scale.smearing:
         notes.append("Means are by Duan's smearing, whose own uncertainty the errors leave out.")
@@ -98,7 +121,8 @@ class _Chunk:
 
     def __init__(self, scale: Scale, rows: Rows, whole: _Columns | None) -> None:
         self.scale, self.rows, self.whole = scale, rows, whole
-        self.weights = np.ones(rows.count) if rows.weights is None else rows.weights
+        weights = prior_weights(scale.fit, rows)
+        self.weights = np.ones(rows.count) if weights is None else weights
         self.linear = scale.fit.linear_predictor(rows)
 
     @memoized_property
@@ -112,7 +136,7 @@ class _Chunk:
         return self.weights * (above - below) / (2 * step)
 
 
-class _Effect:
+class _Effect(ABC):
     """Sums over the rows. `totals` has a row for each of `labels`: the effect, and then its gradient."""
 
     labels: list[str]
@@ -120,15 +144,11 @@ class _Effect:
     def __init__(self, fit: Fit, name: str) -> None:
         self.fit, self.name, self.predictors = fit, name, Predictors.of(fit)
 
-    def add(self, chunk: _Chunk) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def add(self, chunk: _Chunk) -> None: ...
 
-    def totals(self) -> Floats:
-        raise NotImplementedError
-
-
-def _effect_of(predictors: Predictors, name: str) -> type[_Effect]:
-    return _Levels if name in predictors.groups else _Slope
+    @abstractmethod
+    def totals(self) -> Floats: ...
 
 
 class _Slope(_Effect):

@@ -23,7 +23,14 @@ from lmwidgets.stats.effect import describe_offset
 from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.noted import noted
-from lmwidgets.stats.scales import BackTransform, Scale, Summaries, new_row_variance, response_scale
+from lmwidgets.stats.scales import (
+    BackTransform,
+    Scale,
+    Summaries,
+    has_infinite_estimates,
+    new_row_variance,
+    response_scale,
+)
 from lmwidgets.stats.values import read_number as read_number
 from lmwidgets.stats.values import rounded as rounded
 from lmwidgets.wording import count, listing
@@ -53,10 +60,11 @@ def predict(
         with np.errstate(over="ignore", invalid="ignore"):
             variance = np.where(known, variances(rows), np.nan)
             is_beyond = reach.is_beyond(rows, known, variance) if reach else np.zeros(rows.count)
-            variance[_lacks_error(fit, rows, variance)] = np.nan
+            lacks_error = _lacks_error(fit, rows, variance)
+            variance[lacks_error] = np.nan
             error = np.sqrt(variance + (_noise(fit, rows) if is_new_row else 0))
         df = _df(fit, rows, ~np.isnan(error)) if interval and _df_varies(fit) else np.full(rows.count, np.nan)
-        pieces.append([np.where(known, fit.linear_predictor(rows), np.nan), error, df, is_beyond])
+        pieces.append([_linear_estimates(fit, rows, known, lacks_error), error, df, is_beyond])
     estimate, error, df, is_beyond = np.concatenate(pieces, axis=1)
     linear = Estimates(estimate, error, df if _df_varies(fit) else fit.covariance.df, fit.has_own_df)
     low, high = linear.interval(level) if interval else (estimate, estimate)
@@ -136,10 +144,20 @@ def _df_varies(fit: Fit) -> bool:
     return not isinstance(fit.covariance.df, int | float)
 
 
+def _linear_estimates(fit: Fit, rows: Rows, known: Bools, lacks_error: Bools) -> Floats:
+    estimates = np.where(known, fit.linear_predictor(rows), np.nan)
+    if has_infinite_estimates(fit) and (known & lacks_error).any():
+        with np.errstate(invalid="ignore"):
+            limits = np.concatenate([fit.combine(fit.design.matrix(piece).T)[0] for piece in rows.pieces(fit.chunk)])
+        return np.where(known & np.isinf(limits), limits, estimates)
+    return estimates
+
+
 def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
     """The full test needs the model matrix, so it is kept for the rows that might fail it."""
     lacks = np.zeros(rows.count, dtype=bool)
-    if fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.covariance.scale**2).any()):
+    is_pinned = fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.covariance.scale**2).any())
+    if is_pinned or has_infinite_estimates(fit):
         with np.errstate(invalid="ignore"):
             lacks = ~np.concatenate([fit.has_error(fit.design.matrix(piece).T) for piece in rows.pieces(fit.chunk)])
     return lacks
@@ -170,7 +188,8 @@ def _gap_notes(fit: Fit, estimate: Floats, error: Floats, allows_unseen: bool) -
             reason += ", or an empty cell or an aliased column leaves the mean unknown"
         notes.append(f"There is no prediction for {count(int(is_unknown.sum()), 'row')}: {reason}.")
     if np.isnan(error[~is_unknown]).any():
-        notes.append(fit.why_no_error if fit.sandwich or fit.is_exact else "A row with no weight has no interval.")
+        is_models_own = fit.sandwich or fit.is_exact or has_infinite_estimates(fit)
+        notes.append(fit.why_no_error if is_models_own else "A row with no weight has no interval.")
     return notes
 
 

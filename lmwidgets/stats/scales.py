@@ -160,6 +160,17 @@ def new_row_variance(fit: Fit) -> float | None:
         return None
 
 
+def prior_weights(fit: Fit, rows: Rows) -> Floats | None:
+    """What each row counts for in an average: its weight, times its trials in a kind of model that has those."""
+    with_trials = getattr(fit, "prior_weights", None)
+    return with_trials(rows) if with_trials else rows.weights
+
+
+def has_infinite_estimates(fit: Fit) -> bool:
+    """As under separation. `fit.coefficients` are then finite stand-ins, and only `fit.combine` gives the limits."""
+    return bool(np.isinf(fit.estimates).any())
+
+
 def predictor_scale(fit: Fit, name: str) -> Link | None:
     """The one transform through which a numeric column enters, if that is monotone and not a straight line.
 
@@ -183,7 +194,8 @@ def _make_scale(fit: Fit, back_transform: BackTransform) -> Scale:
     if back_transform and _written(fit).transform.steps:
         return _data_scale(fit, is_smeared=back_transform == "mean")
     if has_link(fit) and back_transform is not False:
-        return Scale(fit, Transform(_link_step(fit)), nothing, fit.outcome, differences=_link_differences(fit))
+        label = f"P({fit.outcome})" if fit.ratio_noun == "odds" else fit.outcome
+        return Scale(fit, Transform(_link_step(fit)), nothing, label, differences=_link_differences(fit))
     if back_transform and fit.response.expr.op != "column":
         raise ModelError(
             f"{fit.response.label} cannot be undone, because one of its values can come from different data. "
@@ -201,9 +213,11 @@ def _link_step(fit: Fit) -> Link:
 def _link_differences(fit: Fit) -> Differences:
     if fit.link.name not in ("log", "logit"):
         return _unchanged_differences(fit)
-    noun = f"{fit.ratio_noun} ratio"
-    note = f"Estimates are {noun}s for {fit.outcome}, tested on the {fit.link.name} scale."
-    return Differences(noun, note, is_ratio=True)
+    if fit.ratio_noun == "mean":
+        noun, subject = "ratio of means", f"ratios of means of {fit.outcome}"
+    else:
+        noun, subject = f"{fit.ratio_noun} ratio", f"{fit.ratio_noun} ratios for {fit.outcome}"
+    return Differences(noun, f"Estimates are {subject}, tested on the {fit.link.name} scale.", is_ratio=True)
 
 
 def _unchanged_differences(fit: Fit) -> Differences:

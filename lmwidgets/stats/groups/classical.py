@@ -21,6 +21,7 @@ from lmwidgets.spec.coding import level_in_words
 from lmwidgets.stats.groups.ties import EPSILON, tied_differences, with_ties
 from lmwidgets.stats.hypothesis import RELATIONS, t_test
 from lmwidgets.stats.inference import ALTERNATIVES, Estimates, check_level, f_tail
+from lmwidgets.stats.scales import has_link
 from lmwidgets.wording import count, fixed
 
 _EXACT_BELOW = 50  # R's limit for exact rank tests
@@ -50,9 +51,9 @@ class GroupTests:
 
 
 def sole_factor(fit: Fit) -> Factor | None:
-    """The factor, or the number with two values, of a model that has no other term."""
+    """The factor, or the number with two values, of a model that has no other term, offset or link."""
     terms = fit.formula.terms
-    if len(terms) != 1 or len(terms[0]) != 1:
+    if len(terms) != 1 or len(terms[0]) != 1 or fit.formula.offsets or has_link(fit):
         return None
     [[variable]] = terms
     is_two_means = variable.column is not None and fit.formula.intercept
@@ -66,6 +67,8 @@ def classical_tests(
 ) -> GroupTests:
     """`paired` names the column that says which rows belong together."""
     alternative, level = one_of("alternative", alternative, ALTERNATIVES), check_level(level)
+    if has_link(fit):
+        raise ModelError("The classical tests compare the means of a model with no link. Use this model's anova().")
     if not (factor := sole_factor(fit)):
         raise ModelError(
             f"The classical tests need one factor and nothing else, as in 'y ~ g', not '{fit.formula.text}'. "

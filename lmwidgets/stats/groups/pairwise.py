@@ -217,7 +217,7 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     is_sound = fit.has_error(rows)
     is_doubtful = (variance < _CANCELLED * total) | ~(is_sound[later] & is_sound[earlier])
     for some, weights in weights_of(is_known & is_doubtful):
-        estimate[some], std_error[some] = weights @ fit.coefficients, fit.std_error(weights)
+        estimate[some], std_error[some] = fit.combine(weights)
     df = np.full(len(later), np.nan if fit.has_own_df else fit.covariance.df, dtype=float)
     for some, weights in weights_of(~np.isnan(std_error) & fit.has_own_df):
         df[some] = fit.df(weights)
