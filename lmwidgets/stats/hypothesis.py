@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,17 +50,24 @@ class FTest:
     p_value: float
 
 
-def t_test(estimate: float, std_error: float, df: float, alternative: str, level: float) -> tuple[float, ...]:
+class TResult(NamedTuple):
+    t: float
+    p_value: float
+    conf_low: float
+    conf_high: float
+
+
+def t_test(estimate: float, std_error: float, df: float, alternative: str, level: float) -> TResult:
     """t against zero, p, and the interval that matches the alternative."""
     t = estimate / std_error if std_error > 0 else math.nan
     half = float(special.stdtrit(df, (1 + level) / 2 if alternative == "two-sided" else level)) * std_error
     if math.isnan(half):
-        return (math.nan,) * 4
+        return TResult(math.nan, math.nan, math.nan, math.nan)
     if alternative == "less":
-        return t, float(special.stdtr(df, t)), -math.inf, estimate + half
+        return TResult(t, float(special.stdtr(df, t)), -math.inf, estimate + half)
     if alternative == "greater":
-        return t, float(special.stdtr(df, -t)), estimate - half, math.inf
-    return t, 2 * float(special.stdtr(df, -abs(t))), estimate - half, estimate + half
+        return TResult(t, float(special.stdtr(df, -t)), estimate - half, math.inf)
+    return TResult(t, 2 * float(special.stdtr(df, -abs(t))), estimate - half, estimate + half)
 
 
 def linear_test(
