@@ -56,9 +56,14 @@ class Comparison:
         return f"{factor} within {listing(within)}" if within else factor
 
     @property
-    def _quantity(self) -> str:
-        kind = "mean" if self.scale.centre == "mean" else "back-transformed mean"
-        return f"adjusted {kind}s of {self.labels.name(self.scale.label)}"
+    def quantity(self) -> str:
+        if self.scale.centre != "mean":
+            kind = (
+                "geometric means" if self.scale.note.startswith("Estimates are geometric") else "back-transformed means"
+            )
+        else:
+            kind = "probabilities" if self.fit.ratio_noun == "odds" else "means"
+        return f"{'adjusted' if self.means.held else 'estimated'} {kind} of {self.labels.name(self.scale.label)}"
 
     @property
     def _difference(self) -> str:
@@ -97,16 +102,9 @@ class Comparison:
             summary = f"ranged from {told[np.argmin(values)]} to {told[np.argmax(values)]}"
         else:
             summary = f"were {listing(told)}"
-        yield (f"By {self.subject}, the {self._quantity}{held} {summary} (", means_table, ").")
-        yield from self._offset_note()
+        yield (f"By {self.subject}, the {self.quantity}{held} {summary} (", means_table, ").")
         yield from self._differences(pairs_table)
         yield from (_ADVICE.sub("", caution) for caution in map(self._relabelled, self.means.cautions))
-
-    def _offset_note(self) -> list[str]:
-        offset = self.fit.formula.offset
-        if not offset or "offset" in self.means.held:
-            return []
-        return [f"These means are for an offset of 0, that is, where {self.labels.variable(offset)} = 0."]
 
     def _relabelled(self, caution: str) -> str:
         """It starts with the factor's name."""
@@ -152,10 +150,10 @@ class Comparison:
 
     def means_table(self, reference: Reference) -> TextTable:
         means, cells = self.means, self._mean_cells()
-        notes = [f"Means are {means.held}."] if means.held else []
+        notes = [f"Estimates are taken {means.held}."] if means.held else []
         sizes = {"n": [f"{means.n[cell.at]:,}" for cell in cells]}
-        title = f"A{self._quantity[1:]}, by {self.subject}."
-        return self._table(title, cells, sizes, [*notes, *self._offset_note(), *means.notes], reference)
+        title = f"{self.quantity[0].upper()}{self.quantity[1:]}, by {self.subject}."
+        return self._table(title, cells, sizes, [*notes, *means.notes], reference)
 
     def pairs_table(self, reference: Reference) -> TextTable:
         pairs, cells = self.pairs, self._pair_cells()

@@ -18,9 +18,7 @@ from lmwidgets.spec.tree import Expr, constant, without_factor
 
 _POWERS = {constant(2): "²", constant(3): "³"}
 # Where the package's own sentences name a column. Elsewhere, "slope" or "mean" is a word and not a column.
-_BEFORE_A_NAME = (
-    r"(?:(?<=\b(?:of|in) )|(?<=\b(?:and|for) )|(?<=\b(?:over|with|each) )|(?<=\bequal )|(?<=\bat mean )|(?<=^Mean ))"
-)
+_BEFORE_A_NAME = r"(?:(?<=\b(?:of|in) )|(?<=\b(?:and|for) )|(?<=\b(?:over|with|each) )|(?<=\b(?:within|offset) )|(?<=\bequal )|(?<=\bat mean )|(?<=^Mean ))"
 _IN_A_LIST = r"(?=,| and |$|\.$)"
 
 
@@ -112,10 +110,11 @@ class Labels:
 
     def name(self, text: str) -> str:
         """A title of an axis or a legend: a name, perhaps followed by a remark."""
-        name, comma, remark = text.rpartition(", ")
-        if text not in self._renamed and name in self._renamed:
-            return self._renamed[name] + comma + remark
-        return self.phrase(text)
+        names = [name for name in self._renamed if text.startswith((f"{name}, ", f"{name} ("))]
+        if text in self._renamed or text in self.fit.formula.columns or not names:
+            return self.phrase(text)
+        name = max(names, key=len)
+        return self._renamed[name] + self.phrase(text.removeprefix(name))
 
     @memoized_property
     def _renamed(self) -> dict[str, str]:

@@ -13,6 +13,8 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes import groups
 from lmwidgets.plots.scenes.ancova import Ancova, default_roles
+from lmwidgets.stats.scales import can_back_transform, response_scale
+from lmwidgets.wording import listing, percent
 
 
 def main_figure(
@@ -20,19 +22,23 @@ def main_figure(
 ) -> Picture | None:
     predictors = Predictors.of(fit)
     if comparisons and not predictors.covariates:
-        scene = groups.means(fit, comparisons[0].means, None, level)
-        subject = f"{labels.name(comparisons[0].means.response)} by {comparisons[0].subject}"
-    elif predictors.names:
-        roles = default_roles(fit)
-        try:
-            scene = Ancova(fit, roles, level=level).scene()
-        except ModelError:  # too many levels to draw
-            return None
-        others = [labels.column(name) for name in (roles.by, roles.facet) if name]
-        subject = f"{labels.outcome} against {labels.column(roles.x or '')}"
-        subject += f", by {' and '.join(others)}" if others else ""
-    else:
+        first = comparisons[0]
+        held = f", {labels.phrase(first.means.held)}" if first.means.held else ""
+        title = (
+            f"The {first.quantity} by {first.subject}, with {percent(level)} confidence intervals{held}. "
+            "Hollow marks are the same summaries of the raw data."
+        )
+        return Picture(title, _relabelled(groups.means(fit, first.means, None, level), labels), reference)
+    if not predictors.names:
         return None
+    roles = default_roles(fit)
+    try:
+        scene = Ancova(fit, roles, level=level).scene()
+    except ModelError:  # too many levels to draw
+        return None
+    response = labels.name(response_scale(fit, can_back_transform(fit)).label)
+    others = [labels.column(name) for name in (roles.by, roles.facet) if name]
+    subject = f"{response} against {labels.column(roles.x or '')}{f', by {listing(others)}' if others else ''}"
     return Picture(f"The fit of {subject}. {labels.phrase(scene.caption)}", _relabelled(scene, labels), reference)
 
 

@@ -5,10 +5,15 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from lmwidgets.wording import MISSING, fixed, number
+from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.scales import Differences, can_back_transform, response_scale
+from lmwidgets.wording import MISSING, fixed
 
 _SIGNIFICANT, _OF_THE_ERROR = 3, 2
 _MOST_DECIMALS, _LARGEST = 6, 1e9  # beyond these, an exponent is easier to read
+_MOST_DIGITS = 14
+_WIDE_RATIO = 100
 
 
 class Shown(NamedTuple):
@@ -24,34 +29,56 @@ class Shown(NamedTuple):
 
 def _decimals(value: float, digits: int) -> int:
     """That show so many significant digits."""
-    return digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2] or 0)
 
 
 def _suitable_decimals(estimate: float, std_error: float) -> int:
     """Three digits of the estimate, but no fewer than two and no more than three of its error."""
     if not 0 < std_error < math.inf:
-        return _decimals(estimate, _SIGNIFICANT + 1) if math.isfinite(estimate) else 0
+        return _decimals(estimate, _SIGNIFICANT + 1)
     least, most = _decimals(std_error, _OF_THE_ERROR), _decimals(std_error, _SIGNIFICANT)
-    return min(max(_decimals(estimate, _SIGNIFICANT), least), most) if math.isfinite(estimate) else least
+    return min(max(_decimals(estimate, _SIGNIFICANT), least), most)
 
 
 def shown(estimate: float, std_error: float, low: float, high: float, decimals: int | None = None) -> Shown:
     """All four share their decimals. An error of zero, as in a perfect fit, is no error."""
     if not std_error > 0:
         std_error = low = high = math.nan
-    places = _suitable_decimals(estimate, std_error) if decimals is None else decimals
+    values = (estimate, std_error, low, high)
+    if decimals is not None:
+        return Shown(*(_written(value, decimals, allows_exponent=False) for value in values))
+    if low > 0 and high > _WIDE_RATIO * low:
+        # The ends of such an interval, as for a ratio, differ too much in size to share their decimals.
+        return Shown(*(_written(value, _decimals(value, _SIGNIFICANT)) for value in values))
+    places = _suitable_decimals(estimate, std_error)
+    return Shown(*(_written(value, places) for value in values))
 
-    def write(value: float) -> str:
-        if math.isinf(value):
-            return "∞" if value > 0 else "−∞"
-        if decimals is not None or math.isnan(value) or not value:
-            return fixed(value, min(max(places, 0), decimals or _MOST_DECIMALS))
-        if places > _MOST_DECIMALS or abs(value) >= _LARGEST:
-            digits = min(max(places - _decimals(value, 1) + 1, _OF_THE_ERROR), 15)
-            return number(value, _SIGNIFICANT if abs(value) > 1e3 * abs(estimate) else digits)
-        return fixed(value, max(places, 0))
 
-    if decimals is None and 0 < low < high and _decimals(low, 1) > places:
-        # The lower end of a wide interval for a ratio must not be shown as zero.
-        return Shown(number(estimate, _SIGNIFICANT), write(std_error), number(low, _OF_THE_ERROR), write(high))
-    return Shown(*map(write, (estimate, std_error, low, high)))
+def _written(value: float, decimals: int, allows_exponent: bool = True) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if math.isnan(value):
+        return MISSING
+    if not allows_exponent or (decimals <= _MOST_DECIMALS and abs(value) < _LARGEST):
+        return fixed(value, max(decimals, 0))
+    if not value:
+        return "0"
+    digits = min(max(decimals - _decimals(value, 1), 1), _MOST_DIGITS)
+    mantissa, _, exponent = f"{value:.{digits}e}".partition("e")
+    return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def ratios_of(fit: Fit) -> Differences | None:
+    """How the model's coefficients become ratios, if they are logs of ratios."""
+    differences = response_scale(fit, can_back_transform(fit)).differences
+    return differences if differences.is_ratio else None
+
+
+def shown_coefficients(
+    fit: Fit, level: float, ratios: Differences | None = None, decimals: int | None = None
+) -> list[Shown]:
+    estimates = coefficient_estimates(fit)
+    values = (estimates.estimate, estimates.std_error, *estimates.interval(level))
+    if ratios:
+        values = ratios.summaries(*values)
+    return [shown(estimate, error, low, high, decimals) for estimate, error, low, high in zip(*values, strict=True)]

@@ -14,14 +14,13 @@ import numpy as np
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.export.document import TextTable
 from lmwidgets.export.labels import Labels
-from lmwidgets.export.numbers import shown
+from lmwidgets.export.numbers import ratios_of, shown_coefficients
 from lmwidgets.export.table_notes import STARS, Column, notes
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.tree import without_factor
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.inference import check_level
-from lmwidgets.stats.scales import Differences, can_back_transform, response_scale
 from lmwidgets.wording import MISSING, listing
 from lmwidgets.work import checkpoint
 
@@ -71,7 +70,7 @@ class TableOptions:
 
 def regression_table(fits: Mapping[str, Fit], options: TableOptions) -> TextTable:
     columns = [
-        Column(name, fit, Labels(fit, options.labels), _ratios(fit) if options.exponentiate else None)
+        Column(name, fit, Labels(fit, options.labels), ratios_of(fit) if options.exponentiate else None)
         for name, fit in fits.items()
     ]
     if options.exponentiate and not any(column.ratios for column in columns):
@@ -94,11 +93,6 @@ def regression_table(fits: Mapping[str, Fit], options: TableOptions) -> TextTabl
         rules=(len(estimates),) if estimates else (),
         key=options.latex_label,
     )
-
-
-def _ratios(fit: Fit) -> Differences | None:
-    differences = response_scale(fit, True if can_back_transform(fit) else None).differences
-    return differences if differences.is_ratio else None
 
 
 def _term_key(block: Block) -> Hashable:
@@ -148,13 +142,8 @@ def _estimate_rows(columns: Sequence[Column], hidden: set[Hashable], options: Ta
 
 def _cells(column: Column, options: TableOptions) -> list[tuple[str, str]]:
     """Each coefficient's estimate, and what stands beneath it."""
-    estimates = coefficient_estimates(column.fit)
-    values = (estimates.estimate, estimates.std_error, *estimates.interval(options.level))
-    if column.ratios:
-        values = column.ratios.summaries(*values)
-    cells = []
-    for estimate, std_error, low, high, p_value in zip(*values, estimates.p_value, strict=True):
-        text = shown(estimate, std_error, low, high, options.digits)
+    cells, texts = [], shown_coefficients(column.fit, options.level, column.ratios, options.digits)
+    for text, p_value in zip(texts, coefficient_estimates(column.fit).p_value, strict=True):
         stars = next((stars for stars, limit in STARS.items() if options.stars and p_value < limit), "")
         beneath = {"se": f"({text.std_error})", "ci": f"[{text.low}, {text.high}]", "none": ""}[options.beneath]
         cells.append((text.estimate + stars, "" if text.std_error == MISSING else beneath))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from lmwidgets.export.document import Reference, Sentence, TextTable
 from lmwidgets.export.labels import Labels
 from lmwidgets.export.methods import has_f_tests, statistic_name, were
-from lmwidgets.export.numbers import Shown, shown
+from lmwidgets.export.numbers import Shown, ratios_of, shown_coefficients
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.term_tests import Anova
@@ -23,6 +24,7 @@ from lmwidgets.wording import MISSING, count, degrees, f_clause, listing, p_clau
 # With more than this many, the text leaves terms and coefficients to the tables.
 _IN_WORDS = 8
 _QUANTITIES = ("Change in ", "Difference in ", "Slope of ", "Mean ", "Proportion ")  # meanings that can be a subject
+_EVERYDAY = re.compile(r" (?:is|are) \S+ (?:higher|lower|times as high) ")  # a meaning that is a sentence
 _CHECK_LEVEL = 0.05  # at which the checks' own readings change
 _MANY_ROWS = 1000
 
@@ -98,13 +100,6 @@ def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) ->
     return table_of(f"Type II {tests.title} for {labels.outcome}.", cells, tests.notes, reference)
 
 
-def _coefficients(fit: Fit, level: float) -> list[Shown]:
-    estimates = coefficient_estimates(fit)
-    return [
-        shown(*row) for row in zip(estimates.estimate, estimates.std_error, *estimates.interval(level), strict=True)
-    ]
-
-
 def with_interval(text: Shown, level: float, *clauses: str) -> str:
     """'40.6 (95% CI 34.6 to 46.7, p < 0.001)'."""
     if text.interval == MISSING:
@@ -130,26 +125,48 @@ def estimates(
     yield (table, " gives the coefficients.")
     # With aliasing, a coefficient may hold part of a dropped column, and so not mean what its name says.
     if 0 < len(told) <= _IN_WORDS and fit.rank == design.width:
-        words, texts, p_values = meanings(fit), _coefficients(fit, level), coefficient_estimates(fit).p_value
-        for at in told:
-            tested = [p_clause(p_values[at])] if design.block_of[at].term else []
-            if np.isfinite(fit.estimates[at]):
-                yield f"{_subject(labels, at, words[at])} was {with_interval(texts[at], level, *tested)}."
-            else:
-                yield f"The coefficient of {labels.coefficient(at).label} has no finite estimate."
+        yield from (_estimate(fit, labels, at, level) for at in told)
     if curves:
         yield f"The coefficients of {listing(map(labels.term, curves))} describe a curve only when taken together."
 
 
-def _subject(labels: Labels, column: int, meaning: str) -> str:
-    quantity, _, gloss = labels.phrase(meaning).partition("; ")
-    if quantity.startswith(_QUANTITIES) and not gloss:
-        return f"The estimated {quantity[0].lower()}{quantity[1:]}{',' if ', ' in quantity else ''}"
-    return f"The estimate for {labels.coefficient(column).label} ({labels.phrase(meaning)})"
+def _estimate(fit: Fit, labels: Labels, at: int, level: float) -> str:
+    block, label, meaning = fit.design.block_of[at], labels.coefficient(at).label, labels.phrase(meanings(fit)[at])
+    if not np.isfinite(fit.estimates[at]):
+        return f"The coefficient of {label} has no finite estimate."
+    tested = [p_clause(coefficient_estimates(fit).p_value[at])] if block.term else []
+    value = with_interval(shown_coefficients(fit, level)[at], level, *tested)
+    if _EVERYDAY.search(meaning) and meaning.endswith(")"):
+        claim = _without_last_brackets(meaning)
+        claim = f"by this estimate, {claim[0].lower()}{claim[1:]}"
+        if (ratios := ratios_of(fit)) and _is_one_step(block):
+            ratio = with_interval(shown_coefficients(fit, level, ratios)[at], level, *tested)
+            return f"For {label}, the {ratios.noun} was {ratio}: {claim}."
+        return f"The coefficient of {label} was {value}: {claim}."
+    if meaning.startswith(_QUANTITIES):
+        return f"The estimated {meaning[0].lower()}{meaning[1:]}{',' if ', ' in meaning else ''} was {value}."
+    return f"The estimate for {labels.term(block)} ({meaning}) was {value}."
+
+
+def _is_one_step(block: Block) -> bool:
+    """Whether each coefficient is for one unit of a column, or for one level against another."""
+    if len(block.parts) != 1 or block.parts[0].every_level:
+        return False
+    [part] = block.parts
+    return part.factor.coding.name in ("treatment", "simple") if part.factor else part.variable.column is not None
+
+
+def _without_last_brackets(text: str) -> str:
+    depth = 0
+    for at in reversed(range(len(text))):
+        depth += {")": 1, "(": -1}.get(text[at], 0)
+        if not depth:
+            return text[:at].rstrip() or text
+    return text
 
 
 def coefficients_table(fit: Fit, labels: Labels, level: float, reference: Reference) -> TextTable:
-    tests, texts = coefficient_estimates(fit), _coefficients(fit, level)
+    tests, texts = coefficient_estimates(fit), shown_coefficients(fit, level)
     cells = {
         "Coefficient": [labels.coefficient(at).label for at in range(fit.design.width)],
         "Estimate": [text.estimate for text in texts],
@@ -196,4 +213,6 @@ def _finding(name: str, reading: str, p: float) -> str:
     if not reading.startswith(("Clear signs", "Some signs")):
         return f"{reading.removesuffix('.')} ({name}, {p_clause(p)})."
     signs, _, remark = reading.partition(". ")
-    return f"There were {signs[0].lower()}{signs[1:].removesuffix('.')} ({name}, {p_clause(p)}). {remark}".rstrip()
+    signs, _, size = signs.removesuffix(".").partition(" (")
+    evidence = "; ".join(filter(None, [size.removesuffix(")"), f"{name}, {p_clause(p)}"]))
+    return f"There were {signs[0].lower()}{signs[1:]} ({evidence}). {remark}".rstrip()

@@ -57,7 +57,7 @@ def latex_text(text: str) -> str:
 
 def greek_as_mathematics(markdown: str) -> str:
     """The fonts with which pandoc makes a PDF have Greek letters only in mathematics, which no digit may follow."""
-    return re.sub(r"(?<!\w)[α-ω](?![\d\w])|χ(?=²)", lambda letter: _COMMANDS[letter[0]], markdown)
+    return re.sub(r"(?<!\w)[α-ω](?:(?=²)|(?!\w))", lambda letter: _COMMANDS[letter[0]], markdown)
 
 
 def definitions(body: str) -> list[str]:

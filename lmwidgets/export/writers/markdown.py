@@ -15,6 +15,7 @@ _LIST_MARKER = re.compile(r"^(\(?\w{1,4})([.)] )")  # pandoc also takes (1), a. 
 # MathJax reads the rendered page, where a backslash escape is gone. It does not look across elements.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", "$": "<span>&#36;</span>", "\\": "<span>&#92;</span>"})
 _SHORTEST_RULE = 3
+_PANDOC_COLUMNS, _WRAPPED_NAMES = 72, 24
 
 
 def _text(text: str) -> str:
@@ -32,12 +33,15 @@ def _table(table: TextTable) -> list[str]:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
+    first, *others = table.widths
     table = with_cells(table, _text)
     widths, alignments = [max(width, _SHORTEST_RULE) for width in table.widths], table.alignments
-    # pandoc shares the page among the columns by the lengths of these rules.
+    header, *rows = (line(padded(row, widths, alignments)) for row in (table.header, *table.rows))
+    if len(header) > _PANDOC_COLUMNS:
+        # pandoc then shares the page by the lengths of the rules. Names may wrap, but figures should not.
+        widths = [min(first, _WRAPPED_NAMES), *(width + 1 for width in others)]
     ends = {"left": ":-", "right": "-:", "center": "::"}
     rule = "|".join(ends[side][0] + "-" * width + ends[side][1] for side, width in zip(alignments, widths, strict=True))
-    header, *rows = (line(padded(row, widths, alignments)) for row in (table.header, *table.rows))
     return [_paragraph(table.caption), "\n".join([header, f"|{rule}|", *rows]), _paragraph(" ".join(table.notes))]
 
 
