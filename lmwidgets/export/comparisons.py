@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -85,9 +85,11 @@ class Comparison:
 
     def _pair_cells(self) -> list[Cell]:
         pairs, levels = self.pairs, self.pairs.labels[-1]
-        return self._cells(
-            pairs, [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)]
-        )
+        if np.isinf(self.fit.estimates).any():
+            # Where a coefficient has run off to infinity, what has no error has no estimate either.
+            pairs = replace(pairs, estimate=np.where(np.isnan(pairs.std_error), np.nan, pairs.estimate))
+        names = [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)]
+        return self._cells(pairs, names)
 
     def _named(self, cell: Cell) -> str:
         others = [f"{self.labels.column(n)} = {level}" for n, level in zip(self.means.names, cell.within, strict=False)]

@@ -18,7 +18,8 @@ from lmwidgets.spec.tree import Expr, constant, without_factor
 
 _POWERS = {constant(2): "²", constant(3): "³"}
 # Where the package's own sentences name a column. Elsewhere, "slope" or "mean" is a word and not a column.
-_BEFORE_A_NAME = r"(?:(?<=\b(?:of|in) )|(?<=\b(?:and|for) )|(?<=\b(?:over|with|each) )|(?<=\b(?:within|offset) )|(?<=\bequal )|(?<=\bat mean )|(?<=^Mean ))"
+_WORDS_BEFORE = ("of", "in", "and", "for", "over", "with", "each", "within", "offset", "equal", "at mean", "Mean")
+_BEFORE_A_NAME = "|".join(rf"(?<=\b{words} )" for words in _WORDS_BEFORE)
 _IN_A_LIST = r"(?=,| and |$|\.$)"
 
 
@@ -108,6 +109,14 @@ class Labels:
             return words
         return self._names_in_words.sub(lambda name: self._renamed[name[0]], words)
 
+    def caution(self, sentence: str) -> str:
+        """It advises on the data, so columns keep their names. Only coefficients such as g[T.b] are put in words."""
+        if "[" not in sentence:
+            return sentence
+        names = {name: at for at, name in enumerate(self.fit.design.names) if "[" in name and name in sentence}
+        pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return re.sub(pattern, lambda name: self.coefficient(names[name[0]]).label, sentence) if names else sentence
+
     def name(self, text: str) -> str:
         """A title of an axis or a legend: a name, perhaps followed by a remark."""
         names = [name for name in self._renamed if text.startswith((f"{name}, ", f"{name} ("))]
@@ -130,9 +139,9 @@ class Labels:
         longer = [name for name in kept if any(name.startswith(re.escape(f"{other} ")) for other in self._renamed)]
         names = "|".join(map(re.escape, sorted(self._renamed, key=len, reverse=True)))
         name = f"(?!{'|'.join(longer)})(?:{names})" if longer else f"(?:{names})"
-        return re.compile(
-            rf"^{name}$|{_BEFORE_A_NAME}{name}(?![\w(\[])|(?<=, ){name}{_IN_A_LIST}|(?:^|(?<=at )|(?<=, )){name}(?= = )"
-        )
+        after_a_word, in_a_list = rf"(?:{_BEFORE_A_NAME}){name}(?![\w(\[])", f"(?<=, ){name}{_IN_A_LIST}"
+        with_a_value = rf"(?:^|(?<=at )|(?<=, )|(?<=\()){name}(?= = )"
+        return re.compile(f"^{name}$|{after_a_word}|{in_a_list}|{with_a_value}")
 
 
 def _which(part: Part, at: int) -> str:

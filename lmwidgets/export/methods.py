@@ -26,7 +26,8 @@ def were(amount: int) -> str:
 def model(fit: Fit, labels: Labels) -> Iterator[str]:
     formula = fit.formula
     yield from fit.method()
-    if named := [f"{name} is {labels.column(name)}" for name in formula.columns if labels.column(name) != name]:
+    renamed = [name for name in formula.columns if labels.column(name).casefold() != name.casefold()]
+    if named := [f"{name} is {labels.column(name)}" for name in renamed]:
         yield f"In the formula, {listing(named, len(named))}."
     if not formula.intercept:
         yield "It has no intercept."

@@ -35,7 +35,7 @@ def _decimals(value: float, digits: int) -> int:
 def _suitable_decimals(estimate: float, std_error: float) -> int:
     """Three digits of the estimate, but no fewer than two and no more than three of its error."""
     if not 0 < std_error < math.inf:
-        return _decimals(estimate, _SIGNIFICANT + 1)
+        return _decimals(estimate, _SIGNIFICANT + 1) if estimate else 0
     least, most = _decimals(std_error, _OF_THE_ERROR), _decimals(std_error, _SIGNIFICANT)
     return min(max(_decimals(estimate, _SIGNIFICANT), least), most)
 

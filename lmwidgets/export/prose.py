@@ -67,7 +67,7 @@ def report_document(
         document += [*paragraph([(picture.reference, " shows the fitted model.")]), picture]
     if checks:
         document += paragraph(_findings(fit, names, checks))
-    return (*document, *paragraph(cautions(fit)))
+    return (*document, *paragraph(map(names.caution, cautions(fit))))
 
 
 def _fingerprint(fit: Fit) -> str:

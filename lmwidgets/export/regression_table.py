@@ -18,9 +18,11 @@ from lmwidgets.export.numbers import ratios_of, shown_coefficients
 from lmwidgets.export.table_notes import STARS, Column, notes
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.tree import without_factor
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.inference import check_level
+from lmwidgets.stats.scales import has_link
 from lmwidgets.wording import MISSING, listing
 from lmwidgets.work import checkpoint
 
@@ -164,7 +166,8 @@ def _hidden_rows(columns: Sequence[Column], hidden: set[Hashable]) -> Iterator[R
 
 def _measure_names(columns: Sequence[Column], asked: Sequence[str] | None) -> list[str]:
     if asked is None:
-        return list(dict.fromkeys(["n", *(name for column in columns for name in column.fit.HEADLINE)]))
+        names = dict.fromkeys(["n", *(name for column in columns for name in column.fit.HEADLINE)])
+        return sorted(names, key=lambda name: name in CRITERIA)
     known = dict.fromkeys(name for c in columns for name in c.fit.measures() if name in c.fit.MEASURES)
     return [one_of("measure", name, known) for name in asked]
 
@@ -174,13 +177,16 @@ def _measure_rows(columns: Sequence[Column], asked: Sequence[str] | None) -> Ite
     outcomes = [column.labels.outcome for column in columns]
     if len(set(outcomes)) > 1:
         yield ("Response", *outcomes)
+    if any(has_link(fit) for fit in fits):
+        yield ("Family", *(fit.spec.family.replace("_", " ") for fit in fits))
     if any(fit.formula.offsets for fit in fits):
         yield ("Offset", *(listing(map(c.labels.variable, c.fit.formula.offsets)) or "None" for c in columns))
     for name in _measure_names(columns, asked):
         # Two kinds of model may use one name for different measures, which then get a row each.
         rows: dict[str, list[str]] = {}
         for at, fit in enumerate(fits):
-            if name in fit.MEASURES and math.isfinite(value := fit.measures().get(name, math.nan)):
+            is_wanted = name in (fit.MEASURES if asked else ("n", *fit.HEADLINE, *CRITERIA))
+            if is_wanted and math.isfinite(value := fit.measures().get(name, math.nan)):
                 rows.setdefault(fit.MEASURES[name].label, [""] * len(fits))[at] = fit.MEASURES[name].show(value)
         yield from ((label, *cells) for label, cells in rows.items())
         if name == "n" and any(clusters := list(map(_clusters, fits))):

@@ -93,7 +93,9 @@ def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) ->
     cells = {"Term": [*names, "Residuals"] if tests.has_residuals else names}
     for name in tests.essential:
         measure, values = fit.MEASURES[name], tests.columns[name]
-        if name != "df_resid" or np.isfinite(values).any():
+        if name == "f" and not has_f_tests(fit, tests):
+            cells["χ²"] = list(map(statistic, values * tests.columns["df"]))
+        elif name != "df_resid" or np.isfinite(values).any():
             cells[measure.label] = [(statistic if name == "f" else measure.show)(value) for value in values]
             if tests.has_residuals and cells[measure.label][-1] == MISSING:
                 cells[measure.label][-1] = ""

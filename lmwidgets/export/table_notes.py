@@ -53,15 +53,8 @@ def _by_model(columns: Sequence[Column], sentences: Iterable[Iterable[str]]) -> 
     for column, own in zip(columns, sentences, strict=True):
         for sentence in own:
             names.setdefault(sentence, []).append(column.name)
-    by_models: dict[str, list[str]] = {}
     for sentence, models in names.items():
-        if len(models) == len(columns):
-            yield sentence
-        else:
-            by_models.setdefault(listing(models, len(models)), []).append(sentence)
-    for subject, own in by_models.items():
-        # Each sentence has its subject, or the later ones would seem to be about every model.
-        yield from (f"{subject}: {sentence}" for sentence in own)
+        yield sentence if len(models) == len(columns) else f"{listing(models, len(models))}: {sentence}"
 
 
 def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> Iterator[str]:
@@ -78,6 +71,8 @@ def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> I
         yield f"Estimates are on the {fit.link.name} scale."
     elif options.exponentiate:
         yield "Estimates are not exponentiated."
+    if fit.spec.firth:
+        yield "The likelihood has Firth's penalty."
     if fit.spec.weights:
         yield f"Rows are weighted by {column.labels.column(fit.spec.weights)}."
 
@@ -99,7 +94,7 @@ def _cautions(column: Column, shown: Sequence[int]) -> Iterator[str]:
         yield f"A dash ({MISSING}) marks a coefficient that is aliased with others and cannot be estimated."
     if fit.is_exact or np.isnan(std_error[np.isfinite(estimate)]).any():
         yield fit.why_no_error
-    yield from fit.cautions()
+    yield from map(column.labels.caution, fit.cautions())
     if history := search_history(fit.spec):
         yield "The terms were chosen from the data."
         yield from (sentence for sentence in history[-1:] if "p-values" in sentence)
