@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,33 @@ from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
 
-Piece = tuple[Ints, Floats]  # the cell of each compressed row, and the dense columns × those rows
-
-_KEPT_FOR_A_SAMPLE = 8
-_CHUNK_ELEMENTS = 2**20
+_KEPT_FOR_A_SAMPLE = 8  # compressions, so that going back and forth among a few models reads no rows...
+_KEPT_BYTES = 2**26  # ...within 64 MB
+_CHUNK_ELEMENTS = 2**20  # 8 MB
 _HELD_ELEMENTS = 12 * _CHUNK_ELEMENTS  # about 100 MB
 _MOST_CELLS = 2**15 - 1  # NumPy sorts 16-bit keys in linear time
+_MOST_PIECES = 32  # a merge visits every cell, so pieces wait for one until there are this many
+
+# Rough times in nanoseconds. They choose among plans that give the same numbers, so only their ratios matter much.
+_NS_TO_FILL = 3  # one value of a dense column
+_NS_TO_FACTOR = 1 / 5  # a row, for each pair of dense columns: the QR takes time in the square of the width
+_NS_TO_SORT = 10  # a row into its cell
+_NS_PER_CELL = 12_000  # the overhead of a LAPACK call, for each cell in each chunk
+_NS_TO_ABSORB = 60_000  # the fixed overhead of sorting and of pooling the cells
+_NS_TO_EXPAND = 30  # one value of the short model matrix, in each of a few fits
+_NS_TO_SOLVE = 1 / 3  # a row of that matrix, for each pair of its columns
+
+
+class Piece(NamedTuple):
+    """Compressed rows."""
+
+    cells: Ints
+    values: Floats  # dense columns × rows
+
+
+class DensePart(NamedTuple):
+    variables: Term
+    span: slice  # among the dense columns
 
 
 @dataclass(frozen=True)
@@ -33,7 +55,7 @@ class Plan:
     sizes: dict[Variable, int]  # the number of levels or of columns
     factors: frozenset[Variable]
     absorbed: tuple[Variable, ...]
-    dense: dict[frozenset[Variable], tuple[Term, slice]]
+    dense: dict[frozenset[Variable], DensePart]
     varying: int  # this many leading columns have a coefficient for each cell
     width: int
     cells: int
@@ -42,23 +64,26 @@ class Plan:
     def make(terms: Sequence[Term], sizes: dict[Variable, int], factors: frozenset[Variable], absorbed: Term) -> Plan:
         parts = [(tuple(variable for variable in term if variable not in absorbed), term) for term in terms]
         varying = [(), *(part for part, term in parts if len(part) < len(term))]
-        dense: dict[frozenset[Variable], tuple[Term, slice]] = {}
+        dense: dict[frozenset[Variable], DensePart] = {}
         width, widths = 0, []
         for group in (varying, [part for part, _ in parts]):
             for part in group:
                 if frozenset(part) not in dense:
                     start, width = width, width + math.prod(sizes[variable] for variable in part)
-                    dense[frozenset(part)] = part, slice(start, width)
+                    dense[frozenset(part)] = DensePart(part, slice(start, width))
             widths.append(width)
         return Plan(sizes, factors, absorbed, dense, widths[0], width, math.prod(sizes[v] for v in absorbed))
 
     def serves(self, term: Term) -> bool:
-        found = self.dense.get(frozenset(term).difference(self.absorbed))
-        return found is not None and (len(found[0]) == len(term) or found[1].stop <= self.varying)
+        """Whether the dense columns can give this term, which needs them cell by cell if it has an absorbed factor."""
+        part = self.dense.get(frozenset(term).difference(self.absorbed))
+        return part is not None and (len(part.variables) == len(term) or part.span.stop <= self.varying)
 
     def chunk(self) -> int:
         """Enough rows at a time for each cell to be worth a LAPACK call."""
-        wanted = max(_CHUNK_ELEMENTS // 4 // self.width, 64 * self.width, 2048 * self.cells)
+        in_cache = _CHUNK_ELEMENTS // 4 // self.width
+        tall = 64 * self.width  # so that a chunk's triangle is small beside the chunk
+        wanted = max(in_cache, tall, 2048 * self.cells)
         return min(wanted, max(_HELD_ELEMENTS // self.width, 3 * self.width))
 
     def threads(self, chunks: int) -> int:
@@ -69,8 +94,10 @@ class Plan:
         """Roughly the nanoseconds for compressing, and then for a few fits."""
         visits = min(self.cells * (1 + rows // self.chunk()), rows)
         height = min(self.cells * self.varying + self.width, rows)
-        by_row = self.width * (3 + self.width / 5) + 10 * bool(self.absorbed)
-        return rows * by_row + 12_000 * visits + height * columns * (30 + columns / 3) + 60_000 * bool(self.absorbed)
+        compressing = rows * self.width * (_NS_TO_FILL + _NS_TO_FACTOR * self.width) + _NS_PER_CELL * visits
+        sorting = rows * _NS_TO_SORT + _NS_TO_ABSORB if self.absorbed else 0
+        fitting = height * columns * (_NS_TO_EXPAND + _NS_TO_SOLVE * columns)
+        return compressing + sorting + fitting
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +165,7 @@ def compressed(design: Design, response: Variable) -> Compressed:
         best = _compress(sample, _best_plan(design, terms), lambda rows: rows.weights)
     if not known or best is not known[0]:
         kept = [best, *(each for each in known if each is not best)][:_KEPT_FOR_A_SAMPLE]
-        while len(kept) > 1 and sum(each.values.nbytes for each in kept) > 2**26:
+        while len(kept) > 1 and sum(each.values.nbytes for each in kept) > _KEPT_BYTES:
             kept.pop()
         sample.table.remember(key, kept, sum(each.values.nbytes for each in kept))
     return best
@@ -178,7 +205,8 @@ def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | Non
             values = buffer[:, : rows.count]
             _fill(values, plan, rows, weights(rows), order, shifts, is_first)
             pieces.append(_reduce(counts, values, plan.varying))
-            if len(pieces) > 32 or (len(pieces) > 1 and sum(piece.size for _, piece in pieces) > 8 * _CHUNK_ELEMENTS):
+            is_large = len(pieces) > 1 and sum(piece.values.size for piece in pieces) > 8 * _CHUNK_ELEMENTS
+            if is_large or len(pieces) > _MOST_PIECES:
                 pieces = [_merge(pieces, plan.varying)]
         return pieces
 
@@ -186,7 +214,7 @@ def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | Non
     if later := range(chunk, sample.n, chunk):
         shares = in_shares(reduced, later, plan.threads(len(later)))
         piece = _merge([piece, *chain.from_iterable(shares)], plan.varying)
-    return Compressed(plan, *piece, shifts)
+    return Compressed(plan, piece.cells, piece.values, shifts)
 
 
 def _sorted_by_cell(plan: Plan, rows: Rows) -> tuple[Ints | None, Ints]:
@@ -236,17 +264,17 @@ def _reduce(counts: Ints, values: Floats, varying: int) -> Piece:
     present = np.flatnonzero(counts)
     factors = [triangle(values[:, ends[cell] - counts[cell] : ends[cell]].T) for cell in present.tolist()]
     if len(factors) == 1:
-        return np.repeat(present, len(factors[0])), factors[0].T
+        return Piece(np.repeat(present, len(factors[0])), factors[0].T)
     pooled = triangle(np.concatenate([factor[varying:, varying:] for factor in factors]))
     own = np.minimum(counts[present], varying)
     result = np.zeros((own.sum() + len(pooled), len(values)))
     np.concatenate([factor[:varying] for factor in factors], out=result[: own.sum()])
     result[own.sum() :, varying:] = pooled
     own[-1] += len(pooled)  # the shared rows are zero wherever the cell matters, so any cell can hold them
-    return np.repeat(present, own), result.T
+    return Piece(np.repeat(present, own), result.T)
 
 
 def _merge(pieces: list[Piece], varying: int) -> Piece:
-    cells = np.concatenate([cells for cells, _ in pieces])
-    values = np.concatenate([values for _, values in pieces], axis=1)
+    cells = np.concatenate([piece.cells for piece in pieces])
+    values = np.concatenate([piece.values for piece in pieces], axis=1)
     return _reduce(np.bincount(cells), values[:, np.argsort(cells, kind="stable")], varying)

@@ -65,11 +65,8 @@ class Covariance:
     def df_along(self, directions: Floats) -> float | Floats:
         if isinstance(self.df, int | float):
             return self.df
-        result, is_tested = (
-            np.full(len(directions), np.nan),
-            self.is_informed(directions) & row_norms(directions).astype(bool),
-        )
-        is_tested &= np.isfinite(directions).all(axis=1)
+        result = np.full(len(directions), np.nan)
+        is_tested = self.is_informed(directions) & (row_norms(directions) > 0) & np.isfinite(directions).all(axis=1)
         if is_tested.any():
             result[is_tested] = self.df.of_each(directions[is_tested])
         return result

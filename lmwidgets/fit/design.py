@@ -145,6 +145,7 @@ class Design:
 
     def __init__(self, sample: Sample, spec: Spec) -> None:
         self.sample, self.intercept = sample, spec.formula.intercept
+        self.intercept_columns = 1 if self.intercept else 0  # they come first
         self.factors: dict[Variable, Factor] = {}
         for variable in spec.formula.variables:
             if levels := sample.levels(variable):

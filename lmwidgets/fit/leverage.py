@@ -12,8 +12,8 @@ from lmwidgets.fit.linear import Linear, by_cell, cell_of, numeric_product
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Term
 
-_MOST_ELEMENTS = 2**24
-_ELEMENTS_AT_ONCE = 2**19
+_MOST_ELEMENTS = 2**24  # 128 MB for the table from which the triangles are made
+_ELEMENTS_AT_ONCE = 2**19  # 4 MB, which stays near the processor
 
 
 class SquaredNorms:
@@ -44,9 +44,8 @@ class SquaredNorms:
         for block in design.blocks:
             factors, table = by_cell(block, inverse[block.span], {})
             if factors:
-                table = table[
-                    :, :, np.ravel_multi_index([levels[f] for f in factors], [len(f.levels) for f in factors])
-                ]
+                own_cell = np.ravel_multi_index([levels[f] for f in factors], [len(f.levels) for f in factors])
+                table = table[:, :, own_cell]
             slopes[self._spans[tuple(part.variable for part in block.parts if not part.factor)]] += table
         roots = np.asarray(np.linalg.qr(slopes.T, mode="r")).transpose(1, 2, 0)
         return np.concatenate([roots, np.full((width, width, 1), np.nan)], axis=2)

@@ -12,7 +12,7 @@ from lmwidgets.fit.design import Block, Design, Factor, cross
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable
 
-_ELEMENTS_AT_ONCE = 2**20
+_ELEMENTS_AT_ONCE = 2**20  # 8 MB
 
 
 class Linear:

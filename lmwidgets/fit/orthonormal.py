@@ -13,7 +13,8 @@ from lmwidgets.fit.sample import CHUNK, Rows
 
 # Products that are summed before they are rotated lose the square of the condition in accuracy.
 _WORST_CONDITION = 1e5
-_SPARSE_FROM = 8
+_SPARSE_FROM = 8  # columns for each nonzero value in a row; with fewer, dense products are quicker
+_ELEMENTS_AT_ONCE = 2**19  # 4 MB, which stays near the processor
 
 
 class Orthonormal:
@@ -23,7 +24,8 @@ class Orthonormal:
         self._linear = linear = Linear(design, inverse)
         is_sparse = inverse.shape[1] > _SPARSE_FROM * linear.values_in_a_row and condition < _WORST_CONDITION
         self._rotation = linear.sparse_weights() if is_sparse else None
-        self.chunk = min(CHUNK, max(256, 2**19 // (linear.values_in_a_row if is_sparse else design.width)))
+        values_in_a_row = linear.values_in_a_row if is_sparse else design.width
+        self.chunk = min(CHUNK, max(256, _ELEMENTS_AT_ONCE // values_in_a_row))
 
     def __call__(self, rows: Rows) -> Floats:
         """Q, transposed."""

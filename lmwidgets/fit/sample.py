@@ -139,7 +139,11 @@ class Sample(Memo):
         return self._levels_of_column(variable, self.table[variable.column], index)
 
     def _levels_of_expression(self, variable: Variable, index: Index) -> Levels | None:
-        values = Evaluator(self.table, index, self.learned, strict=True)(variable.expr)
+        evaluator = Evaluator(self.table, index, self.learned, strict=True)
+        if variable.is_basis:
+            evaluator.check_basis(variable.expr)
+            return None
+        values = evaluator(variable.expr)
         if without_factor(variable.expr).op in LOGICAL:
             labels = Labels(variable.label, values.astype(np.int8), ("False", "True"), np.array([0.0, 1.0]))
         elif variable.expr.op == "factor":

@@ -13,8 +13,8 @@ from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
 from lmwidgets.memo import memoized_property
 
 # A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
-_DOUBLE_PRECISION = 1e-14
-_PERFECT_FIT = 8e-15
+_DOUBLE_PRECISION = 1e-14  # about 50 roundings of a double, which leaves room for those of the QR
+_PERFECT_FIT = 8e-15  # a residual this small beside the summands of the fitted values is their rounding
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from lmwidgets.stats.influence import require_residuals
 from lmwidgets.stats.noted import noted
 from lmwidgets.wording import interval, short
 
-_FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, 1 / 3, -0.5, -2.0)
+_FAMILIAR = (1.0, 0.0, 0.5, -1.0, 2.0, 1 / 3, -0.5, -2.0)  # Tukey's ladder, the easiest to interpret first
 _MOST_NODES = 400  # each batch of them is a pass over the rows
 _TOLERANCE = 0.002  # in log-likelihood at the peak, a thousandth of the 95% cutoff; more further down
 

@@ -1,5 +1,7 @@
 """Walks the tree of sub-models a term at a time, many nodes at once, leaving out the branches that cannot win.
 
+This is branch and bound on the residual sum of squares, as in Furnival and Wilson (1974).
+
 A node has kept or dropped each term so far, and still has all the later ones. It holds their rows of R⁻¹ and then
 Q'y. Dropping a column projects its row out of the others, which never squares the condition number.
 
@@ -12,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +25,9 @@ from lmwidgets.fit.sub_models import members
 from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.work import checkpoint
 
-_BATCH_ELEMENTS = 2**18
+_BATCH_ELEMENTS = 2**18  # 2 MB, which stays in the processor's cache
 _QUICK = 50_000  # nodes visited before the size of the rest is worth estimating
-_SAMPLED = 128
+_SAMPLED = 128  # nodes at each level for that estimate, which need only be right in its order of magnitude
 _WAY_OUT = "Use stepwise search (step), or lock some terms in with keep=."
 
 
@@ -42,8 +45,16 @@ class Nodes:
         return Nodes(self.kept[index], self.rank[index], self.rss[index], self.rows[index])
 
 
+class _Root(NamedTuple):
+    """One node, before any term but the aliased ones is decided."""
+
+    rank: int
+    rss: float
+    rows: Floats
+
+
 # Given the least score that each node can reach with 0, 1, 2... more terms, says which nodes are worth following.
-Judge = Callable[[Nodes, Floats], "Bools | Ints"]
+Pruning = Callable[[Nodes, Floats], "Bools | Ints"]
 
 
 class Tree:
@@ -60,18 +71,18 @@ class Tree:
         # Perfect fits are told apart by their size, not by their rounding errors.
         self.floor = 0.0 if not fit.is_exact else 1e-20 * fit.total_squares
         self.factor = _factors(sub_models, criterion)
-        self.tangled = self._find_tangled(free)
-        if count_models(sub_models, self.tangled) > limits.SUBSET_MODELS_BY_ENUMERATION:
+        self.aliased = self._aliased_terms(free)
+        if count_models(sub_models, self.aliased) > limits.SUBSET_MODELS_BY_ENUMERATION:
             raise ModelError(
-                f"{self.tangled.bit_count()} terms are aliased with each other, as when there are more columns than "
+                f"{self.aliased.bit_count()} terms are aliased with each other, as when there are more columns than "
                 f"rows, so a search of all subsets would not finish. {_WAY_OUT}"
             )
-        self.order = self._strongest_first(free & ~self.tangled)
-        self.positions = [*self.order, *members(self.tangled)]
+        self.order = self._strongest_first(free & ~self.aliased)
+        self.positions = [*self.order, *members(self.aliased)]
         self.widths = np.array([len(sub_models.spans[at]) for at in self.order], dtype=np.intp)
-        self.spreads = self._spreads()
+        self.variance_bounds = self._variance_bounds()
         self.roots = self._make_roots()
-        self.is_flat = len(self.roots) > 2 ** len(self.order)  # nearly all the work is in the roots
+        self.is_mostly_roots = len(self.roots) > 2 ** len(self.order)  # nearly all the work is in the roots
 
     def mask(self, kept: int) -> int:
         """A node's terms as the SolvedSubModels knows them."""
@@ -80,19 +91,19 @@ class Tree:
     def _bits(self, mask: int) -> int:
         return sum(1 << bit for bit, at in enumerate(self.positions) if mask >> at & 1)
 
-    def _find_tangled(self, free: int) -> int:
+    def _aliased_terms(self, free: int) -> int:
         """Enough terms that, put first, leave no later column aliased."""
-        sub_models, tangled = self.sub_models, 0
+        sub_models, terms = self.sub_models, 0
         while sub_models.fit.rank < len(sub_models.precision):
-            columns = sub_models.columns(self.locked | tangled) + sub_models.columns(free & ~tangled, intercept=False)
+            columns = sub_models.columns(self.locked | terms) + sub_models.columns(free & ~terms, intercept=False)
             aliased = {columns[at] for at in sub_models.solve(columns).aliased}
-            found = sum(1 << at for at in members(free & ~tangled) if not aliased.isdisjoint(sub_models.spans[at]))
-            if not found:
+            more = sum(1 << at for at in members(free & ~terms) if not aliased.isdisjoint(sub_models.spans[at]))
+            if not more:
                 break
-            tangled |= found
-        return tangled
+            terms |= more
+        return terms
 
-    def _root(self, chosen: int, order: list[int]) -> tuple[int, float, Floats]:
+    def _root(self, chosen: int, order: list[int]) -> _Root:
         sub_models = self.sub_models
         base = sub_models.columns(self.locked | chosen)
         if sub_models.fit.rank < len(sub_models.precision):
@@ -102,27 +113,29 @@ class Tree:
         width = len(later)
         rows = np.vstack([invert_triangle(upper[:width, :width]), upper[:width, -1]])
         rows[:-1] *= np.abs(sub_models.matrix[:, later]).max(axis=0, initial=0)[:, None]  # so that no square overflows
-        return len(base), float(upper[width:, -1] @ upper[width:, -1]), rows
+        return _Root(len(base), float(upper[width:, -1] @ upper[width:, -1]), rows)
 
     def _strongest_first(self, free: int) -> list[int]:
         """The reverse of backward elimination, so that the branches which drop a needed term end early."""
         left, order = list(members(free)), []
-        rows = self._root(self.tangled, left)[2][None]
+        rows = self._root(self.aliased, left).rows[None]
         while left:
             widths = np.array([len(self.sub_models.spans[at]) for at in left])
             starts = np.cumsum(widths) - widths
-            weakest = int((np.add.reduceat(np.divide(*_squares_and_variances(rows))[0], starts) / widths).argmin())
+            squares, variances = _squares_and_variances(rows)
+            cost_per_column = np.add.reduceat(squares[0] / variances[0], starts) / widths
+            weakest = int(cost_per_column.argmin())
             span = np.arange(starts[weakest], starts[weakest] + widths[weakest])
-            rows = _drop(np.concatenate([rows[:, span], np.delete(rows, span, axis=1)], axis=1), len(span))[1]
+            _, rows = _drop(np.concatenate([rows[:, span], np.delete(rows, span, axis=1)], axis=1), len(span))
             order.append(left.pop(weakest))
         return order[::-1]
 
-    def _spreads(self) -> list[Floats]:
+    def _variance_bounds(self) -> list[Floats]:
         """For each level, a diagonal matrix that exceeds the covariance of the later coefficients in every node.
 
         Dropping columns only shrinks that covariance, so the fullest root's serves for all.
         """
-        rows = self._root(self.tangled, self.order)[2][:-1]
+        rows = self._root(self.aliased, self.order).rows[:-1]
         sizes = row_norms(rows)
         unit = rows / sizes[:, None]
         correlations = unit @ unit.T
@@ -132,10 +145,10 @@ class Tree:
         ]
 
     def _make_roots(self) -> list[int]:
-        """Every choice of the tangled terms that marginality allows."""
+        """Every choice of the aliased terms that marginality allows."""
         choices = [0]
-        for at in members(self.tangled):
-            needed = self.sub_models.margins[at] & self.tangled
+        for at in members(self.aliased):
+            needed = self.sub_models.margins[at] & self.aliased
             choices += [choice | 1 << at for choice in choices if not needed & ~choice]
         return choices
 
@@ -148,21 +161,22 @@ class Tree:
             kept = np.array([self._bits(choice) for choice in choices], dtype=np.int64)
             yield Nodes(kept, rank, rss, rows), len(choices) / len(self.roots)
 
-    def leaves(self, judge: Judge, reports: bool = True) -> Iterator[tuple[Nodes, Floats]]:
-        """Batches of the models that `judge` lets through, with their scores. It may grow stricter meanwhile."""
+    def leaves(self, prune: Pruning, reports: bool = True) -> Iterator[tuple[Nodes, Floats]]:
+        """Batches of the models that `prune` lets through, with their scores. It may grow stricter meanwhile."""
         done, visited = 0.0, 0
         for roots, root_share in self._root_batches():
             stack = [(roots, 0, root_share)]
             while stack:
                 nodes, level, share = stack.pop()
                 checkpoint(done if reports else None)
-                if visited < _QUICK <= (visited := visited + len(nodes)) and reports:
-                    self._refuse_if_endless(judge)
+                if reports and visited < _QUICK <= visited + len(nodes):
+                    self._refuse_if_endless(prune)
+                visited += len(nodes)
                 is_leaf = level == len(self.order)
                 if is_leaf and not (self.sub_models.intercept or self.locked):
                     nodes = nodes[nodes.kept != 0]
                 bounds = self._bounds(nodes, level)
-                chosen = judge(nodes, bounds)
+                chosen = prune(nodes, bounds)
                 nodes = nodes[chosen]
                 if is_leaf or not len(nodes):
                     done += share
@@ -173,20 +187,20 @@ class Tree:
                 pieces = min(1 + nodes.rows.size // _BATCH_ELEMENTS, max(len(nodes), 1))
                 stack += [(nodes[at::pieces], level + 1, share / pieces) for at in range(pieces)]
 
-    def size(self, judge: Judge) -> float:
-        """About how many nodes a walk would visit, from following a random few at each level."""
+    def size(self, prune: Pruning) -> float:
+        """About how many nodes a walk would visit, from following a random few at each level (Knuth, 1975)."""
         random = np.random.default_rng(0)
         nodes, share = next(self._root_batches())
         scale, total = 1 / share, len(nodes) / share
         for level in range(len(self.order)):
-            nodes = nodes[judge(nodes, self._bounds(nodes, level))]
+            nodes = nodes[prune(nodes, self._bounds(nodes, level))]
             scale *= max(len(nodes) / _SAMPLED, 1)
             nodes = self._branch(nodes[random.permutation(len(nodes))[:_SAMPLED]], level)
             total += scale * len(nodes)
         return total
 
-    def _refuse_if_endless(self, judge: Judge) -> None:
-        if self.size(judge) > limits.SUBSET_NODES:
+    def _refuse_if_endless(self, prune: Pruning) -> None:
+        if self.size(prune) > limits.SUBSET_NODES:
             raise ModelError(
                 f"So many subsets fit about equally well that a search of all would not finish. {_WAY_OUT}"
             )
@@ -198,23 +212,22 @@ class Tree:
         """
         widths = self.widths[level:]
         squares, variances = _squares_and_variances(nodes.rows)
-        costs, shares = squares / variances, squares / self.spreads[level]
+        costs, shares = squares / variances, squares / self.variance_bounds[level]
         if costs.shape[1] > len(widths):
             starts = np.cumsum(widths) - widths
             costs, shares = np.maximum.reduceat(costs, starts, axis=1), np.add.reduceat(shares, starts, axis=1)
         rss = np.empty((len(nodes), len(widths) + 1))
-        rss[:, :-1], rss[:, -1] = np.maximum(np.sort(costs), np.sort(shares).cumsum(axis=1))[:, ::-1], 0
+        least_costs = np.maximum(np.sort(costs), np.sort(shares).cumsum(axis=1))  # of dropping 1, 2... terms
+        rss[:, :-1], rss[:, -1] = least_costs[:, ::-1], 0  # of keeping 0, 1... and all of them
         rss += nodes.rss[:, None]
         ranks = nodes.rank[:, None] + np.append(0, np.cumsum(np.sort(widths)))
         return np.maximum(rss, self.floor) * self.factor[ranks]
 
     def _branch(self, nodes: Nodes, level: int) -> Nodes:
         width, at = int(self.widths[level]), self.order[level]
-        settled = self._bits(self.tangled) | (1 << level) - 1
-        margins, containers = (
-            self._bits(self.sub_models.margins[at]) & settled,
-            self._bits(self.sub_models.containers[at]),
-        )
+        settled = self._bits(self.aliased) | (1 << level) - 1
+        margins = self._bits(self.sub_models.margins[at]) & settled
+        containers = self._bits(self.sub_models.containers[at])
         keeping = nodes[nodes.kept & margins == margins] if margins else nodes
         dropping = nodes[nodes.kept & containers == 0] if containers else nodes
         cost, rows = _drop(dropping.rows, width)

@@ -1,4 +1,4 @@
-"""Tests of a model's assumptions, each with a reading that describes and does not judge."""
+"""Tests of a model's assumptions, each with a reading that describes and gives no verdict."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from lmwidgets.stats.shape import shape
 from lmwidgets.wording import fixed, number, short
 from lmwidgets.work import checkpoint
 
+# Rules of thumb for the caution only: these tests find trifles in many rows, and have little power in few.
 _MANY_ROWS, _FEW_ROWS = 1000, 30
 
 
@@ -52,10 +53,10 @@ def checks(fit: LeastSquares) -> list[Check]:
     # A row with leverage 1 has a residual of 0 by construction, which says nothing of shape or spread.
     free, pinned = np.ones(fit.n, dtype=bool), leverage_summary(fit)[1]
     free[pinned if fit.sample.positions is None else np.searchsorted(fit.sample.positions, pinned)] = False
-    found = [*_normality(residuals[free]), _breusch_pagan(fit, residuals, free)]
+    results = [*_normality(residuals[free]), _breusch_pagan(fit, residuals, free)]
     for factor in fit.design.factors.values():
-        found += _spread_by_group(fit, factor, residuals, free)
-    return [*found, _durbin_watson(fit, residuals), _outlier(fit)]
+        results += _spread_by_group(fit, factor, residuals, free)
+    return [*results, _durbin_watson(fit, residuals), _outlier(fit)]
 
 
 def checks_table(fit: LeastSquares) -> pd.DataFrame:
@@ -67,21 +68,24 @@ def checks_table(fit: LeastSquares) -> pd.DataFrame:
 def _sign_of(p_value: float, what: str) -> str:
     if math.isnan(p_value):
         return "Cannot be tested here"
-    return f"{'Clear signs' if p_value < 0.001 else 'Some signs' if p_value < 0.05 else 'No clear sign'} {what}"
+    if p_value < 0.001:
+        return f"Clear signs {what}"
+    return f"Some signs {what}" if p_value < 0.05 else f"No clear sign {what}"
 
 
 def _normality(residuals: Floats) -> Iterator[Check]:
-    found = shape(residuals)
-    reading = _sign_of(found.p_value, "that the residuals are not normal") + "."
-    yield Check(found.test, found.statistic, math.nan, found.p_value, reading)
-    size, side = abs(found.skewness), "right" if found.skewness > 0 else "left"
+    distribution = shape(residuals)
+    reading = _sign_of(distribution.p_value, "that the residuals are not normal") + "."
+    yield Check(distribution.test, distribution.statistic, math.nan, distribution.p_value, reading)
+    size, side = abs(distribution.skewness), "right" if distribution.skewness > 0 else "left"
     reading = (
         f"A {'long' if size > 1 else 'somewhat longer'} tail to the {side}." if size > 0.5 else "Nearly symmetric."
     )
-    yield Check("Skewness", found.skewness, math.nan, math.nan, reading)
+    yield Check("Skewness", distribution.skewness, math.nan, math.nan, reading)
 
 
 def _breusch_pagan(fit: LeastSquares, residuals: Floats, free: NDArray[np.bool_]) -> Check:
+    """Koenker's (1981) studentised form: n times the R² of the squared residuals on the model's columns."""
     n, basis = int(free.sum()), fit.orthonormal
     squares = residuals**2
     squares -= squares.mean(where=free)
@@ -108,6 +112,7 @@ def _breusch_pagan(fit: LeastSquares, residuals: Floats, free: NDArray[np.bool_]
 
 
 def _outlier(fit: LeastSquares) -> Check:
+    """The largest studentised residual, with its p-value multiplied by the number of rows, as in car."""
     largest, worst, tested = 0.0, 0, 0
     for rows in fit.sample.chunks():
         outlying = studentized(fit, rows)
@@ -141,7 +146,7 @@ def _roughness(fit: LeastSquares) -> tuple[Floats, Floats]:
 
 
 def _durbin_watson(fit: LeastSquares, residuals: Floats) -> Check:
-    """Two-sided, from a normal distribution with the statistic's exact mean and variance."""
+    """Two-sided, from a normal distribution with the statistic's exact mean and variance (Durbin and Watson, 1950)."""
     differences, (steps, bends) = np.diff(residuals), _roughness(fit)
     statistic = float(np.einsum("i,i", differences, differences)) / fit.df_resid
     first = 2 * (fit.n - 1) - float(steps.trace())
@@ -171,7 +176,7 @@ def _spread_by_group(fit: LeastSquares, factor: Factor, residuals: Floats, free:
             f"The SD is 0 in {factor.levels[narrow]} and {number(spreads[wide] * fit.sigma, 3)} in "
             f"{factor.levels[wide]}."
         )
-    usable, found = [groups[at] for at in spreads], []
+    usable, results = [groups[at] for at in spreads], []
     # Levene's test has no error term if each group's rows lie equally far from its median, as two rows always do.
     has_error = any(np.ptp(np.abs(group - np.median(group))) > 1e-8 for group in usable)
     can_test = {"Levene": has_error, "Bartlett": spreads[narrow] > 1e-8}
@@ -179,5 +184,5 @@ def _spread_by_group(fit: LeastSquares, factor: Factor, residuals: Floats, free:
         with np.errstate(all="ignore"):
             statistic, p_value = map(float, test(*usable)) if can_test[name] else (math.nan, math.nan)
         reading = f"{_sign_of(p_value, 'of unequal spread')}. {remark}"
-        found.append(Check(f"{name}, by {factor.name}", statistic, len(usable) - 1, p_value, reading))
-    return found
+        results.append(Check(f"{name}, by {factor.name}", statistic, len(usable) - 1, p_value, reading))
+    return results

@@ -83,7 +83,7 @@ def _standardized(fit: LeastSquares) -> Standardized:
         return replace(_column_by_column(fit), note=note)
     mean, sd = _moments(fit, fit.regressand)
     scale = np.full(fit.design.width, 1 / sd)
-    scale[: fit.formula.intercept] = np.nan
+    scale[: fit.design.intercept_columns] = np.nan
     return Standardized(refit, mean * _means(fit), scale)
 
 
@@ -100,11 +100,11 @@ def _means(fit: LeastSquares) -> Bools:
 def _column_by_column(fit: LeastSquares) -> Standardized:
     """Each numeric column of the model matrix on the scale of its own SD. With no intercept, SDs are about zero."""
     total_weight = fit.n * (fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1)
-    sizes = np.linalg.norm(fit.solution.r[int(fit.formula.intercept) :], axis=0)
+    sizes = np.linalg.norm(fit.solution.r[fit.design.intercept_columns :], axis=0)
     for block in fit.design.terms:
         if all(part.factor for part in block.parts):
             sizes[block.span] = math.sqrt(total_weight * (fit.n - 1) / fit.n)  # as for a column with an SD of 1
-    sizes[: fit.formula.intercept] = np.nan
+    sizes[: fit.design.intercept_columns] = np.nan
     return Standardized(fit, np.zeros(fit.design.width), divide(sizes, math.sqrt(fit.total_squares)))
 
 

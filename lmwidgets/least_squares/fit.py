@@ -77,7 +77,7 @@ class LeastSquares(Fit):
         with np.errstate(over="ignore", invalid="ignore"):
             matrix = compressed(self.design, self.regressand).columns(self.design, self.regressand)
         self._check_sizes(np.abs(matrix).max(axis=0))
-        if np.linalg.norm(matrix[self.formula.intercept :, -1]) <= 1e-15 * abs(matrix[0, -1]):
+        if np.linalg.norm(matrix[self.design.intercept_columns :, -1]) <= 1e-15 * abs(matrix[0, -1]):
             what = f"The response '{self.response.label}'{', less the offset,' if self.formula.offsets else ''}"
             raise ModelError(f"{what} is constant in the rows used: nothing to explain.")
         self.solution = solution = solve(matrix, self.design.precision)
@@ -107,7 +107,7 @@ class LeastSquares(Fit):
     @memoized_property
     def total_squares(self) -> float:
         """About the mean, or about zero if there is no intercept."""
-        explained = self.effects[self.formula.intercept :]
+        explained = self.effects[self.design.intercept_columns :]
         return float(explained @ explained) + self.rss
 
     def measures(self) -> Mapping[str, float]:
@@ -115,7 +115,7 @@ class LeastSquares(Fit):
 
     @memoized_property
     def _measures(self) -> dict[str, float]:
-        total, explained = self.total_squares, self.effects[self.formula.intercept :]
+        total, explained = self.total_squares, self.effects[self.design.intercept_columns :]
         adjusted = adjusted_r2(self.rss, total, self.n, self.rank, self.formula.intercept) if len(explained) else 0.0
         rss = self.rss if self.df_resid else math.nan  # with no row to spare, σ and so the likelihood are unknown
         return {
@@ -133,7 +133,7 @@ class LeastSquares(Fit):
         """That every coefficient but the intercept is zero."""
         if not self.formula.terms:
             return JointTest(0, reason="The model has no predictor.")
-        return self.wald(np.eye(self.rank)[:, self.formula.intercept :])
+        return self.wald(np.eye(self.rank)[:, self.design.intercept_columns :])
 
     def statistics(self) -> tuple[Mapping[str, float], list[str]]:
         measures, test = self.measures(), self.overall_test

@@ -18,7 +18,7 @@ _DOUBTFUL = 1e-11
 
 
 class Neighbour(NamedTuple):
-    sum_sq: float  # that changes hands
+    sum_sq: float  # gained or lost
     rss: float
     rank: int
 

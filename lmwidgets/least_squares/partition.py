@@ -12,7 +12,7 @@ from lmwidgets import limits
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.sub_models import on_rows_of
 from lmwidgets.least_squares.fit import LeastSquares
-from lmwidgets.least_squares.permutation import HANDS, permutation_tests, permutes_hands
+from lmwidgets.least_squares.permutation import BLOCKS, permutation_tests, permutes_blocks
 from lmwidgets.least_squares.squares import adjusted_r2
 from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.spec.terms import Term, term_label
@@ -62,11 +62,11 @@ def partition(
     def others(chosen: Sequence[int]) -> list[int]:
         return [at for at in positions if at not in chosen]
 
-    explained = {(): 0.0} | {
-        chosen: float(adjusted_r2(solution.rss, total, full.n, solution.rank, True))
-        for chosen in _parts(positions)
-        for solution in [sub_models.solution(union(chosen))]
-    }
+    explained: dict[tuple[int, ...], float] = {(): 0.0}
+    for chosen in _parts(positions):
+        solution = sub_models.solution(union(chosen))
+        explained[chosen] = float(adjusted_r2(solution.rss, total, full.n, solution.rank, True))
+    # Inclusion and exclusion give what is shared by a region's groups, and by no other.
     regions = {
         region: sum(
             (-1) ** (len(part) + 1) * explained[tuple(sorted([*others(region), *part]))]
@@ -113,7 +113,7 @@ def _notes(fit: LeastSquares, sub_models: SolvedSubModels, permutations: int, se
     if not fit.formula.intercept:
         yield "Variation is measured about the mean, so an intercept was added."
     if permutations:
-        how = f", moving the rows in {HANDS} random sets" if permutes_hands(sub_models.fit) else ""
+        how = f", moving the rows in {BLOCKS} random sets" if permutes_blocks(sub_models.fit) else ""
         yield f"{count(permutations, 'permutation')} of the reduced model's residuals{how} (seed {seed})."
     if fit.is_robust:
         yield f"The F tests use {fit.spec.cov} errors. Permutation tests need exchangeable errors, so there are none."

@@ -1,6 +1,6 @@
 """Freedman and Lane's permutation test: shuffle the residuals of the model that lacks what is being tested.
 
-With many rows, they are dealt once at random into equal hands, and whole hands change places. Those permutations
+With many rows, they are split once at random into equal blocks, and whole blocks change places. Those permutations
 form a group, so the test stays valid, and one pass over the rows serves any number of them.
 """
 
@@ -14,12 +14,13 @@ from lmwidgets.arrays import Floats, Index
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.work import checkpoint
 
-HANDS = 32
-_MOST_SINGLE_ROWS = 5_000
-_BATCH_ELEMENTS = 2**20
+BLOCKS = 32  # their 32! orders are far more than are ever drawn, and their table of pairs stays small
+_MOST_SINGLE_ROWS = 5_000  # a permutation of single rows costs a pass over them
+_BATCH_ELEMENTS = 2**20  # 8 MB
+_TIE = 1 - 1e-9  # a statistic that equals the observed one but for rounding counts as reaching it
 
 
-def permutes_hands(fit: LeastSquares) -> bool:
+def permutes_blocks(fit: LeastSquares) -> bool:
     return fit.n > _MOST_SINGLE_ROWS
 
 
@@ -28,20 +29,21 @@ def permutation_tests(fit: LeastSquares, directions: Sequence[Floats], permutati
     effects = fit.solution.effects
     tested = np.array([basis @ (effects @ basis) for basis in directions])
     observed = (tested**2).sum(axis=1)
-    shuffle = _shuffle_hands if permutes_hands(fit) else _shuffle_rows
+    shuffle = _shuffle_blocks if permutes_blocks(fit) else _shuffle_rows
     reached = np.zeros(len(directions))
     for shuffled in shuffle(fit, tested, permutations, np.random.default_rng(seed)):
         for at, basis in enumerate(directions):
             gained = ((shuffled[:, at] @ basis) ** 2).sum(axis=1)
             rss = fit.rss + observed[at] - (shuffled[:, at] ** 2).sum(axis=1)
-            reached[at] += (
-                np.count_nonzero(gained / observed[at] >= rss / fit.rss * (1 - 1e-9)) if observed[at] else len(rss)
-            )
+            if observed[at]:  # F is proportional to gained / rss
+                reached[at] += np.count_nonzero(gained / observed[at] >= rss / fit.rss * _TIE)
+            else:
+                reached[at] += len(rss)
     p_values = (reached + 1) / (permutations + 1)
     return [float(p) if basis.shape[1] else np.nan for p, basis in zip(p_values, directions, strict=True)]
 
 
-def _read(fit: LeastSquares, tested: Floats, part: Index) -> tuple[Floats, Floats]:
+def _basis_and_residuals(fit: LeastSquares, tested: Floats, part: Index) -> tuple[Floats, Floats]:
     """Q' and each reduced model's residuals for some rows, both times √w, which makes the errors exchangeable."""
     rows = fit.sample.rows(part)
     basis = fit.orthonormal(rows)
@@ -54,7 +56,7 @@ def _shuffle_rows(
     fit: LeastSquares, tested: Floats, permutations: int, random: np.random.Generator
 ) -> Iterator[Floats]:
     """Batches of Q'e, as permutations × tests × rank."""
-    basis, residuals = _read(fit, tested, slice(None))
+    basis, residuals = _basis_and_residuals(fit, tested, slice(None))
     batch = max(1, _BATCH_ELEMENTS // residuals.size)
     for start in range(0, permutations, batch):
         checkpoint(start / permutations)
@@ -62,24 +64,24 @@ def _shuffle_rows(
         yield (residuals.take(orders, axis=1) @ basis.T).swapaxes(0, 1)
 
 
-def _shuffle_hands(
+def _shuffle_blocks(
     fit: LeastSquares, tested: Floats, permutations: int, random: np.random.Generator
 ) -> Iterator[Floats]:
-    dealt, spare = random.permutation(fit.n), fit.n % HANDS
+    order, spare = random.permutation(fit.n), fit.n % BLOCKS
     unmoved = np.zeros(tested.shape)
     if spare:
-        basis, residuals = _read(fit, tested, dealt[:spare])
+        basis, residuals = _basis_and_residuals(fit, tested, order[:spare])
         unmoved = residuals @ basis.T
-    products = np.zeros((len(tested) * HANDS, fit.rank * HANDS))
-    size = fit.chunk // HANDS * HANDS
+    products = np.zeros((len(tested) * BLOCKS, fit.rank * BLOCKS))
+    size = fit.chunk // BLOCKS * BLOCKS
     for start in range(spare, fit.n, size):
         checkpoint(start / fit.n)
-        basis, residuals = _read(fit, tested, dealt[start : start + size])
+        basis, residuals = _basis_and_residuals(fit, tested, order[start : start + size])
         products += residuals.reshape(len(products), -1) @ basis.reshape(products.shape[1], -1).T
-    # What the residuals of one hand contribute when they take the place of another.
-    table = products.reshape(len(tested), HANDS, fit.rank, HANDS).transpose(1, 3, 0, 2).copy()
-    batch = max(1, _BATCH_ELEMENTS // (HANDS * tested.size))
+    # What the residuals of one block contribute when they take the place of another.
+    table = products.reshape(len(tested), BLOCKS, fit.rank, BLOCKS).transpose(1, 3, 0, 2).copy()
+    batch = max(1, _BATCH_ELEMENTS // (BLOCKS * tested.size))
     for start in range(0, permutations, batch):
         checkpoint()
-        orders = random.permuted(np.tile(np.arange(HANDS), (min(batch, permutations - start), 1)), axis=1)
-        yield table[orders, np.arange(HANDS)].sum(axis=1) + unmoved
+        orders = random.permuted(np.tile(np.arange(BLOCKS), (min(batch, permutations - start), 1)), axis=1)
+        yield table[orders, np.arange(BLOCKS)].sum(axis=1) + unmoved

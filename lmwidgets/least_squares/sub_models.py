@@ -40,7 +40,7 @@ class SolvedSubModels(SubModels):
             for at in members(mask):
                 certain[at] &= mask
         blocks = self._blocks(certain)
-        self.spans = [block.columns for block in blocks[self.intercept :]]
+        self.spans = [block.columns for block in blocks if block.term]
         self.is_recoded = blocks[-1].span.stop != fit.design.width
         self.precision = np.repeat(
             [fit.design.precision[block.span.start] for block in fit.design.blocks], [len(b.columns) for b in blocks]
@@ -89,10 +89,11 @@ class SolvedSubModels(SubModels):
     def _blocks(self, certain: list[int]) -> list[Block]:
         """Each term coded for the company that it is certain to have, so that its columns suit every sub-model."""
         fit = self.fit
-        blocks = fit.design.blocks[: self.intercept]
+        blocks = [block for block in fit.design.blocks if not block.term]
         for block, company in zip(fit.design.terms, certain, strict=True):
             parts = block.parts
-            is_plain = (len(parts) == 1 and self.intercept) or company.bit_count() == 2 ** len(parts) - 2 > 0
+            possible_margins = 2 ** len(parts) - 2  # every subset of the term but itself and the empty one
+            is_plain = self.intercept if len(parts) == 1 else company.bit_count() == possible_margins
             if any(part.factor for part in parts) and not is_plain:
                 formula = replace(fit.formula, terms=(*self.terms_in(company), block.term))
                 alone = Design(fit.sample, replace(fit.spec, formula=formula)).blocks[-1].parts
@@ -114,9 +115,8 @@ class SolvedSubModels(SubModels):
         return upper[:, fit.rank :] * signs[:, None]
 
     def columns(self, mask: int, intercept: bool = True) -> list[int]:
-        return ([0] if intercept and self.intercept else []) + [
-            column for at in members(mask) for column in self.spans[at]
-        ]
+        of_terms = [column for at in members(mask) for column in self.spans[at]]
+        return [0, *of_terms] if intercept and self.intercept else of_terms
 
     def solve(self, columns: list[int] | Ints) -> Solution:
         return solve(self.matrix[:, [*columns, -1]], self.precision[columns])

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,17 @@ from lmwidgets.spec.spec import Search, Spec
 from lmwidgets.spec.terms import Term, term_text
 
 _SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
-_SCOUTS = 24
+_BEAM_WIDTH = 24  # nodes followed at each level by the first, rough search; it affects the speed and never the result
 _NEGLIGIBLE = 100  # this far behind the best, 2^40 models weigh less than 1e-9 together
 
-_Leaf = tuple[float, int, int, float]  # score, terms, rank, rss
+
+class _Leaf(NamedTuple):
+    """A sub-model that the search has reached."""
+
+    score: float
+    mask: int  # of its terms
+    rank: int
+    rss: float
 
 
 @dataclass(frozen=True)
@@ -73,30 +80,30 @@ def best_subsets(fit: LeastSquares, criterion: str = "aicc", best: int = 10, kee
 def best_by_size(fit: LeastSquares, criterion: str = "aicc", keep: Sequence[Term] = ()) -> Subsets:
     """The best sub-model with each number of terms, smallest first."""
     tree = _tree(fit, criterion, keep)
-    found: dict[int, _Leaf] = {}
+    best_of_size: dict[int, _Leaf] = {}
     limit = np.full(len(tree.positions) + 1, np.finfo(float).max / 2)
 
     def excess(nodes: Nodes, bounds: Floats) -> Floats:
         return bounds - limit[np.bitwise_count(nodes.kept)[:, None] + np.arange(bounds.shape[1])] * _SLACK
 
-    def hopeful(nodes: Nodes, bounds: Floats) -> Bools:
+    def within_limit(nodes: Nodes, bounds: Floats) -> Bools:
         return excess(nodes, bounds).min(axis=1) <= 0
 
-    def scouts(nodes: Nodes, bounds: Floats) -> Ints:
+    def in_beam(nodes: Nodes, bounds: Floats) -> Ints:
         sizes = np.bitwise_count(nodes.kept)
         order = np.lexsort((bounds[:, 0], sizes))
         place = np.arange(len(order)) - np.searchsorted(sizes[order], sizes[order])
-        return order[(place < _SCOUTS // 3) & hopeful(nodes, bounds)[order]]
+        return order[(place < _BEAM_WIDTH // 3) & within_limit(nodes, bounds)[order]]
 
-    for judge in (hopeful,) if tree.is_flat else (scouts, hopeful):
-        for nodes, scores in tree.leaves(judge, reports=judge is hopeful):
+    for prune in (within_limit,) if tree.is_mostly_roots else (in_beam, within_limit):
+        for nodes, scores in tree.leaves(prune, reports=prune is within_limit):
             sizes = np.bitwise_count(nodes.kept)
             np.minimum.at(limit, sizes, scores)
             for leaf in _as_leaves(tree, nodes, scores, scores <= limit[sizes] * _SLACK):
-                size = leaf[1].bit_count()
-                found[size] = min(found.get(size, leaf), leaf, key=_ranking)
+                size = leaf.mask.bit_count()
+                best_of_size[size] = min(best_of_size.get(size, leaf), leaf, key=_ranking)
     search = _search(fit, "best_by_size", criterion, keep=tuple(map(term_text, keep)))
-    return _describe(tree, criterion, [found[size] for size in sorted(found)], search)
+    return _describe(tree, criterion, [best_of_size[size] for size in sorted(best_of_size)], search)
 
 
 def term_weights(
@@ -109,15 +116,15 @@ def term_weights(
     tree = _tree(fit, one_of("criterion", criterion, CRITERIA), keep)
     sub_models, searched = tree.sub_models, _searched(tree)
     leaves = _best(tree, 1 if best is None else _check_best(best))
-    least = leaves[0][0]
+    least = leaves[0].score
     limit = least * math.exp(_NEGLIGIBLE / fit.n)
 
-    def weighty(_: Nodes, bounds: Floats) -> Bools:
+    def carries_weight(_: Nodes, bounds: Floats) -> Bools:
         return bounds.min(axis=1) <= limit
 
-    if best is None and tree.size(weighty) <= limits.WEIGHED_SUBSETS:
+    if best is None and tree.size(carries_weight) <= limits.WEIGHED_SUBSETS:
         total, sums = 0.0, np.zeros(len(tree.positions))
-        for nodes, scores in tree.leaves(weighty):
+        for nodes, scores in tree.leaves(carries_weight):
             weights = (least / scores) ** (fit.n / 2)
             total += weights.sum()
             sums += [weights @ (nodes.kept >> bit & 1) for bit in range(len(sums))]
@@ -126,8 +133,8 @@ def term_weights(
         return TermWeights(sub_models.terms, shares, criterion, fit.n, searched, searched, 0.0)
     if best is None:
         leaves = _best(tree, limits.BEST_SUBSETS)
-    weights = (least / np.array([leaf[0] for leaf in leaves])) ** (fit.n / 2)
-    has_term = np.array([[leaf[1] >> at & 1 for at in range(len(sub_models.terms))] for leaf in leaves])
+    weights = (least / np.array([leaf.score for leaf in leaves])) ** (fit.n / 2)
+    has_term = np.array([[leaf.mask >> at & 1 for at in range(len(sub_models.terms))] for leaf in leaves])
     others = (searched - len(leaves)) * weights[-1]
     shares, missing = weights @ has_term / weights.sum(), float(others / (others + weights.sum()))
     return TermWeights(sub_models.terms, shares, criterion, fit.n, len(leaves), searched, missing)
@@ -175,34 +182,33 @@ def _tree(fit: LeastSquares, criterion: str, keep: Sequence[Term]) -> Tree:
 
 def _searched(tree: Tree) -> int:
     sub_models = tree.sub_models
-    return count_models(sub_models, sub_models.everything & ~tree.locked) - (
-        not sub_models.intercept and not tree.locked
-    )
+    models = count_models(sub_models, sub_models.everything & ~tree.locked)
+    return models if sub_models.intercept or tree.locked else models - 1  # one with no column at all is no model
 
 
 def _best(tree: Tree, best: int) -> list[_Leaf]:
-    """A few scouts go down the tree first, so that the full walk starts with a tight limit."""
-    found: list[_Leaf] = []
+    """A beam search goes down the tree first, so that the full walk starts with a tight limit."""
+    best_so_far: list[_Leaf] = []
     limit = float(np.finfo(float).max)
 
-    def hopeful(_: Nodes, bounds: Floats) -> Bools:
+    def within_limit(_: Nodes, bounds: Floats) -> Bools:
         return bounds.min(axis=1) <= limit
 
-    def scouts(_: Nodes, bounds: Floats) -> Ints:
+    def in_beam(_: Nodes, bounds: Floats) -> Ints:
         least = bounds.min(axis=1)
-        order = least.argsort()[: _SCOUTS + best]
+        order = least.argsort()[: _BEAM_WIDTH + best]
         return order[least[order] <= limit]
 
-    for judge in (hopeful,) if tree.is_flat else (scouts, hopeful):
-        for nodes, scores in tree.leaves(judge, reports=judge is hopeful):
+    for prune in (within_limit,) if tree.is_mostly_roots else (in_beam, within_limit):
+        for nodes, scores in tree.leaves(prune, reports=prune is within_limit):
             cut = np.sort(scores)[:best][-1] * _SLACK
-            leaves = [*found, *_as_leaves(tree, nodes, scores, scores <= cut)]
-            found = sorted({leaf[1]: leaf for leaf in leaves}.values(), key=_ranking)[:best]
-            if len(found) == best:
-                limit = found[-1][0] * _SLACK
-    if not found:
+            leaves = [*best_so_far, *_as_leaves(tree, nodes, scores, scores <= cut)]
+            best_so_far = sorted({leaf.mask: leaf for leaf in leaves}.values(), key=_ranking)[:best]
+            if len(best_so_far) == best:
+                limit = best_so_far[-1].score * _SLACK
+    if not best_so_far:
         raise _too_few_rows(tree)
-    return found
+    return best_so_far
 
 
 def _too_few_rows(tree: Tree) -> ModelError:
@@ -213,21 +219,21 @@ def _too_few_rows(tree: Tree) -> ModelError:
 
 def _as_leaves(tree: Tree, nodes: Nodes, scores: Floats, chosen: Bools) -> list[_Leaf]:
     columns = (each[chosen].tolist() for each in (scores, nodes.kept, nodes.rank, nodes.rss))
-    return [(value, tree.mask(kept), rank, rss) for value, kept, rank, rss in zip(*columns, strict=True)]
+    return [_Leaf(value, tree.mask(kept), rank, rss) for value, kept, rank, rss in zip(*columns, strict=True)]
 
 
 def _ranking(leaf: _Leaf) -> tuple[float, int]:
     """Of models that differ only by rounding, as aliased ones do, the one with the earlier terms comes first."""
-    return float(f"{leaf[0]:.12g}"), leaf[1]
+    return float(f"{leaf.score:.12g}"), leaf.mask
 
 
 def _describe(tree: Tree, criterion: str, leaves: list[_Leaf], search: Search) -> Subsets:
     if not leaves:
         raise _too_few_rows(tree)
     sub_models, fit = tree.sub_models, tree.sub_models.fit
-    scores, rank, rss = (np.array([leaf[at] for leaf in leaves]) for at in (0, 2, 3))
+    scores, _, rank, rss = (np.array(values) for values in zip(*leaves, strict=True))
     total = fit.total_squares
-    rss = np.where(rank == sub_models.intercept, total, np.where(rss <= tree.floor, 0.0, rss))
+    rss = np.where(rank == fit.design.intercept_columns, total, np.where(rss <= tree.floor, 0.0, rss))
     adjusted = adjusted_r2(rss, total, fit.n, rank, sub_models.intercept)
     if criterion == "adj_r2":
         delta, weights = adjusted - adjusted.max(), np.full(len(leaves), np.nan)
@@ -237,9 +243,9 @@ def _describe(tree: Tree, criterion: str, leaves: list[_Leaf], search: Search) -
         weights = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
     criteria = (sub_models.criterion(name, rss, rank) for name in CRITERIA)
     numbers = np.array([rss, 1 - rss / total, adjusted, *criteria, delta, weights]).T.tolist()
-    specs = [search.taking(sub_models.terms_in(leaf[1]), pick) for pick, leaf in enumerate(leaves)]
+    specs = [search.taking(sub_models.terms_in(leaf.mask), pick) for pick, leaf in enumerate(leaves)]
     models = tuple(
-        Subset(sub_models.terms_in(leaf[1]), spec, fit.n - leaf[2], *values)
+        Subset(sub_models.terms_in(leaf.mask), spec, fit.n - leaf.rank, *values)
         for leaf, spec, values in zip(leaves, specs, numbers, strict=True)
     )
     return Subsets(models, sub_models.terms, sub_models.terms_in(tree.locked), criterion, fit.n, _searched(tree))

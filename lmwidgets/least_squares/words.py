@@ -38,7 +38,7 @@ def goodness(fit: LeastSquares) -> Iterator[str]:
         yield "The model fits perfectly, to rounding error, so there are no tests or confidence intervals."
         return
     measures, is_weighted = fit.measures(), bool(fit.spec.weights)
-    if fit.rank > fit.formula.intercept:
+    if fit.rank > fit.design.intercept_columns:
         whole, r2 = ("variance", "R²") if fit.formula.intercept else ("sum of squares about zero", "uncentred R²")
         yield (
             f"The model accounted for {fixed(100 * measures['r2'], 1)}% of the {'weighted ' if is_weighted else ''}"

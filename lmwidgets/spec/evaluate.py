@@ -66,6 +66,18 @@ class Evaluator:
         with np.errstate(all="ignore"):
             return self.operand(expr, is_outermost=True)
 
+    def check_basis(self, expr: Expr) -> None:
+        """Learn a basis and check its values, without holding its columns for every row."""
+        function = function_of(expr)
+        assert function and self.strict
+        with np.errstate(all="ignore"):
+            values = self.operand(expr.args[0])
+            self.learn(function, expr, values)
+            # A basis can grow without bound only towards the ends.
+            at_ends = function.evaluate(expr, [np.array([values.min(), values.max()])], self.learned.get(expr))
+        if not np.abs(at_ends).max() <= limits.LARGEST_VALUE:
+            self(expr)  # for the error, which counts the rows
+
     def numbers(self, name: str) -> Floats:
         column = self.source[name]
         if isinstance(column, Labels) and column.numbers is None:
@@ -99,12 +111,15 @@ class Evaluator:
         return self.source[expr.value] if expr.op == "column" else None
 
     def call(self, function: Function, expr: Expr, arguments: Sequence[Any]) -> Any:
-        values, learns = arguments[0], function.learns(expr)
+        self.learn(function, expr, arguments[0])
+        return function.evaluate(expr, arguments, self.learned.get(expr))
+
+    def learn(self, function: Function, expr: Expr, values: Any) -> None:
+        learns = function.learns(expr)
         if (learns or function.is_basis) and not np.ndim(values):
             raise ModelError(f"{as_text(expr)} needs a column.")
         if learns and expr not in self.learned:
             self.learned[expr] = function.learn(expr, values[~np.isnan(values)], as_text(expr))
-        return function.evaluate(expr, arguments, self.learned.get(expr))
 
     def long_remainders(self, dividend: Expr, divisor: Expr) -> Floats | None:
         """A remainder such as id %% 2, where it depends on digits that a double lacks."""

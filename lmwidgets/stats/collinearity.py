@@ -15,7 +15,7 @@ from lmwidgets.spec.terms import columns_in, term_text
 from lmwidgets.stats.intercept import with_intercept
 from lmwidgets.stats.noted import noted
 
-LIMITS = (5, 10)
+LIMITS = (5, 10)  # the customary rules of thumb for moderate and for severe inflation
 
 
 def inflation(decomposition: Decomposition, spans: Sequence[slice], intercept: bool) -> tuple[Floats, Floats]:
@@ -25,7 +25,8 @@ def inflation(decomposition: Decomposition, spans: Sequence[slice], intercept: b
         dependent[decomposition.aliased] = decomposition.norms[decomposition.aliased] > 0
         dependent[decomposition.kept] = decomposition.dependencies.any(axis=1)
     starts = np.searchsorted(decomposition.kept, [[span.start, span.stop] for span in spans]).reshape(-1, 2)
-    centred = decomposition.r[int(intercept) :, decomposition.kept]
+    # The first row of R holds the columns' means, if there is an intercept.
+    centred = (decomposition.r[1:] if intercept else decomposition.r)[:, decomposition.kept]
     logs = np.full(len(spans), np.inf)
     for at, (span, (start, stop)) in enumerate(zip(spans, starts, strict=True)):
         if stop > start and not dependent[span].any():
@@ -60,8 +61,8 @@ def _essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
     if len(basic) == len(fit.design.terms):
         return whole[0], whole[1]
     blocks, intercept = [fit.design.terms[at] for at in basic], fit.formula.intercept
-    columns = [*range(intercept), *(column for block in blocks for column in block.columns)]
-    edges = np.cumsum([int(intercept), *(len(block.columns) for block in blocks)])
+    columns = [*range(fit.design.intercept_columns), *(column for block in blocks for column in block.columns)]
+    edges = np.cumsum([fit.design.intercept_columns, *(len(block.columns) for block in blocks)])
     values = np.full(whole.shape, np.nan)
     values[:, basic] = inflation(fit.decomposition.select(columns), list(map(slice, edges, edges[1:])), intercept)
     values[:, np.isinf(whole[1])] = np.inf
@@ -89,8 +90,8 @@ def is_structural(fit: Fit) -> list[bool]:
     terms, is_high = fit.formula.terms, term_inflation(fit)[1] >= LIMITS[0]
     if not is_high.any():
         return [False] * len(terms)
-    tangled = set(columns_in(compress(terms, essential_inflation(fit)[1] >= LIMITS[0])))
-    return [bool(high) and tangled.isdisjoint(columns_in([term])) for term, high in zip(terms, is_high, strict=True)]
+    collinear = set(columns_in(compress(terms, essential_inflation(fit)[1] >= LIMITS[0])))
+    return [bool(high) and collinear.isdisjoint(columns_in([term])) for term, high in zip(terms, is_high, strict=True)]
 
 
 def vif(fit: Fit) -> pd.DataFrame:

@@ -36,7 +36,7 @@ from lmwidgets.wording import clip, number
 
 
 def slope_columns(fit: Fit) -> list[int]:
-    return list(range(fit.formula.intercept, fit.design.width))
+    return list(range(fit.design.intercept_columns, fit.design.width))
 
 
 def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:

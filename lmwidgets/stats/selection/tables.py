@@ -81,19 +81,19 @@ def candidates_table(step: Step | ScreeningStep, criterion: str) -> pd.DataFrame
     return moves_table(step.candidates, [_move_text(move) for move in step.candidates], criterion)
 
 
-def comparison_table(found: Comparison) -> ComparisonFrame:
-    columns = {"formula": [fit.formula.text for fit in found.fits]} | found.columns
-    own_df = " f_df_resid" if any(fit.has_own_df for fit in found.fits) else ""
+def comparison_table(comparison: Comparison) -> ComparisonFrame:
+    columns = {"formula": [fit.formula.text for fit in comparison.fits]} | comparison.columns
+    own_df = " f_df_resid" if any(fit.has_own_df for fit in comparison.fits) else ""
     # A fit against itself names the measures, which must have their columns even if no pair can be tested.
-    differences = [dict.fromkeys(found.fits[0].test_against(found.fits[0]).measures, np.nan)]
-    differences += [dict(test.measures) for test in found.tests[1:]]
-    columns |= fields(found.tests, "df") | _measures(differences)
-    columns |= fields(found.tests, f"{own_df} f p_value lr lr_p_value")
-    table = ComparisonFrame(columns, index=list(found.names))
-    table.attrs = {"notes": found.notes}
+    differences = [dict.fromkeys(comparison.fits[0].test_against(comparison.fits[0]).measures, np.nan)]
+    differences += [dict(test.measures) for test in comparison.tests[1:]]
+    columns |= fields(comparison.tests, "df") | _measures(differences)
+    columns |= fields(comparison.tests, f"{own_df} f p_value lr lr_p_value")
+    table = ComparisonFrame(columns, index=list(comparison.names))
+    table.attrs = {"notes": comparison.notes}
     table.coefficients = pd.DataFrame(
-        np.stack([found.estimates, found.std_errors], axis=2).reshape(len(found.coefficients), -1),
-        index=list(found.coefficients),
-        columns=pd.MultiIndex.from_product([found.names, ["estimate", "std_error"]]),
+        np.stack([comparison.estimates, comparison.std_errors], axis=2).reshape(len(comparison.coefficients), -1),
+        index=list(comparison.coefficients),
+        columns=pd.MultiIndex.from_product([comparison.names, ["estimate", "std_error"]]),
     )
     return table

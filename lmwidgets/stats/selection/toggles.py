@@ -23,7 +23,7 @@ from lmwidgets.work import checkpoint
 # A pass costs the square of its width, so a wide candidate goes alone and the narrow ones go in groups.
 _WIDE = 30
 _COLUMNS_IN_A_PASS = 250
-_MOST_SECONDS = 3
+_MOST_SECONDS = 3  # for one wide candidate, since a newer change of the model has to wait for it
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ def toggles(fit: Fit, candidates: Sequence[Term]) -> list[Move]:
         filling[rows].append(_Addition(term, changed, width))
     for additions in passes:
         moves += _additions(table, fit, additions)
-    found = {frozenset(move.term): move for move in moves}
-    return [replace(found[frozenset(term)], term=term) for term in candidates]
+    move_of = {frozenset(move.term): move for move in moves}
+    return [replace(move_of[frozenset(term)], term=term) for term in candidates]
 
 
 def _removals(models: SubModels, mask: int) -> list[Move]:

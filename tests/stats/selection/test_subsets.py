@@ -33,7 +33,7 @@ def test_branch_and_bound_finds_what_enumeration_finds(
     values = {t: s[criterion] for t, s in fitted.items() if s["df_resid"] and not np.isnan(s[criterion])}
     with pytest.MonkeyPatch.context() as patch:
         # With many scouts and large batches, trees as small as these would never be pruned or split.
-        patch.setattr(subsets, "_SCOUTS", 3)
+        patch.setattr(subsets, "_BEAM_WIDTH", 3)
         patch.setattr(branch_and_bound, "_BATCH_ELEMENTS", 200)
         table, sizes = model.subsets(criterion, best, keep=keep), model.best_by_size(criterion, keep=keep)
         summed = model.term_weights(criterion, keep=keep)
@@ -53,7 +53,7 @@ def test_bounds_hold_where_they_are_tightest(every_submodel, monkeypatch, blur):
     rng = np.random.default_rng(0)
     columns = hadamard(32)[:, 1:9] + blur * rng.normal(size=(32, 8))
     model = lmw.lm("y ~ .", pd.DataFrame(columns).add_prefix("x").assign(y=rng.normal(size=32)))
-    monkeypatch.setattr(subsets, "_SCOUTS", 3)
+    monkeypatch.setattr(subsets, "_BEAM_WIDTH", 3)
     fitted = every_submodel(model)
     least = {size: min(s["aic"] for terms, s in fitted.items() if len(terms) == size) for size in range(9)}
     assert model.best_by_size("aic")["aic"].to_dict() == pytest.approx(least)
