@@ -68,6 +68,8 @@ def misfit(family: Family, response: Response, deviance: float) -> float:
 def nested_test(larger: Generalized, smaller: Generalized, widest: Generalized) -> NestedTest:
     """A likelihood ratio; or, as in R, F with the widest model's dispersion where that is estimated."""
     df = larger.rank - smaller.rank
+    if larger.family.name != smaller.family.name:
+        return _across_families(larger, smaller)
     before, after = (misfit(fit.family, fit.outcomes, fit.deviance) for fit in (smaller, larger))
     change = max(before - after, 0.0) if df else 0.0
     measures = {"deviance_change": change}
@@ -78,6 +80,18 @@ def nested_test(larger: Generalized, smaller: Generalized, widest: Generalized) 
         return NestedTest(df, f, widest.df_resid, float(special.fdtrc(df, widest.df_resid, f)), measures=measures)
     p_value = float(special.chdtrc(df, change))
     return NestedTest(df, p_value=p_value, lr=change, lr_p_value=p_value, measures=measures)
+
+
+def _across_families(larger: Generalized, smaller: Generalized) -> NestedTest:
+    """Poisson lies on the edge of the negative binomial, so the ratio mixes two χ² (Self and Liang, 1987)."""
+    df = larger.rank - smaller.rank
+    if not df and isinstance(smaller.family, NegativeBinomial):
+        larger, smaller = smaller, larger
+    if not (isinstance(larger.family, NegativeBinomial) and smaller.family.name == "poisson"):
+        return NestedTest(reason="their families differ")
+    lr = max(2 * (larger.measures()["log_lik"] - smaller.measures()["log_lik"]), 0.0)
+    p_value = float(special.chdtrc(df + 1, lr) + (special.chdtrc(df, lr) if df else lr == 0)) / 2
+    return NestedTest(df + 1, p_value=p_value, lr=lr, lr_p_value=p_value, measures={"deviance_change": lr})
 
 
 def analysis_of_deviance(fit: Generalized, hypotheses: Sequence[TermHypothesis]) -> Anova:

@@ -265,6 +265,9 @@ class Generalized(Fit):
 
     # Words
 
+    def summary_line(self) -> str:
+        return f"{words.description(self)}: {super().summary_line()}"
+
     def method(self) -> Iterator[str]:
         return words.method(self)
 

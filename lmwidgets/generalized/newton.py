@@ -131,7 +131,7 @@ def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tu
     if start is not None and math.isfinite((step := stepper(start)).deviance):
         return start, step
     # Under an inverse link, a regression can leave some rows with no mean. A constant leaves none.
-    level = _constant(problem, start)
+    level = level_start(problem, start)
     if not math.isfinite((step := stepper(level)).deviance):
         raise NoConvergence(
             f"No coefficients were found that give every row a valid mean under the {problem.link.name} link. "
@@ -140,7 +140,7 @@ def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tu
     return level, step
 
 
-def _constant(problem: Problem, start: Floats | None) -> Floats:
+def level_start(problem: Problem, start: Floats | None) -> Floats:
     """The free coefficients that come nearest to giving every row the overall mean, with the others as in `start`."""
     design, free = problem.design, problem.columns
     coefficients = np.zeros(design.width) if start is None else start.copy()

@@ -37,8 +37,8 @@ def outcome(fit: Generalized) -> str:
 
 
 def description(fit: Generalized) -> str:
-    """Such as "binomial family, logit link, event survived = yes"."""
-    parts = [f"{fit.family.title} family", f"{fit.link.name} link"]
+    """Such as "Binomial family, logit link, event survived = yes"."""
+    parts = [f"{fit.family.title[0].upper()}{fit.family.title[1:]} family", f"{fit.link.name} link"]
     if fit.family.has_events:
         parts.append(f"event {fit.outcome}")
     return ", ".join([*parts, "Firth's method"] if fit.spec.firth else parts)

@@ -6,10 +6,12 @@ from typing import Any, Unpack
 
 from lmwidgets.data.table import Table
 from lmwidgets.fitting import fit_model
+from lmwidgets.model.help import with_model_options
 from lmwidgets.model.model import Model
 from lmwidgets.spec.options import FamilyName, LinkName, SharedOptions, make_spec
 
 
+@with_model_options
 def glm(
     formula: str,
     data: Any,
@@ -39,8 +41,10 @@ def glm(
         The outcome whose probability a binomial model gives. By default it is the second of two, in level order.
     firth : bool, default False
         Fit a logistic regression by Firth's method, whose estimates are finite even under separation.
-    **options
-        Those of `lm`. `weights` are prior weights, as in R.
+    reference, contrasts, levels, merge, subset, exclude, exclude_positions, complete, cov, cluster : optional
+        As for `lm`.
+    weights : str, optional
+        A column of prior weights, as in R. For a proportion, they are its trials.
 
     Returns
     -------

@@ -8,6 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from lmwidgets.model.base import Fitted
+from lmwidgets.model.generalized import row_measures
 from lmwidgets.model.help import answers_keywords
 from lmwidgets.stats import alone, anova, collinearity, describe, influence
 from lmwidgets.stats.noted import noted
@@ -28,7 +29,9 @@ class Judging(Fitted):
         -------
         DataFrame
             `df sum_sq mean_sq f p_value eta_sq partial_eta_sq omega_sq partial_omega_sq`, with a last row for the
-            residuals. With clusters, `df_resid` has each test's own degrees of freedom.
+            residuals. With clusters, `df_resid` has each test's own degrees of freedom. For `glm`, `df deviance
+            p_value`: likelihood-ratio tests, or `f` tests where the dispersion is estimated. Robust errors make them
+            Wald tests.
 
         Examples
         --------
@@ -70,7 +73,9 @@ class Judging(Fitted):
         Returns
         -------
         DataFrame
-            `fitted residual std_residual student_residual leverage cooks_d`, for each row used.
+            `fitted residual std_residual student_residual leverage cooks_d`, for each row used. For `glm`, `fitted` is
+            on the response's scale and `residual` is the deviance residual; `pearson_residual` and a seeded
+            `quantile_residual`, which is standard normal if the model is right, come too.
 
         Examples
         --------
@@ -79,7 +84,7 @@ class Judging(Fitted):
         >>> model.observations(columns=["species"]).nlargest(1, "cooks_d")["species"].tolist()
         ['Adelie']
         """
-        return influence.observations(self._fit, dfbetas, columns)
+        return influence.observations(self._fit, dfbetas, columns, row_measures(self._fit))
 
     def describe(self) -> pd.DataFrame:
         """The shape of each of the model's columns, before and after its transform.

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pandas as pd
 
 from lmwidgets.data.table import Table
+from lmwidgets.errors import one_of
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
+from lmwidgets.model.generalized import OnlyGeneralized, profile_limits
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
@@ -58,6 +60,8 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
         The covariance behind every standard error, band and test.
     cluster : str, optional
         A column by which to cluster the errors. `cov` is then CR2, unless HC0 or HC1 is asked for.
+    family, link, event, firth : optional
+        As for `glm`, which this then is.
 
     Returns
     -------
@@ -80,8 +84,8 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     return Model(fit_model(table, make_spec(table, formula, options)))
 
 
-class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares, Exporting):
-    """A fitted linear model, which never changes. Make one with `lm`, and others from it with `update`."""
+class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyLeastSquares, Exporting):
+    """A fitted linear model, which never changes. Make one with `lm` or `glm`, and others from it with `update`."""
 
     if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
 
@@ -123,7 +127,8 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         formula : str, optional
             A dot stands for this model's side: ``". ~ . + sex"``.
         **options
-            As for `lm`. Those that are dicts merge with this model's, the others replace them, and None clears one.
+            As for `lm` and `glm`. Those that are dicts merge with this model's, the others replace them, and None
+            clears one. A new `family` starts from its default link.
 
         Returns
         -------
@@ -141,13 +146,24 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         return self._with(make_spec(fit.table, formula, options, fit.spec).edited_from(fit.spec))
 
     @answers_keywords(alpha="level=0.95")
-    def coefficients(self, level: float = 0.95, *, effect_sizes: bool = False) -> pd.DataFrame:
+    def coefficients(
+        self,
+        level: float = 0.95,
+        *,
+        exponentiate: bool = False,
+        interval: Literal["wald", "profile"] = "wald",
+        effect_sizes: bool = False,
+    ) -> pd.DataFrame:
         """Estimates, tests and intervals, with what each coefficient means.
 
         Parameters
         ----------
         level : float
             The confidence level.
+        exponentiate : bool
+            Give the estimates and intervals as odds, rate or mean ratios, under a logit or log link or a log response.
+        interval : {"wald", "profile"}
+            "profile" inverts the likelihood-ratio test, as R's `confint` does for a generalised linear model.
         effect_sizes : bool
             Add `standardized`, from a refit on standardised numbers, and `partial_r` and `semipartial_r`.
 
@@ -155,6 +171,7 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         -------
         DataFrame
             `estimate std_error t p_value conf_low conf_high meaning`, and `df` where it is not the residual one.
+            Where the family fixes the dispersion, `z` stands for `t`.
 
         Examples
         --------
@@ -163,7 +180,9 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         >>> print(model.coefficients().loc["flipper", "estimate"].round(1))
         40.7
         """
-        table = coefficients.coefficient_table(self._fit, level)
+        is_profiled = one_of("interval", interval, ("wald", "profile")) == "profile"
+        profile = profile_limits(self._fit, level) if is_profiled else None
+        table = coefficients.coefficient_table(self._fit, level, exponentiate, profile)
         return self._with_effect_sizes(table) if effect_sizes else table
 
     def fit_stats(self) -> pd.Series:
@@ -172,7 +191,10 @@ class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyLeastSquares
         Returns
         -------
         Series
-            `n df_resid sigma r2 adj_r2`, the overall test's `f` and `p_value`, and `log_lik aic aicc bic`.
+            `n df_resid sigma r2 adj_r2`, the overall test's `f` and `p_value`, and `log_lik aic aicc bic`. For
+            `glm`, `n df_resid deviance null_deviance dispersion log_lik aic aicc bic pseudo_r2`, and any `theta`.
+            `dispersion` is Pearson's χ² over its degrees of freedom, and `pseudo_r2` the share of the null deviance
+            that is explained, which for 0 and 1 is McFadden's.
 
         Examples
         --------

@@ -6,21 +6,23 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets import limits
-from lmwidgets.arrays import row_norms
+from lmwidgets.arrays import Floats, row_norms
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.inference import Estimates
+from lmwidgets.stats.inference import Estimates, statistic_name
 from lmwidgets.stats.meaning import meanings
+from lmwidgets.stats.model_scale import Multiplied, model_scale
 from lmwidgets.stats.noted import noted, untested
 from lmwidgets.wording import listing
+
+_EXPONENTIATED = ("estimate", "conf_low", "conf_high")
 
 
 def coefficient_estimates(fit: Fit) -> Estimates:
     def compute() -> Estimates:
         if not fit.is_robust and isinstance(df := fit.covariance.df, int | float):
-            return Estimates(
-                fit.estimates, np.where(np.isnan(fit.estimates), np.nan, row_norms(fit.covariance_factor)), df
-            )
+            errors = np.where(np.isfinite(fit.estimates), row_norms(fit.covariance_factor), np.nan)
+            return Estimates(fit.estimates, errors, df)
         each = np.eye(fit.design.width)
         errors = np.where(np.isnan(fit.estimates), np.nan, fit.std_error(each))
         return Estimates(fit.estimates, errors, fit.df(each), fit.has_own_df)
@@ -34,9 +36,36 @@ def lacking_errors(fit: Fit) -> list[str]:
     return untested((fit.design.names[column], fit.why_no_error) for column in np.flatnonzero(lacks))
 
 
-def coefficient_table(fit: Fit, level: float = 0.95) -> pd.DataFrame:
-    columns = coefficient_estimates(fit).columns(level) | {"meaning": meanings(fit)}
-    return noted(pd.DataFrame(columns, fit.design.names), lacking_errors(fit))
+def coefficient_table(
+    fit: Fit, level: float = 0.95, exponentiate: bool = False, profile: tuple[Floats, Floats] | None = None
+) -> pd.DataFrame:
+    """`profile` has the ends of profile-likelihood intervals, to stand in for Wald's."""
+    own, statistic = coefficient_estimates(fit).columns(level), statistic_name(fit)
+    columns = {statistic if name == "t" else name: values for name, values in own.items()}
+    notes = lacking_errors(fit)
+    if profile:
+        columns["conf_low"], columns["conf_high"] = profile
+        notes.append("The intervals are from the profile likelihood; the tests are Wald's.")
+    if exponentiate:
+        multiplied = multiplied_by_coefficients(fit)
+        with np.errstate(over="ignore"):
+            columns |= {name: np.exp(columns[name] * multiplied.log_of_base) for name in _EXPONENTIATED}
+        notes.append(
+            f"Estimates and intervals are exponentiated, so a slope or contrast is a ratio: it multiplies the "
+            f"{multiplied.noun} of {multiplied.outcome.rstrip(',')}. The standard errors, and any words on logs in the "
+            "meanings, are of the coefficients themselves."
+        )
+    return noted(pd.DataFrame(columns | {"meaning": meanings(fit)}, fit.design.names), notes)
+
+
+def multiplied_by_coefficients(fit: Fit) -> Multiplied:
+    multiplied = model_scale(fit).multiplied
+    if multiplied is None:
+        raise ModelError(
+            "exponentiate=True needs a logit or log link, or a log response: only then is the result a ratio. "
+            "For effects on the response's scale, use marginal_effects()."
+        )
+    return multiplied
 
 
 def covariance(fit: Fit) -> pd.DataFrame:

@@ -27,4 +27,18 @@ def why_not_comparable(first: Fit, second: Fit) -> str | None:
         return f"their responses differ ({first.response.label} and {second.response.label})"
     if first.spec.weights != second.spec.weights:
         return "their weights differ"
+    return _why_families_differ(first, second)
+
+
+def _why_families_differ(first: Fit, second: Fit) -> str | None:
+    one, other = first.spec, second.spec
+    families = {one.family, other.family}
+    # A gamma likelihood takes a weight for repeats of its row, and a normal one for the row's precision.
+    are_densities = families == {"gaussian", "gamma"} and not one.weights
+    if len(families) > 1 and families != {"poisson", "negative_binomial"} and not are_densities:
+        return f"their families differ in kind ({one.family} and {other.family})"
+    if one.firth != other.firth:
+        return "only one of them uses Firth's method"
+    if first.outcome != second.outcome:
+        return f"their events differ ({first.outcome} and {second.outcome})"
     return None

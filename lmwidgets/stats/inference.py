@@ -1,4 +1,4 @@
-"""t intervals and F tests, under whichever covariance the model has."""
+"""t and z intervals and F tests, under whichever covariance the model has."""
 
 from __future__ import annotations
 
@@ -26,12 +26,22 @@ def check_level(level: Any) -> float:
 
 def t_critical(df: Any, level: float) -> Any:
     """For one number of degrees of freedom, or for an array of them."""
-    critical = -special.stdtrit(df, (1 - check_level(level)) / 2)
+    tail = (1 - check_level(level)) / 2
+    if isinstance(df, float) and math.isinf(df):
+        return float(-special.ndtri(tail))
+    critical = -special.stdtrit(df, tail)
     return critical if np.ndim(df) else float(critical) if df else math.nan
 
 
 def f_tail(f: Any, df: Any, df_resid: Any) -> Any:
+    if isinstance(df_resid, float) and math.isinf(df_resid):
+        return special.chdtrc(df, f * df)
     return special.fdtrc(df, df_resid, f)
+
+
+def statistic_name(fit: Fit) -> str:
+    """z where the dispersion is known, and otherwise t."""
+    return "z" if fit.covariance.df == math.inf else "t"
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,8 @@ class Estimates:
 
     @property
     def p_value(self) -> Floats:
+        if isinstance(self.df, float) and math.isinf(self.df):
+            return 2 * special.ndtr(-np.abs(self.t))
         return 2 * special.stdtr(self.df, -np.abs(self.t))
 
     def interval(self, level: float) -> tuple[Floats, Floats]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -45,12 +46,36 @@ def cooks_from(fit: Fit, leverage: Floats, standard: Floats) -> Floats:
     return divide(standard**2 * leverage, fit.rank * (1 - leverage))
 
 
-def dfbetas(fit: Fit, rows: Rows) -> Floats:
+class RowMeasures(NamedTuple):
+    """What a kind of model reports of each row."""
+
+    names: tuple[str, ...]
+    values: Callable[[Rows], list[Floats]]
+    pull: Callable[[Rows], Floats]  # the residual from a fit to the other rows, over their spread
+
+
+def row_measures(fit: Fit) -> RowMeasures:
+    """Those of a model with normal errors."""
+
+    def values(rows: Rows) -> list[Floats]:
+        leverage, standard = fit.leverage(rows), standardized(fit, rows)
+        residuals = np.where((leverage == 1) | fit.is_exact, 0.0, fit.residuals(rows, "response"))
+        cooks = cooks_from(fit, leverage, standard)
+        return [fit.fitted(rows), residuals, standard, studentized(fit, rows), leverage, cooks]
+
+    def pull(rows: Rows) -> Floats:
+        return divide(studentized(fit, rows), np.sqrt(1 - fit.leverage(rows)))
+
+    return RowMeasures(("fitted", "residual", "std_residual", "student_residual", "leverage", "cooks_d"), values, pull)
+
+
+def dfbetas(fit: Fit, rows: Rows, measures: RowMeasures | None = None) -> Floats:
     """How many standard errors each coefficient owes to each row."""
     directions = divide(fit.r_inverse, row_norms(fit.r_inverse)[:, None])
-    pull = divide(studentized(fit, rows), np.sqrt(1 - fit.leverage(rows)))
+    directions[np.isinf(fit.estimates)] = np.nan
+    pull, weights = (measures or row_measures(fit)).pull(rows), fit.working_weights(rows)
     with np.errstate(invalid="ignore"):
-        return directions @ fit.orthonormal(rows) * (pull if rows.weights is None else pull * np.sqrt(rows.weights))
+        return directions @ fit.orthonormal(rows) * (pull if weights is None else pull * np.sqrt(weights))
 
 
 def leverage_summary(fit: Fit) -> tuple[float, Ints]:
@@ -59,32 +84,27 @@ def leverage_summary(fit: Fit) -> tuple[float, Ints]:
     def compute() -> tuple[float, Ints]:
         largest, pinned = 0.0, []
         for rows in fit.sample.chunks():
-            leverage = fit.leverage(rows)
-            largest = max(largest, float((leverage if rows.weights is None else leverage / rows.weights).max()))
+            leverage, weights = fit.leverage(rows), fit.working_weights(rows)
+            largest = max(largest, float((leverage if weights is None else leverage / weights).max()))
             pinned.append(rows.positions[leverage == 1])
         return largest, np.concatenate(pinned)
 
     return fit.once(leverage_summary, compute)
 
 
-def observations(fit: Fit, with_dfbetas: bool = False, columns: bool | Sequence[str] = False) -> pd.DataFrame:
-    names = ["fitted", "residual", "std_residual", "student_residual", "leverage", "cooks_d"]
+def observations(
+    fit: Fit, with_dfbetas: bool = False, columns: bool | Sequence[str] = False, measures: RowMeasures | None = None
+) -> pd.DataFrame:
+    own = measures or row_measures(fit)
+    names = list(own.names)
     if with_dfbetas:
         check_matrix_size(fit, "DFBETAS")
         names += [f"dfbetas {name}" for name in fit.design.names]
 
-    def measures(rows: Rows) -> Floats:
-        residuals = np.where((fit.leverage(rows) == 1) | fit.is_exact, 0.0, fit.residuals(rows, "response"))
-        each = [fit.fitted(rows), residuals, standardized(fit, rows), studentized(fit, rows), fit.leverage(rows)]
-        return np.vstack(
-            [
-                *each,
-                cooks_from(fit, fit.leverage(rows), standardized(fit, rows)),
-                *(dfbetas(fit, rows) if with_dfbetas else ()),
-            ]
-        )
+    def of_rows(rows: Rows) -> Floats:
+        return np.vstack([*own.values(rows), *(dfbetas(fit, rows, own) if with_dfbetas else ())])
 
-    values = fit.sample.gather(measures, fit.chunk if with_dfbetas else CHUNK)
+    values = fit.sample.gather(of_rows, fit.chunk if with_dfbetas else CHUNK)
     notes = []
     if fit.is_exact or fit.df_resid < 2:
         notes.append("Residuals cannot be standardised in an exact fit, or studentised with one degree of freedom.")
@@ -92,6 +112,8 @@ def observations(fit: Fit, with_dfbetas: bool = False, columns: bool | Sequence[
         notes.append("A row with leverage 1 is fitted exactly, so it has no standardised residual or influence.")
     if with_dfbetas and fit.rank < fit.design.width:
         notes.append("An aliased coefficient has no DFBETAS.")
+    if with_dfbetas and np.isinf(fit.estimates).any():
+        notes.append("A coefficient with no finite estimate has no DFBETAS.")
     table = pd.DataFrame(values.T, index=row_index(fit), columns=names, copy=False)
     return noted(table if columns is False else _with_data(fit, table, columns), notes)
 

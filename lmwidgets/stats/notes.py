@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lmwidgets.arrays import row_norms
+from lmwidgets.arrays import Floats, row_norms
 from lmwidgets.data.column import Numbers
 from lmwidgets.data.misread import stands_for_missing
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.two_values import two_values
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.coefficients import lacking_errors
@@ -24,7 +25,35 @@ _FEW_CLUSTERS = 50  # the usual rule of thumb (Cameron and Miller, 2015)
 
 
 def notes(fit: Fit) -> list[str]:
-    return [*row_notes(fit), *_aliasing(fit), *_inference(fit), *cautions(fit), *search_history(fit.spec)]
+    own = [*row_notes(fit), *_aliasing(fit), *_inference(fit), *cautions(fit)]
+    return [*own, *_better_family(fit), *search_history(fit.spec)]
+
+
+def _better_family(fit: Fit) -> Iterator[str]:
+    """For a plain column that least squares predicts beyond its possible values."""
+    name = fit.response.column
+    if not fit.spec.is_least_squares or name is None:
+        return
+    if fit.sample.levels(fit.response) or two_values(fit.sample, name):
+        yield (
+            f"{name} has only two values, and a straight line can predict beyond them. For probabilities and odds "
+            "ratios, use glm() with family='binomial'."
+        )
+    elif _looks_like_counts(fit.observed(fit.sample.rows(slice(32)))):  # enough rows to rule out most columns
+        rows = fit.sample.rows(fit.sample.probe)
+        if (
+            _looks_like_counts(fit.observed(rows))
+            and fit.fitted(rows).min() < -1e-8
+            and fit.sample.spread(name).low >= 0
+        ):
+            yield (
+                f"{name} looks like counts, but some fitted values are negative. For rates that stay positive, use "
+                "glm() with family='poisson' or 'negative_binomial'."
+            )
+
+
+def _looks_like_counts(values: Floats) -> bool:
+    return bool((values == np.abs(np.rint(values))).all())
 
 
 def cautions(fit: Fit) -> list[str]:
@@ -78,6 +107,7 @@ def _near_aliasing(fit: Fit) -> Iterator[str]:
     names, decomposition, start = fit.design.names, fit.decomposition, int(fit.formula.intercept)
     kept = decomposition.r[start:, decomposition.kept[start:]]
     near = decomposition.kept[start:][kept.diagonal() ** 2 * _NEARLY_DEPENDENT < row_norms(kept.T) ** 2]
+    near = near[np.isfinite(fit.estimates[near])]  # separation has a note of its own
     if len(near):
         yield (
             f"{listing(names[column] for column in near)} {'are' if len(near) > 1 else 'is'} nearly a combination of "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from html import escape
 
@@ -10,6 +11,7 @@ import pandas as pd
 from lmwidgets import wording
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_table
+from lmwidgets.stats.inference import statistic_name
 from lmwidgets.stats.notes import notes
 from lmwidgets.wording import fixed, number, plain_text
 
@@ -38,10 +40,10 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
     limits = zip(table["conf_low"], table["conf_high"], strict=True)
     shown = pd.DataFrame(
         {
-            "Estimate": table["estimate"].map(number),
+            "Estimate": table["estimate"].map(_estimate),
             "Std. error": table["std_error"].map(number),
             **({"df": table["df"].map(wording.degrees)} if fit.has_own_df else {}),
-            "t": table["t"].map(lambda t: fixed(t, 2)),
+            statistic_name(fit): table[statistic_name(fit)].map(lambda t: fixed(t, 2)),
             "p": table["p_value"].map(wording.p_value),
             f"{wording.percent(level)} interval": [wording.interval(low, high) for low, high in limits],
             "Meaning": table["meaning"],
@@ -49,3 +51,9 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
     )
     weights = f", weighted by {fit.spec.weights}" if fit.spec.weights else ""
     return Summary(fit.formula.text + weights, shown, [fit.summary_line(), *notes(fit)])
+
+
+def _estimate(value: float) -> str:
+    if math.isinf(value):
+        return "+inf" if value > 0 else "−inf"
+    return number(value)

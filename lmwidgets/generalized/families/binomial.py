@@ -112,29 +112,26 @@ class Binomial(Family):
         )
 
     def tails(self, values: Floats, mean: Floats, weights: Floats | None, dispersion: float) -> Tails:
-        if weights is None:
+        """A dispersion divides the trials, which the beta function allows to be any number."""
+        if weights is None and dispersion == 1 and self.has_likelihood:
             return Tails(values * (1 - mean), np.where(values == 1, mean, 1 - mean), (1 - values) * mean)
-        trials = _whole_trials(weights)
-        events = np.rint(values * trials).astype(np.int64)
-        below = np.where(events > 0, special.bdtr(np.maximum(events - 1, 0), trials, mean), 0.0)
-        ways = -np.log1p(trials) - special.betaln(events + 1, trials - events + 1)
-        at = np.exp(ways + special.xlogy(events, mean) + special.xlog1py(trials - events, -mean))
-        return Tails(below, at, special.bdtrc(events, trials, mean))
+        trials = (1.0 if weights is None else weights) / dispersion
+        yes, no = values * trials, (1 - values) * trials
+        ways = -np.log1p(trials) - special.betaln(yes + 1, no + 1)
+        at = np.exp(ways + special.xlogy(yes, mean) + special.xlog1py(no, -mean))
+        below = np.where(yes > 0, special.betainc(no + 1, yes, 1 - mean), 0.0)
+        return Tails(below, at, np.where(no > 0, special.betainc(yes + 1, no, mean), 0.0))
 
     def draw(self, mean: Floats, weights: Floats | None, dispersion: float, random: np.random.Generator) -> Floats:
         if weights is not None and is_fraction(weights).any():
             raise ModelError(
                 "Binomial responses can be drawn only for whole numbers of trials, and the weights are not."
             )
-        trials = 1 if weights is None else _whole_trials(weights)
+        trials = 1 if weights is None else np.rint(weights).astype(np.int64)
         return np.asarray(random.binomial(trials, mean) / trials)
 
     def ratio_noun(self, has_offset: bool) -> str:
         return "odds"
-
-
-def _whole_trials(weights: Floats) -> np.ndarray:
-    return np.maximum(np.rint(weights), 1).astype(np.int64)
 
 
 class QuasiBinomial(Binomial):

@@ -78,8 +78,10 @@ class Poisson(Family):
         return special.xlogy(counts, mean) - mean - special.gammaln(counts + 1)
 
     def tails(self, values: Floats, mean: Floats, weights: Floats | None, dispersion: float) -> Tails:
-        counts = np.rint(values)
-        below = np.where(counts > 0, special.gammaincc(np.maximum(counts, 1), mean), 0.0)
+        """Without a likelihood, the response is taken to be a Poisson count times the dispersion."""
+        unit = 1.0 if self.has_likelihood else dispersion / (1.0 if weights is None else weights)
+        counts, mean = values / unit, mean / unit
+        below = np.where(counts > 0, special.gammaincc(counts, mean), 0.0)
         return Tails(below, np.exp(self.log_mass(counts, mean)), special.gammainc(counts + 1, mean))
 
     def draw(self, mean: Floats, weights: Floats | None, dispersion: float, random: np.random.Generator) -> Floats:
