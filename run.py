@@ -4,6 +4,7 @@ python run.py tour [JupyterLab's options]
 python run.py test [pytest's options]
 """
 
+import json
 import subprocess
 import sys
 import venv
@@ -12,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 TASKS = {"tour": ("lab", ["jupyterlab", "demo_notebooks/01_tour.ipynb"]), "test": ("test", ["pytest"])}
+# With this default of JupyterLab's, a notebook that is reopened without its kernel still shows its explorers.
+SAVE_WIDGET_STATE = {"@jupyter-widgets/jupyterlab-manager:plugin": {"saveState": True}}
 
 
 def main() -> int:
@@ -29,6 +32,10 @@ def main() -> int:
         ):
             return status
         record.write_bytes(wanted)
+    if extra == "lab":
+        overrides = ROOT / ".venv/share/jupyter/lab/settings/overrides.d/lmwidgets.json"
+        overrides.parent.mkdir(parents=True, exist_ok=True)
+        overrides.write_text(json.dumps(SAVE_WIDGET_STATE))
     return subprocess.call([PYTHON, "-m", *command, *sys.argv[2:]], cwd=ROOT)
 
 

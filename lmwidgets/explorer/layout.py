@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from lmwidgets.errors import ModelError, one_of
+from lmwidgets.explorer.state import ModelKey
 from lmwidgets.fit.fit import Fit
 
 CONTROLS = (
@@ -33,9 +34,26 @@ class Layout:
     predictors: tuple[str, ...] | None = None
     presentation: bool = False
     height: int | None = None  # in pixels; None fits the window
-    frame_name: str = "data"  # what the user's code calls the frame
+    frame_name: str | None = None  # what the user's code calls the frame that the session began with
+    views: tuple[str, ...] | None = None  # as they were asked for
     is_saved: bool = False  # drawn for a page with no kernel
     hides_labels: bool = False  # its rows are numbered from 0 instead
+
+    def name_of_frame(self, model: ModelKey) -> str | None:
+        """Code that gives the frame of this model, if it is known. A saved page is for those who do not have it."""
+        return self.frame_name if model.table == 0 and not self.is_saved else None
+
+    def arguments(self, model: ModelKey) -> dict[str, object]:
+        """Those of `explore` that give this layout again."""
+        controls = [name for name in CONTROLS if name in self.controls]
+        arguments = {
+            "views": self.views,
+            "controls": None if len(controls) == len(CONTROLS) else controls,
+            "predictors": self.predictors if model.table == 0 else None,
+            "presentation": self.presentation or None,
+            "height": self.height,
+        }
+        return {name: value for name, value in arguments.items() if value is not None}
 
 
 def make_layout(
@@ -61,9 +79,12 @@ def make_layout(
     return Layout(
         tabs,
         frozenset(CONTROLS if controls is None else (one_of("control", name, CONTROLS) for name in controls)),
-        None if predictors is None else (*map(fit.table.require, predictors), *fit.formula.columns),
-        presentation,
+        None
+        if predictors is None
+        else tuple(dict.fromkeys([*map(fit.table.require, predictors), *fit.formula.columns])),
+        bool(presentation),
         None if height is None else _pixels(height),
+        views=None if views is None else tuple(map(str, views)),
     )
 
 

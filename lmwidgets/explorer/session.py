@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 
 from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.state import State
@@ -20,6 +21,8 @@ class Session:
         self.lock = threading.RLock()
         # For each widget, what updates its screen and what then updates its traits.
         self.listeners: dict[Callable[[], None], Callable[[], None]] = {}
+        # Told of each state once the screens have it. They must return at once.
+        self.followers: list[Callable[[State], None]] = []
 
     @property
     def fit(self) -> Fit:
@@ -30,6 +33,18 @@ class Session:
         with self.lock, ExitStack() as afterwards:
             self.cache.pin(state)
             self.state = state
-            for show, mirror in reversed(list(self.listeners.items())):
+            listeners = list(self.listeners.items())
+            for _, mirror in reversed(listeners):
                 afterwards.callback(mirror)
+            for follow in self.followers:
+                afterwards.callback(follow, state)
+            for show, _ in reversed(listeners):
                 show()
+
+    def report_unsaved(self, problem: str) -> None:
+        """Say why the work is not being kept; or, with no problem, that it is again."""
+        with self.lock:
+            state = self.state
+            if self.listeners and problem != state.unsaved:
+                other_notice = "" if state.notice == state.unsaved else state.notice
+                self.move_to(replace(state, unsaved=problem, notice=problem or other_notice))

@@ -15,7 +15,7 @@ from lmwidgets.spec.coding import Planned
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable
 
-_HISTORY = 200
+HISTORY = 200  # steps
 _MOST_SETTINGS = 5_000  # enough to lock and to group every term of the largest model
 _EARLIER_TABLES = 4
 
@@ -98,6 +98,8 @@ class State:
     selection: RowSet = field(default_factory=RowSet)
     search: SearchRequest | None = None
     notice: str = ""
+    resumable: State | None = None  # the work of an earlier run of the cell
+    unsaved: str = ""  # why the work is not being kept
 
     @staticmethod
     def starting(visit: Visit) -> State:
@@ -133,12 +135,13 @@ class State:
         if model == self.model:
             return replace(self, **changes)
         left_behind = Snapshot(self.model, _drafts_in_step(self.drafts, self.spec, model.spec))
-        past = (*self.past, left_behind)[-_HISTORY:]
+        past = (*self.past, left_behind)[-HISTORY:]
         if model.table != self.model.table:
             # Each table holds data and a cache, so only the last few stay within reach of undo.
             tables = list(dict.fromkeys(snapshot.model.table for snapshot in reversed(past)))[:_EARLIER_TABLES]
             past = tuple(snapshot for snapshot in past if snapshot.model.table in tables)
-            return replace(State.starting(visit), past=past, kept=self.kept, settings=self.settings, **changes)
+            lasting = {name: getattr(self, name) for name in ("kept", "settings", "resumable", "unsaved")}
+            return replace(State.starting(visit), past=past, **lasting, **changes)
         before, after = predictors_of(self.spec), predictors_of(model.spec)
         forms = {name: variables for name, variables in before.items() if name not in after}
         forms |= {name: variables for name, variables in self.forms.items() if name not in after and name not in forms}
@@ -148,13 +151,42 @@ class State:
             previous=self.model,
             past=past,
             future=(),
-            trail=self.trail if visit in self.trail else (*self.trail, visit)[-_HISTORY:],
+            trail=self.trail if visit in self.trail else (*self.trail, visit)[-HISTORY:],
             drafts=_drafts_in_step(self.drafts, model.spec, self.spec),
             forms=forms,
             order=_merged_order(self.order, list(after)),
             notice="",
         )
         return replace(moved, **changes)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the user has done more than look."""
+        return bool(self.past or self.future or self.kept or self.drafts or self.selection)
+
+    def has_work_of(self, other: State) -> bool:
+        """Whether to resume `other` would bring nothing back."""
+        return (
+            (self.model, self.drafts, self.selection) == (other.model, other.drafts, other.selection)
+            and other.kept.items() <= self.kept.items()
+            and all(visit in self.trail for visit in other.trail)
+        )
+
+    def resuming(self, earlier: State) -> State:
+        """The earlier work, as one step that can be undone. What was done here meanwhile stays within reach."""
+        kept = dict(earlier.kept)
+        for name, model in self.kept.items():
+            while kept.get(name, model) != model:
+                name += " (new)"
+            kept[name] = model
+        is_a_step = self.snapshot != earlier.snapshot
+        return replace(
+            earlier,
+            past=(*earlier.past, *self.past, self.snapshot)[-HISTORY:] if is_a_step else earlier.past,
+            trail=(*earlier.trail, *(visit for visit in self.trail if visit not in earlier.trail))[-HISTORY:],
+            kept=kept,
+            unsaved=self.unsaved,
+        )
 
     def with_setting(self, key: str, value: SettingValue) -> State:
         others = [item for item in self.settings.items() if item[0] != key]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.resources import files
@@ -13,25 +15,27 @@ from typing import Any, Unpack
 import anywidget
 import pandas as pd
 import traitlets
+from IPython.display import display
 
-from lmwidgets.data.misread import misread_header
 from lmwidgets.data.rowset import RowSet
-from lmwidgets.data.table import Table
-from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer.channel import Channel
+from lmwidgets.explorer.frame_name import name_of_frame
+from lmwidgets.explorer.last_model import LastModel
 from lmwidgets.explorer.layout import Layout, make_layout
+from lmwidgets.explorer.notebook import is_in_jupyter_editor, place_of_new_explorer
+from lmwidgets.explorer.opening import announce_sidebar_columns, is_model, new_session
 from lmwidgets.explorer.page import write_page
 from lmwidgets.explorer.page_contents import page_contents
 from lmwidgets.explorer.session import Session
 from lmwidgets.explorer.state import ModelKey
+from lmwidgets.explorer.store.file import StoreFile, save
+from lmwidgets.explorer.store.recovery import Recovery
 from lmwidgets.explorer.views import TABS
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fitting import fit_model
 from lmwidgets.foreign import fit_of
 from lmwidgets.model import Model
-from lmwidgets.spec.options import Options, make_spec, rows_labelled
-from lmwidgets.spec.terms import plain
+from lmwidgets.spec.options import Options, rows_labelled
 
 _STATIC = files("lmwidgets.explorer") / "static"
 
@@ -45,26 +49,37 @@ def explore(
     predictors: Sequence[str] | None = None,
     presentation: bool = False,
     height: int | None = None,
+    store: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Explorer:
     """Open a live explorer.
+
+    When its cell is run again it shows the cell's model, with a Resume button that brings back the earlier work from
+    the browser's storage.
 
     Parameters
     ----------
     source : str, Model, statsmodels result, frame or Explorer
         A formula needs `data`. A frame alone starts from the mean of its first numeric column. Another explorer
         shares its state with the new one.
+    data : pandas, polars or Arrow table, optional
+        The frame that a formula refers to.
     views : list of str, optional
         The tabs ("Model", "Coding", ...) or single views ("ancova", "coefficients", ...) to show. All by default.
     controls : list of str, optional
         Any of "formula", "stats", "history", "response", "predictors", "interactions", "transform", "reference",
-        "coding", "rows", "errors" and "options". All by default.
+        "coding", "rows", "errors" and "options". All by default. Copy code comes with "formula", and Resume with
+        "history".
     predictors : list of str, optional
         The columns to offer beside those of the model. All by default.
     presentation : bool
         Start with large type, filling the window.
     height : int, optional
         In pixels. By default the explorer fits the height that is in view.
+    store : str or path, optional
+        A JSON file that keeps the work, in place of the browser. If it exists the explorer opens the work in it, and
+        not the model of `source`; each change is written to it. A file that is damaged, from a newer release or made
+        on other data raises a ModelError, and is left as it is. Everyone who runs the cell shares this file.
     **options
         As for `lm`.
 
@@ -75,41 +90,30 @@ def explore(
 
     Examples
     --------
-    >>> explorer = lmw.explore("mass ~ flipper + species", lmw.datasets.penguins())  # doctest: +SKIP
-    >>> lmw.explore(explorer, views=["ancova"], controls=["reference"])  # doctest: +SKIP
+    >>> import lmwidgets as lmw
+    >>> penguins = lmw.datasets.penguins()
+    >>> explorer = lmw.explore("mass ~ flipper", penguins, store="mass.json")
+    >>> explorer.model = explorer.model.update(". ~ . + species")
+    >>> lmw.explore("mass ~ flipper", penguins, store="mass.json").model.formula
+    'mass ~ flipper + species'
+    >>> plot_alone = lmw.explore(explorer, views=["ancova"], controls=["reference"])
     """
-    if isinstance(source, str):
-        if data is None:
-            raise ModelError("A formula needs a frame: explore(formula, frame).")
-        table = Table(data)
-        session = Session(fit_model(table, make_spec(table, source, options)))
-    elif data is not None or (options and isinstance(source, Explorer)):
-        raise ModelError("Only a formula takes a frame, and an explorer that is shared takes no model options.")
-    elif isinstance(source, Explorer):
-        session = source._open_channel().session
-    elif isinstance(source, Model) or type(source).__module__.startswith("statsmodels"):
-        fit = fit_of(source)
-        session = Session(fit.refit(make_spec(fit.table, None, options, fit.spec)) if options else fit)
-    else:
-        table = Table(source)
-        session = Session(fit_model(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
-        session.state = replace(
-            session.state, notice="The response is a first guess. Choose yours, then tick some predictors."
-        )
-    return Explorer(session, make_layout(TABS, session.fit, views, controls, predictors, presentation, height))
-
-
-def _first_response(table: Table) -> str:
-    """A column named like a response, or else the first one that looks like a measurement."""
-    named = [name for name in table.names if name.lower() in ("y", "response", "outcome", "target")]
-    judged = {name: usability(table, name) for name in [*named, *table.names[:100]]}
-    usable = [name for name, verdict in judged.items() if not verdict.is_factor and not verdict.reason]
-    if not usable:
-        misread = (verdict.detail for verdict in judged.values() if verdict.reason == "misread as text")
-        hint = misread_header(table.names) or next(misread, "")
-        raise ModelError(f"No column can be the response, which must hold numbers that vary. {hint}".strip())
-    measured = (name for name in usable if name in named or not 0 < judged[name].levels <= 10)
-    return next(measured, usable[0])
+    is_shared = isinstance(source, Explorer)
+    if data is not None and not isinstance(source, str):
+        raise ModelError("Only a formula takes a frame.")
+    if is_shared and (options or store is not None):
+        raise ModelError("An explorer that is shared takes no model options and no store=. Give them to the first.")
+    session = source._open_channel().session if is_shared else new_session(source, data, options)
+    layout = make_layout(TABS, session.fit, views, controls, predictors, presentation, height)
+    if predictors is None:
+        announce_sidebar_columns(session.fit.table)
+    if is_shared:
+        return Explorer(session, replace(layout, frame_name=source._open_channel().layout.frame_name), source._keeper)
+    frame = data if isinstance(source, str) else source
+    frame_name = name_of_frame(None if is_model(source) else frame, session.fit.table, sys._getframe(1))
+    place = place_of_new_explorer(f"{session.state.model.formula_text} {layout.arguments(session.state.model)}")
+    keeper = Recovery(session, place) if store is None else StoreFile(session, store)
+    return Explorer(session, replace(layout, frame_name=frame_name), keeper)
 
 
 class Explorer(anywidget.AnyWidget):
@@ -121,22 +125,34 @@ class Explorer(anywidget.AnyWidget):
         The model on screen. Assign to it, and the screen follows; observe it like any trait.
     selection : pandas.Index
         The labels of the selected rows. It can be assigned and observed too.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+    >>> explorer.observe(lambda change: print(change["new"].formula), "model")
+    >>> explorer.model = explorer.model.update(". ~ . + sex")
+    mass ~ flipper + sex
     """
 
     _esm = (_STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
     _frame = traitlets.Bytes().tag(sync=True)
+    _recovery_key = traitlets.Unicode().tag(sync=True)  # empty where there is no Resume
 
     model = traitlets.Any()
     selection = traitlets.Any()
 
-    def __init__(self, session: Session, layout: Layout) -> None:
+    def __init__(self, session: Session, layout: Layout, keeper: StoreFile | Recovery | None) -> None:
+        self._keeper = keeper
+        self._last_model: LastModel | None = None
         self._channel: Channel | None = None
         self._selected: RowSet | None = None
         self._is_following = False
         first: list[bytes] = []
         channel = Channel(session, layout, first.append, self.send)
-        super().__init__(_frame=first[0])
+        key = keeper.key if isinstance(keeper, Recovery) and "history" in layout.controls else ""
+        super().__init__(_frame=first[0], _recovery_key=key)
         self._channel, channel.publish = channel, self._publish
         self._mirror()
         session.listeners[channel.show] = self._mirror
@@ -153,7 +169,21 @@ class Explorer(anywidget.AnyWidget):
 
     @property
     def models(self) -> Mapping[str, Model]:
-        """The kept models, by name."""
+        """The kept models, by name.
+
+        Returns
+        -------
+        mapping of str to Model
+            It is read-only. `compare` and `table` take it as it is.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> explorer.keep("simple")
+        >>> explorer.models["simple"].formula
+        'mass ~ flipper'
+        """
         session = self._open_channel().session
         return MappingProxyType({name: Model(session.cache.fit(model)) for name, model in session.state.kept.items()})
 
@@ -166,17 +196,68 @@ class Explorer(anywidget.AnyWidget):
             Its key in `models`. A model that has this name already is replaced.
         model : Model, optional
             The one on screen by default.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> explorer.keep("simple")
+        >>> explorer.keep("by sex", explorer.model.update(". ~ . + sex"))
+        >>> list(explorer.models)
+        ['simple', 'by sex']
         """
         session = self._open_channel().session
         with session.lock:
             key = session.state.model if model is None else session.cache.adopt(self._on_own_table(fit_of(model)))
             session.move_to(replace(session.state, kept={**session.state.kept, str(name): key}))
+        self._finish_writing()
 
     @property
     def selected_rows(self) -> pd.DataFrame:
-        """The selected rows, with all of their columns."""
+        """The selected rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With all of the frame's columns, and its labels.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> explorer.selection = [0, 2]
+        >>> explorer.selected_rows["mass"].tolist()
+        [3750.0, 3250.0]
+        """
         table, selection = self._fit.table, self._open_channel().session.state.selection
         return table.frame(list(table.names), selection.positions())
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the work to a file once, for `explore(..., store=path)` to open.
+
+        The file is JSON. It holds the model, the kept models, the history, the settings and the selection, and no
+        column of data. Rows are named by label where the index is unique, so the frame may be sorted later.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. One that exists is replaced only if it holds an explorer's work on these data.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> explorer.keep("simple")
+        >>> path = explorer.save("kept.json")
+        >>> list(lmw.explore(lmw.datasets.penguins(), store=path).models)
+        ['simple']
+        """
+        return save(self._open_channel().session, path)
 
     def to_html(
         self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 600
@@ -202,6 +283,13 @@ class Explorer(anywidget.AnyWidget):
         -------
         pathlib.Path
             The file that was written.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> path = explorer.to_html("mass.html", max_states=3)  # doctest: +ELLIPSIS
+        Saved 3 states to mass.html (... MB). It holds the columns ..., and no row labels (labels=True adds them).
         """
         channel = self._open_channel()
         with channel.session.lock:
@@ -210,13 +298,26 @@ class Explorer(anywidget.AnyWidget):
         return Path(path)
 
     def close(self) -> None:
-        """Remove the widget, and let go of the data unless another explorer shares it."""
+        """Remove the widget, and let go of the data unless another explorer shares it.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> explorer = lmw.explore("mass ~ flipper", lmw.datasets.penguins())
+        >>> explorer.close()
+        >>> explorer
+        Explorer (closed)
+        """
+        if keeper := getattr(self, "_keeper", None):
+            keeper.finish()
+        self._keeper = self._last_model = None
         channel, self._channel = getattr(self, "_channel", None), None
         super().close()
         if channel:
             channel.close()
             del channel.session.listeners[channel.show]
             if not channel.session.listeners:
+                channel.session.followers.clear()
                 channel.session.cache.clear()
             self._trait_values.update(model=None, selection=None, _frame=b"")
 
@@ -230,11 +331,28 @@ class Explorer(anywidget.AnyWidget):
             bundle[0].update({"text/plain": repr(self), "text/html": self.model._repr_html_()})
         return bundle
 
+    def _ipython_display_(self) -> None:
+        data, metadata = self._repr_mimebundle_()
+        if self._channel and is_in_jupyter_editor():
+            self._last_model = self._last_model or LastModel(self._channel.session)
+            del data["text/html"]
+            display(data | {"text/plain": "Explorer"}, metadata=metadata, raw=True)
+            self._last_model.display()
+        else:
+            display(data, metadata=metadata, raw=True)
+
+    def _finish_writing(self) -> None:
+        """After a change from Python, whose next line may read the file."""
+        if isinstance(self._keeper, StoreFile) and (problem := self._keeper.finish()):
+            warnings.warn(problem, stacklevel=3)
+
     def _publish(self, screen: bytes) -> None:
         self._frame = screen
 
     def _receive(self, _: object, message: Any, _buffers: object) -> None:
         if self._channel:
+            if isinstance(self._keeper, Recovery) and self._recovery_key:
+                self._keeper.receive(message, self._channel.layout, self.send)
             self._channel.receive(message)
 
     def _mirror(self) -> None:
@@ -266,9 +384,11 @@ class Explorer(anywidget.AnyWidget):
         channel, fit = self._open_channel(), change["new"]._fit
         session = channel.session
         with session.lock:
-            if fit is not self._fit:
-                channel.error = ""
-                session.move_to(session.state.showing(session.cache.visit(session.cache.adopt(fit))))
+            if fit is self._fit:
+                return
+            channel.error = ""
+            session.move_to(session.state.showing(session.cache.visit(session.cache.adopt(fit))))
+        self._finish_writing()
 
     @traitlets.validate("selection")
     def _take_selection(self, proposal: Any) -> Any:
@@ -279,4 +399,6 @@ class Explorer(anywidget.AnyWidget):
         with session.lock:
             self._selected = rows_labelled(table, proposal["value"])
             session.move_to(replace(session.state, selection=self._selected))
-            return table.index[self._selected.positions()]
+            labels = table.index[self._selected.positions()]
+        self._finish_writing()
+        return labels

@@ -40,6 +40,14 @@ def redo(context: Context) -> State:
 
 
 @action
+def resume(context: Context) -> State:
+    state = context.state
+    if state.resumable is None or state.resumable.model.table != state.model.table:
+        raise ModelError("There is no earlier work to resume.")
+    return state.resuming(state.resumable)
+
+
+@action
 def visit(context: Context, position: int) -> State:
     if not 0 <= position < len(context.state.trail):
         raise ModelError("That model is no longer on the trail.")

@@ -43,7 +43,8 @@ def perform(context: Context, message: Any) -> State:
         used = [*spec.formula.columns, spec.weights, spec.cluster]
         if spec.subset and spec.subset != context.spec.subset:
             used += spec.subset.columns()
-        is_known = any(spec == visit.model.spec for visit in context.state.trail)
+        # The columns of work that can be resumed were checked before it was offered.
+        is_known = function.__name__ == "resume" or any(spec == visit.model.spec for visit in context.state.trail)
         for name in () if is_known else filter(None, used):
             one_of("offered column", name, context.offered)
     return state

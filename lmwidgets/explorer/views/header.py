@@ -1,13 +1,21 @@
-"""The formula, the fit statistics with their changes, and undo."""
+"""The formula, the fit statistics with their changes, undo, and the buttons that keep work."""
 
 from __future__ import annotations
 
 import math
 
-from lmwidgets.explorer import ui
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.executor import Priority
+from lmwidgets.export.reopen import explore_call
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.fit_stats import why_not_comparable
+
+_COPY = "Copy code"
+_MOST_ROWS_LISTED_AT_ONCE = 500  # about a millisecond's work
+_LONGEST_CODE = 100_000  # characters, which travel with every screen
+_NAME_THE_FRAME = "# Put your frame in the place of `data`."
 
 
 def header(context: Context) -> ui.Node | None:
@@ -19,12 +27,49 @@ def header(context: Context) -> ui.Node | None:
         ui.button("↷", ["redo"], "Redo", "icon", "" if state.future or context.layout.is_saved else "nothing to redo"),
     ]
     stats = ui.box("stats", *(_stat(context.fit, context.previous, name) for name in context.fit.HEADLINE))
+    buttons = [
+        ui.text("Not saved", "refusal", state.unsaved) if state.unsaved else None,
+        _resume(context) if context.offers("history") else None,
+        _copy(context) if context.offers("formula") and not context.layout.is_saved else None,
+        *(history if context.offers("history") else ()),
+    ]
     parts = [
         formula,
         stats if context.offers("stats") else None,
-        ui.box("history", *history) if context.offers("history") else None,
+        ui.box("history", *buttons) if any(buttons) else None,
     ]
     return ui.box("header", *parts) if any(parts) else None
+
+
+def _resume(context: Context) -> ui.Node | None:
+    earlier = context.state.resumable
+    if earlier is None or earlier.model.table != context.state.model.table:
+        return None
+    return ui.button("Resume", ["resume"], style="primary")
+
+
+def _copy(context: Context) -> ui.Node:
+    fit, layout, model = context.fit, context.layout, context.state.model
+    frame_name, arguments = layout.name_of_frame(model), layout.arguments(model)
+
+    def write() -> str:
+        call = explore_call(fit, frame_name or "data", **arguments)
+        if len(call) > _LONGEST_CODE:
+            raise ModelError("This code is too long to copy. Get it with model.code('lmwidgets'), or call save().")
+        return "\n".join(["import lmwidgets as lmw", *([] if frame_name else [_NAME_THE_FRAME]), call])
+
+    try:
+        price = cost.NEGLIGIBLE if _rows_to_list(fit) <= _MOST_ROWS_LISTED_AT_ONCE else cost.UNBOUNDED
+        code = context.later(("reopening", frame_name, repr(arguments)), write, price, Priority.LOW)
+    except ModelError as error:
+        return ui.button(_COPY, ["copy"], off=str(error))
+    return ui.copy(_COPY, code) if code else ui.button(_COPY, ["copy"], off="The code is being written.")
+
+
+def _rows_to_list(fit: Fit) -> int:
+    specs = [fit.spec, *(search.start for search in fit.spec.searches)]
+    masked = (spec.mask.count for spec in specs if spec.mask is not None)
+    return sum(spec.excluded.count for spec in specs) + sum(min(rows, fit.table.length - rows) for rows in masked)
 
 
 def _why_no_change(fit: Fit, previous: Fit, name: str) -> str | None:
