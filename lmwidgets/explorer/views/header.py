@@ -8,6 +8,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.executor import Priority
+from lmwidgets.explorer.short_formula import short_formula
 from lmwidgets.export.reopen import explore_call
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.fit_stats import why_not_comparable
@@ -21,7 +22,8 @@ _NAME_THE_FRAME = "# Put your frame in the place of `data`."
 def header(context: Context) -> ui.Node | None:
     state, formula = context.state, None
     if context.offers("formula"):
-        formula = ui.textbox("Formula", context.fit.formula.text, ["formula"], "y ~ x + g", "formula")
+        text = context.now("short formula", lambda: short_formula(context.fit))
+        formula = ui.textbox("Formula", text, ["formula"], "y ~ x + g", "formula")
     history = [
         ui.button("↶", ["undo"], "Undo", "icon", "" if state.past or context.layout.is_saved else "nothing to undo"),
         ui.button("↷", ["redo"], "Redo", "icon", "" if state.future or context.layout.is_saved else "nothing to redo"),
