@@ -55,7 +55,8 @@ export class Prefetched {
       this.asked.delete(keyOf(reply.action));
     } else {
       this.stopWaiting();
-      if (reply.kind === "enough") this.guessesLeft = 0;
+      // A guess that a cell interrupted does not count, or Run All would use them up.
+      this.guessesLeft = reply.kind === "enough" ? 0 : this.guessesLeft + 1;
     }
   }
 

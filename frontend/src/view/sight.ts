@@ -37,10 +37,13 @@ export function watchCheckboxes(root: HTMLElement, link: Link): () => void {
       .map((node) => [...node.action, !node.checked]);
   }
 
+  const lookAround = () => link.lookAround();
   link.lookouts.add(actions);
-  link.lookAround();
+  document.addEventListener("visibilitychange", lookAround);
+  lookAround();
   return () => {
     link.lookouts.delete(actions);
+    document.removeEventListener("visibilitychange", lookAround);
     observer.disconnect();
   };
 }
