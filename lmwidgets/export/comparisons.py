@@ -57,13 +57,14 @@ class Comparison:
 
     @property
     def quantity(self) -> str:
-        if self.scale.centre != "mean":
-            kind = (
-                "geometric means" if self.scale.note.startswith("Estimates are geometric") else "back-transformed means"
-            )
-        else:
-            kind = "probabilities" if self.fit.ratio_noun == "odds" else "means"
-        return f"{'adjusted' if self.means.held else 'estimated'} {kind} of {self.labels.name(self.scale.label)}"
+        kind, outcome = "means", self.labels.name(self.scale.label)
+        if self.scale.note.startswith("Estimates are geometric"):
+            kind = "geometric means"
+        elif self.scale.centre != "mean":
+            kind = "back-transformed means"
+        elif self.fit.ratio_noun == "odds":
+            kind, outcome = "probabilities", self.labels.outcome
+        return f"{'adjusted' if self.means.held else 'estimated'} {kind} of {outcome}"
 
     @property
     def _difference(self) -> str:

@@ -17,11 +17,13 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.anova import analyse
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.notes import cautions
+from lmwidgets.stats.scales import has_link
 from lmwidgets.stats.selection.history import search_history
 
 # The checks read every value of the model matrix several times. Up to here they take about a second.
 _MOST_VALUES_CHECKED = 20_000_000
 _MOST_FACTOR_VALUES_CHECKED = 3_000_000  # each factor's tests of spread sort the rows
+_MOST_WORK_IN_REFITS = 5e9  # terms × rows × columns², which is a few seconds
 
 
 def report_document(
@@ -34,7 +36,7 @@ def report_document(
 ) -> Document:
     """`checks` gives the table of `Model.checks`, which each kind of model makes in its own way."""
     level, names = check_level(level), Labels(fit, check_labels(labels, [fit]))
-    tests = analyse(fit, 2) if fit.design.terms else None
+    tests = analyse(fit, 2) if fit.design.terms and _can_test_quickly(fit) else None
     compared, not_compared = comparisons.comparisons(fit, names, level)
     numbers, suffix = itertools.count(1), _fingerprint(fit)
 
@@ -53,7 +55,8 @@ def report_document(
         document += paragraph([*results.overall(fit, names), *results.terms(fit, names, tests, level, table)])
         document.append(results.terms_table(fit, names, tests, table))
     else:
-        document += paragraph(results.overall(fit, names))
+        untested = ["Tests of whole terms are not part of this report, because of the model's size."]
+        document += paragraph([*results.overall(fit, names), *(untested if fit.design.terms else [])])
 
     table, factors = next_table("coefficients"), {name for each in compared for name in each.means.names}
     document += paragraph(results.estimates(fit, names, factors, level, table))
@@ -68,6 +71,12 @@ def report_document(
     if checks:
         document += paragraph(_findings(fit, names, checks))
     return (*document, *paragraph(map(names.caution, cautions(fit))))
+
+
+def _can_test_quickly(fit: Fit) -> bool:
+    """With a link, each term's test needs a fit of its own, unless the tests are robust ones."""
+    work = len(fit.design.terms) * fit.n * fit.design.width**2
+    return fit.is_robust or not has_link(fit) or work <= _MOST_WORK_IN_REFITS
 
 
 def _fingerprint(fit: Fit) -> str:

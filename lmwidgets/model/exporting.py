@@ -62,7 +62,8 @@ class Exporting(Fitted):
         """Write Methods and Results for a paper, with their tables and the main figure.
 
         The Results give the fit, Type II tests, the coefficients, what `checks` found, and every caution. Up to four
-        factors of up to ten levels get adjusted means and Tukey's comparisons, in the response's own units.
+        factors of up to ten levels get adjusted means and Tukey's comparisons, in the response's own units. Checks
+        and tests that would take long for a very large model are left out, and the report says so.
 
         Parameters
         ----------

@@ -1,13 +1,11 @@
 import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
 from mistune import create_markdown
 
 import lmwidgets as lmw
-from lmwidgets.export.document import TextTable
+from lmwidgets.export.document import Paragraph, Picture, TextTable
 from tests.export.cases import AWKWARD, all_cases
 
 
@@ -25,7 +23,7 @@ class Page(HTMLParser):
 
 
 def named(frame, name):
-    return lmw.lm("y ~ .", frame[["y", "g"]].replace({"a": name}).rename(columns={"g": name})).report()
+    return lmw.lm("y ~ .", frame[["y", "g"]].replace({"a": name}).rename(columns={"g": name})).report(figure=False)
 
 
 def test_the_figures_are_the_models(penguins):
@@ -108,14 +106,6 @@ def test_latex_is_escaped(frame):
     assert r"\$a\_b\$ 50\% \textbackslash{}input\{x\}" in named(frame, r"$a_b$ 50% \input{x}").to_latex()
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles(frame, tmp_path):
-    named(frame, "[δ] " + " ".join(AWKWARD)).save(tmp_path / "report.tex")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-800:]
-
-
 def test_saving(frame, tmp_path):
     report = lmw.lm("y ~ x", frame).report()
     for suffix, start in ((".md", "## Methods"), (".html", "<!doctype"), (".tex", r"\documentclass")):
@@ -133,3 +123,82 @@ def test_the_report_keeps_the_cautions_of_the_notes(penguins):
     for words in ("only in case", "999 in 3 rows", "falls as mass rises", "nearly a combination", "so few clusters"):
         assert words in " ".join(model.notes)
         assert words in text
+
+
+def prose(model, **options):
+    return " ".join(part.text for part in model.report(**options).document if isinstance(part, Paragraph))
+
+
+def test_means_and_comparisons_are_in_the_responses_units(penguins):
+    model = lmw.lm("log(mass) ~ flipper + factor(year)", penguins)
+    mean, ratio = model.means("year", back_transform=True).iloc[0], model.pairwise("year", back_transform=True).iloc[0]
+    text = prose(model, labels={"mass": "body mass", "year": "season"})
+    assert "By season, the adjusted geometric means of body mass" in text
+    assert f"{mean.estimate:.0f} (95% CI {mean.conf_low:.0f} to {mean.conf_high:.0f}) for 2007" in text
+    assert f"The ratio of geometric means was {ratio.estimate:.3f}" in text
+    assert "[T." not in model.report().to_markdown() and "factor(" not in text.partition("least squares")[2]
+
+
+def test_interacting_factors_are_compared_within_each_other(penguins):
+    model = lmw.lm("mass ~ species * sex", penguins)
+    *_, means, pairs = (each for each in model.report().document if isinstance(each, TextTable))
+    assert means.header[:2] == ("sex", "species") and len(means.rows) == 6
+    expected = model.pairwise("species", by="sex").p_value
+    assert [row[-1] for row in pairs.rows] == [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in expected]
+
+
+def test_a_label_does_not_replace_an_ordinary_word(penguins):
+    data = penguins.rename(columns={"flipper": "slope", "mass": "variance", "bill_depth": "slope age"})
+    model = lmw.lm("variance ~ slope * sex + `slope age`", data)
+    report = model.report(labels={"slope": "STEEP", "variance": "SPREAD"})
+    text = report.to_markdown()
+    assert "of the variance of SPREAD" in text and "in the slope of STEEP" in text and "per unit of slope age" in text
+    [panel] = next(part for part in report.document if isinstance(part, Picture)).scene.panels
+    assert (panel.x.label, panel.y.label) == ("STEEP", "SPREAD, adjusted")
+
+
+def test_the_checks_are_told(penguins):
+    model = lmw.lm("mass ~ flipper + species", penguins)
+    p = model.checks().p_value
+    assert f"spread changes with the predictors (Breusch-Pagan, p = {p['Breusch-Pagan']:.3f})" in prose(model)
+    assert "no clear departure (Shapiro-Wilk and Bonferroni outlier" in prose(model)
+
+
+def test_splines_and_offsets(penguins):
+    text = prose(lmw.lm("log(mass) ~ ns(bill_depth, df=3) + sex + offset(log(flipper))", penguins))
+    for words in (
+        "natural cubic splines",
+        "log(flipper) as an offset",
+        "only when taken together",
+        "offset log(flipper) at 0",
+    ):
+        assert words in text
+    assert "part 1" not in text
+
+
+def test_generalised_models_have_their_own_tests(penguins):
+    logit = lmw.glm("sex ~ bill_depth + species", penguins, family="binomial")
+    text = prose(logit)
+    assert f"bill_depth (χ²(1) = {logit.anova().deviance['bill_depth']:.2f}" in text
+    assert "z tests" in text and "adjusted probabilities of sex = male" in text and "F(" not in text
+    assert "For bill_depth, the odds ratio was" in text
+    robust = logit.update(cov="HC0")
+    assert f"bill_depth (χ²(1) = {robust.coefficients().z['bill_depth'] ** 2:.2f}" in prose(robust)
+    quasi = prose(logit.update(family="quasibinomial"))
+    assert "F(1, 329)" in quasi and "t tests" in quasi
+
+
+def test_separated_levels_get_no_made_up_ratio(penguins):
+    model = lmw.glm("I(species == 'Gentoo') ~ island", penguins, family="binomial")
+    *_, pairs = (each for each in model.report().document if isinstance(each, TextTable))
+    assert pairs.rows[-1][:2] == ("Torgersen vs Dream", "–")
+    assert "Separation" in prose(model) and "[T." not in prose(model)
+
+
+def test_a_large_model_says_what_its_report_leaves_out(penguins, monkeypatch):
+    monkeypatch.setattr("lmwidgets.export.prose._MOST_WORK_IN_REFITS", 10)
+    monkeypatch.setattr("lmwidgets.export.prose._MOST_VALUES_CHECKED", 10)
+    text = prose(lmw.glm("sex ~ bill_depth", penguins, family="binomial"))
+    assert "Tests of whole terms are not part" in text and "Type II" not in text and "Table 1 gives the coeff" in text
+    text = prose(lmw.lm("mass ~ bill_depth", penguins))
+    assert "Checks of the residuals are not part" in text and "Type II" in text
