@@ -18,9 +18,9 @@ from lmwidgets.spec.tree import Expr, constant, without_factor
 
 _POWERS = {constant(2): "²", constant(3): "³"}
 # Where the package's own sentences name a column. Elsewhere, "slope" or "mean" is a word and not a column.
-_WORDS_BEFORE = ("of", "in", "and", "for", "over", "with", "each", "within", "offset", "equal", "at mean", "Mean")
+_WORDS_BEFORE = ("of", "in", "and", "or", "for", "over", "with", "each", "within", "offset", "equal", "at mean", "Mean")
 _BEFORE_A_NAME = "|".join(rf"(?<=\b{words} )" for words in _WORDS_BEFORE)
-_IN_A_LIST = r"(?=,| and |$|\.$)"
+_IN_A_LIST = r"(?=,| and | or |$|\.$)"
 
 
 class Coefficient(NamedTuple):
@@ -130,6 +130,7 @@ class Labels:
         formula = self.fit.formula
         labels = {name: self.column(name) for name in formula.columns}
         labels |= {v.label: self.variable(v) for v in (formula.response, *formula.variables, *formula.offsets)}
+        labels |= {block.label: self.term(block) for block in self.fit.design.terms if len(block.term) > 1}
         return {name: label for name, label in labels.items() if name != label}
 
     @memoized_property

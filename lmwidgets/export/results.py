@@ -99,7 +99,9 @@ def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) ->
             cells[measure.label] = [(statistic if name == "f" else measure.show)(value) for value in values]
             if tests.has_residuals and cells[measure.label][-1] == MISSING:
                 cells[measure.label][-1] = ""
-    return table_of(f"Type II {tests.title} for {labels.outcome}.", cells, tests.notes, reference)
+    return table_of(
+        f"Type II {tests.title} for {labels.outcome}.", cells, list(map(labels.phrase, tests.notes)), reference
+    )
 
 
 def with_interval(text: Shown, level: float, *clauses: str) -> str:
@@ -145,6 +147,8 @@ def _estimate(fit: Fit, labels: Labels, at: int, level: float) -> str:
             ratio = with_interval(shown_coefficients(fit, level, ratios)[at], level, *tested)
             return f"For {label}, the {ratios.noun} was {ratio}: {claim}."
         return f"The coefficient of {label} was {value}: {claim}."
+    if " part of the " in meaning:  # of a curve, such as a square beside its column
+        return f"The coefficient of {label}, which is only one part of a curve or surface, was {value}."
     if meaning.startswith(_QUANTITIES):
         return f"The estimated {meaning[0].lower()}{meaning[1:]}{',' if ', ' in meaning else ''} was {value}."
     return f"The estimate for {labels.term(block)} ({meaning}) was {value}."

@@ -90,7 +90,8 @@ def test_the_notes_name_the_models_that_differ(penguins):
     table = lmw.table([model, model.update(cov="HC3"), model.update(cluster="year", weights="bill_length").step()])
     for words in (
         "(1): Standard errors assume independent", "(2): Errors are heteroskedasticity-robust (HC3)",
-        "(3): Errors are clustered by year (CR2)", "(3): Rows are weighted by bill_length", "(3): The terms were chosen",
+        "(3): Errors are clustered by year (CR2)", "(3): Rows are weighted by bill_length",
+        "(3): The terms were chosen",
     ):  # fmt: skip
         assert words in notes_of(table)
     assert rows_of(table)["Clusters"] == ["", "", "3"]
