@@ -31,8 +31,14 @@ from lmwidgets.plots.scene import (
 from lmwidgets.plots.scenes.ancova import MOST_LINES
 from lmwidgets.plots.scenes.columns import number_axis, variable_axis
 from lmwidgets.spec.expression import as_text
+from lmwidgets.stats.model_scale import model_scale
 from lmwidgets.stats.partial import AddedVariables, Components, JointComponent, points_on_curve, stands_alone
 from lmwidgets.wording import clip, number
+
+
+def _vertical(fit: Fit) -> str:
+    """These plots are on the scale where the terms add up, which under a link is not the response's."""
+    return fit.response.label if fit.link.name == "identity" else model_scale(fit).brief
 
 
 def slope_columns(fit: Fit) -> list[int]:
@@ -51,7 +57,7 @@ def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:
             continue
         scores = (lambda x, _: np.abs(x), partial(_distance_from_line, slope))
         cloud = Cloud(fit, partial(added.at, estimable.index(column)), label_by=scores)
-        x, y = Axis(f"{clip(name, 30)} | others"), Axis(f"{fit.response.label} | others")
+        x, y = Axis(f"{clip(name, 30)} | others"), Axis(f"{_vertical(fit)} | others")
         marks: list[Mark] = [Rule(0, slope=slope, color="fit", width=1.8)]
         panels.append(Panel(f"{name}: {number(slope, 3)}", x, y, marks, cloud))
     return Scene("Added variable", panels)
@@ -88,7 +94,7 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
 
 
 def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
-    block, y = components.blocks[which], Axis(f"partial {fit.response.label}")
+    block, y = components.blocks[which], Axis(f"partial {_vertical(fit)}")
     [part], beta, mean = block.parts, fit.coefficients[block.span], float(components.means[which])
     if np.isnan(fit.estimates[block.span]).all():
         return Panel(block.label, Axis(hidden=True), Axis(hidden=True), [remark("aliased: it has no component")])
@@ -161,4 +167,4 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
     if len(drawn) < count:
         title += f" ({len(drawn)} largest)"
     axis = Axis.of_names(name, factor.levels) if factor else number_axis(fit, name)
-    return Panel(title, axis, Axis(f"partial {fit.response.label}"), marks, cloud)
+    return Panel(title, axis, Axis(f"partial {_vertical(fit)}"), marks, cloud)
