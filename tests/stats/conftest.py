@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import lmwidgets as lmw
-from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Sample
 
 JUDGED = json.loads(Path(__file__).with_name("judging.json").read_text())
 
@@ -13,6 +13,11 @@ JUDGED = json.loads(Path(__file__).with_name("judging.json").read_text())
 def judged(request, penguins, monkeypatch):
     """A model and what judging.R says of it. Its rows are read at once, or in chunks of which the last has one row."""
     name, chunk = request.param
-    monkeypatch.setattr(Fit, "chunk", chunk)
+    chunks = Sample.chunks
+
+    def small_chunks(sample, size=chunk, starts=None):
+        return chunks(sample, size if starts else min(size, chunk), starts)
+
+    monkeypatch.setattr(Sample, "chunks", small_chunks)
     answers = JUDGED[name]
     return lmw.lm(answers["formula"], penguins.dropna(), weights=answers["weights"]), answers
