@@ -1,0 +1,46 @@
+"""The size of text, estimated from its length: measuring each label would take as long as drawing it."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.font_manager import FontProperties
+
+from lmwidgets.wording import clip
+
+# Users' text must stay text, whatever dollar signs it holds.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+# In font sizes, for DejaVu Sans, which is wider than most: a typical character's width, and a line's height.
+CHARACTER, LINE = 0.58, 1.25
+SMALLEST = 5.5  # points; journals ask for 5 to 7 at least
+POINTS_PER_INCH = 72
+
+
+def font_size(name: str) -> float:
+    """In points, of a size such as "small", or of a key of rcParams."""
+    return FontProperties(size=mpl.rcParams.get(name, name)).get_size_in_points()  # type: ignore[call-overload]
+
+
+def width_of(text: str, size: float) -> float:
+    return max(map(len, text.split("\n"))) * CHARACTER * size
+
+
+def height_of(text: str, size: float) -> float:
+    return (text.count("\n") + 1) * LINE * size if text else 0.0
+
+
+def wrapped(text: str, width: float, size: float, lines: int = 3) -> str:
+    characters = max(int(width / (CHARACTER * size)), 12)
+    return textwrap.fill(clip(text, lines * characters), characters, break_on_hyphens=False)
+
+
+def abridged(labels: list[str], characters: int) -> list[str]:
+    """Long labels lose their middles, but less of them if two would then read the same."""
+    half = max(characters // 2, 4)
+    while True:
+        names = [label if len(label) <= 2 * half else f"{label[:half]}…{label[1 - half :]}" for label in labels]
+        if len(set(names)) == len(set(labels)):
+            return names
+        half += 2
