@@ -1,48 +1,33 @@
 """matplotlib figures of a model: a Model, an explorer, or a fitted statsmodels OLS or WLS formula result.
 
-Each function returns a Figure. `ax=` takes the axes to draw on, one for each panel. Importing this module does not
-import matplotlib.
+Each function returns a Figure, and takes `caption=`, `labels=`, `figsize=` and `ax=`. `ModelFit` draws a model in a
+`seaborn.objects` plot. Importing this module imports neither matplotlib nor seaborn.
 """
 
-from lmwidgets.plots.of_groups import boxes, coding, interaction, johnson_neyman, means, pairwise, slopes
-from lmwidgets.plots.of_least_squares import box_cox, coefficients, partition, subsets, term_weights
-from lmwidgets.plots.of_model import (
-    added_variable,
-    ancova,
-    diagnostics,
-    pairs,
-    partial_residuals,
-    profiler,
-    residuals,
-    slopes_alone,
-    vif,
-)
-from lmwidgets.plots.of_selection import add1, compare, drop1, path
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "add1",
-    "added_variable",
-    "ancova",
-    "box_cox",
-    "boxes",
-    "coding",
-    "coefficients",
-    "compare",
-    "diagnostics",
-    "drop1",
-    "interaction",
-    "johnson_neyman",
-    "means",
-    "pairs",
-    "pairwise",
-    "partial_residuals",
-    "partition",
-    "path",
-    "profiler",
-    "residuals",
-    "slopes",
-    "slopes_alone",
-    "subsets",
-    "term_weights",
-    "vif",
-]
+from lmwidgets.plots import of_groups, of_least_squares, of_model, of_residuals, of_selection  # noqa: F401
+from lmwidgets.plots.drawing import FIGURES
+
+if TYPE_CHECKING:  # what the registry holds, for editors and type checkers
+    from lmwidgets.plots.objects import ModelFit as ModelFit
+    from lmwidgets.plots.of_groups import *  # noqa: F403
+    from lmwidgets.plots.of_least_squares import *  # noqa: F403
+    from lmwidgets.plots.of_model import *  # noqa: F403
+    from lmwidgets.plots.of_residuals import *  # noqa: F403
+    from lmwidgets.plots.of_selection import *  # noqa: F403
+else:
+    globals().update(FIGURES)
+    __all__ = sorted(FIGURES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "ModelFit":
+        from lmwidgets.plots.objects import ModelFit
+
+        return ModelFit
+    raise AttributeError(f"module 'lmwidgets.plots' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return sorted([*FIGURES, "ModelFit"])

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from lmwidgets.errors import ModelError
 from lmwidgets.foreign import fit_of
 from lmwidgets.least_squares import boxcox
 from lmwidgets.least_squares import partition as partitioning
 from lmwidgets.least_squares import subsets as searching
 from lmwidgets.least_squares.fit import as_least_squares
-from lmwidgets.plots.drawing import Names, figure
+from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, public_figure
+from lmwidgets.plots.names import coefficients_meant
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.plots.scenes import least_squares as scenes
 from lmwidgets.stats.selection.scope import read_groups, read_terms
@@ -18,48 +20,179 @@ from lmwidgets.stats.selection.scope import read_groups, read_terms
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Ranking = Literal["aicc", "aic", "bic", "adj_r2"]
 
+
+@public_figure
 def coefficients(
-    model: Any, *, level: float = 0.95, intercept: bool = False, standardized: bool = False, ax: Any = None
+    model: Any,
+    level: float = 0.95,
+    *,
+    terms: Names = None,
+    intercept: bool = False,
+    standardized: bool = False,
+    exponentiate: bool = False,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
 ) -> Figure:
-    """Each coefficient with its confidence interval."""
+    """Each coefficient with its confidence interval.
+
+    Parameters
+    ----------
+    terms : str or list of str, optional
+        Terms or single coefficients, in the order to show them. All by default.
+    intercept : bool
+        Show the intercept too.
+    standardized : bool
+        Show the coefficients of a refit on standardised numbers.
+    exponentiate : bool
+        Show ratios on a log axis, after a log or logit link or for a logged response.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + species + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.coefficients(terms=["sex", "species"], labels={"sex[T.male]": "Male"})
+    >>> figure.axes[0].get_yticklabels()[0].get_text()
+    'Male'
+    """
     fit = fit_of(model)
-    columns = range(
-        int(fit.formula.intercept and fit.design.width > 1 and (standardized or not intercept)), fit.design.width
-    )
+    columns = coefficients_meant(fit, terms)
+    if fit.formula.intercept and 0 not in columns and (not columns or (intercept and not standardized)):
+        columns.insert(0, 0)
+    if standardized and exponentiate:
+        raise ModelError("Choose standardized= or exponentiate=: a standardised coefficient is no log ratio.")
     if standardized:
-        return figure(scenes.standardized_coefficients(as_least_squares(fit, "Standardising"), level, columns), ax)
-    return figure(intervals.coefficients(fit, level, columns), ax)
+        scene = scenes.standardized_coefficients(as_least_squares(fit, "Standardising"), level, columns)
+    else:
+        scene = intervals.coefficients(fit, level, columns, exponentiate)
+    return figure(scene, ax, caption, labels, figsize)
 
 
-def box_cox(model: Any, *, level: float = 0.95, ax: Any = None) -> Figure:
-    """The likelihood of each power of the response."""
-    return figure(scenes.box_cox(boxcox.box_cox(as_least_squares(fit_of(model), "Box-Cox"), level), level), ax)
-
-
-def subsets(
-    model: Any, criterion: str = "aicc", best: int = 10, *, by_size: bool = False, keep: Names = None, ax: Any = None
+@public_figure
+def box_cox(
+    model: Any,
+    level: float = 0.95,
+    *,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
 ) -> Figure:
-    """Tiles of the terms in the best sub-models, or in the best one of each size."""
+    """The likelihood of each power of the response.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper", lmw.datasets.penguins())
+    >>> figure = model.plot.box_cox()
+    >>> figure.axes[0].get_ylabel()
+    'log-likelihood'
+    """
+    scene = scenes.box_cox(boxcox.box_cox(as_least_squares(fit_of(model), "Box-Cox"), level), level)
+    return figure(scene, ax, caption, labels, figsize)
+
+
+@public_figure
+def subsets(
+    model: Any,
+    criterion: Ranking = "aicc",
+    best: int = 10,
+    *,
+    by_size: bool = False,
+    keep: Names = None,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
+) -> Figure:
+    """Tiles of the terms in the best sub-models.
+
+    Parameters
+    ----------
+    criterion : {"aicc", "aic", "bic", "adj_r2"}
+        What ranks the models.
+    best : int
+        How many models to show.
+    by_size : bool
+        Show the best model with each number of terms instead.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.subsets(best=5)
+    >>> figure.axes[0].get_ylabel()
+    'AICc'
+    """
     fit = as_least_squares(fit_of(model), "A search of all subsets")
     locked = read_terms(fit, keep, "keep=")
-    found = (
-        searching.best_by_size(fit, criterion, locked)
-        if by_size
-        else searching.best_subsets(fit, criterion, best, locked)
-    )
-    return figure(scenes.tiles(found), ax)
+    if by_size:
+        scene = scenes.tiles(searching.best_by_size(fit, criterion, locked))
+    else:
+        scene = scenes.tiles(searching.best_subsets(fit, criterion, best, locked))
+    return figure(scene, ax, caption, labels, figsize)
 
 
+@public_figure
 def term_weights(
-    model: Any, criterion: str = "aicc", best: int | None = None, *, keep: Names = None, ax: Any = None
+    model: Any,
+    criterion: Literal["aicc", "aic", "bic"] = "aicc",
+    best: int | None = None,
+    *,
+    keep: Names = None,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
 ) -> Figure:
-    """Each term's summed Akaike weight."""
+    """Each term's summed Akaike weight.
+
+    Parameters
+    ----------
+    criterion : {"aicc", "aic", "bic"}
+        What the weights come from.
+    best : int, optional
+        Sum over only so many of the best models.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.term_weights()
+    >>> figure.caption
+    'Summed over all 16 models.'
+    """
     fit = as_least_squares(fit_of(model), "A search of all subsets")
-    return figure(scenes.term_weights(searching.term_weights(fit, criterion, read_terms(fit, keep, "keep="), best)), ax)
+    scene = scenes.term_weights(searching.term_weights(fit, criterion, read_terms(fit, keep, "keep="), best))
+    return figure(scene, ax, caption, labels, figsize)
 
 
-def partition(model: Any, groups: Mapping[str, Names], *, ax: Any = None) -> Figure:
-    """A Venn diagram of the variation that two to four groups of terms explain."""
+@public_figure
+def partition(
+    model: Any,
+    groups: Mapping[str, Names],
+    *,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
+) -> Figure:
+    """A Venn diagram of the variation that two to four groups of terms explain.
+
+    Parameters
+    ----------
+    groups : dict
+        Each group's name, and its terms.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.partition({"bill": ["bill_depth", "bill_length"], "flipper": ["flipper"]})
+    """
     fit = as_least_squares(fit_of(model), "Partitioning")
-    return figure(scenes.venn(partitioning.partition(fit, read_groups(fit, groups), permutations=0)), ax)
+    scene = scenes.venn(partitioning.partition(fit, read_groups(fit, groups), permutations=0))
+    return figure(scene, ax, caption, labels, figsize)

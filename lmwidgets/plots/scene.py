@@ -165,6 +165,11 @@ class Scene:
     caution: str = ""  # what a figure must still say if it has no room for the whole caption
     is_matrix: bool = False  # the panels of a row have one y, and those of a column one x
 
+    def show_points(self, are_shown: bool) -> None:
+        for panel in self.panels:
+            if panel.cloud:
+                panel.cloud.shows_points = are_shown
+
     def add_to_caption(self, *sentences: str, is_caution: bool = False) -> None:
         self.caption = " ".join(filter(None, [self.caption, *sentences]))
         if is_caution:

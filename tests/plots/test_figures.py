@@ -19,6 +19,7 @@ ARGUMENTS = {
     "slopes": ["x", "g"],
     "johnson_neyman": ["x", "z"],
     "add1": ["day"],
+    "flexibility": ["x"],
     "partition": [{"numbers": ["x", "z", "x:z"], "groups": ["g", "h"]}],
 }
 PLOTS = [name for name in lmw.plots.__all__ if name not in ("compare", "path")]
@@ -123,7 +124,7 @@ def test_draws_on_the_given_axes(model):
     assert model.plot.diagnostics(ax=axes[:, :2]) is model.plot.ancova(ax=axes[0, 2]) is figure
     assert [ax.has_data() for ax in axes.flat] == [True] * 5 + [False]
     assert plt.get_fignums() == [figure.number]
-    assert "Points are adjusted" in words_of(figure)
+    assert "Points are adjusted" in figure.caption
 
 
 def test_a_statsmodels_result_gives_its_own_line():

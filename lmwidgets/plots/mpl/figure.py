@@ -85,7 +85,9 @@ class _Arrangement:
     def fit_caption(self, width: float, cell: Size, shrink: float, is_roomy: bool = False) -> bool:
         size = max(self.small * shrink, SMALLEST)
         text = "" if self.wanted is False else self._paragraph(self.full_caption(), width, size)
-        has_room = is_roomy or (cell.width >= _WIDE * self.font and height_of(text, size) <= _CAPTION_SHARE * cell.height)
+        has_room = is_roomy or (
+            cell.width >= _WIDE * self.font and height_of(text, size) <= _CAPTION_SHARE * cell.height
+        )
         if text and not has_room:
             size = max(min(size, 0.7 * self.font), SMALLEST)
             brief = " ".join(filter(None, self.cautions + self._thinned()))
@@ -130,7 +132,9 @@ class _OnAxes(_Arrangement):
         )
 
     def refit(self) -> bool:
-        if not all(ax in self.figure.axes and panel.is_drawn() for ax, panel in zip(self.axes, self.panels, strict=True)):
+        if not all(
+            ax in self.figure.axes and panel.is_drawn() for ax, panel in zip(self.axes, self.panels, strict=True)
+        ):
             return False
         changes = [panel.fit(self.room(panel.ax), self._cell(panel.ax), 1) for panel in self.panels]
         if self.legend:

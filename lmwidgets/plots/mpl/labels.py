@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
@@ -104,7 +103,8 @@ class PanelLabels:
                 side.set_ticks(choice.places, choice.texts, size=choice.size, **LITERAL)
                 if name == "x":
                     across, up = {0: ("center", "top"), 40: ("right", "top"), 90: ("right", "center")}[choice.angle]
-                    setp(side.get_ticklabels(), rotation=choice.angle, rotation_mode="anchor", ha=across, va=up)
+                    for label in side.get_ticklabels():
+                        label.set(rotation=choice.angle, rotation_mode="anchor", ha=across, va=up)
             else:
                 side.set_major_locator(MaxNLocator(choice, steps=[1, 2, 5, 10], min_n_ticks=min(choice, 3)))
                 if size != self.sizes[f"{name}tick.labelsize"] or f"{name} ticks" in self._applied:
@@ -141,13 +141,13 @@ class PanelLabels:
         x, y = self.axes["x"].limits, self.axes["y"].limits
         assert x and y
         right, top = x[1], y[1]
-        for mark, annotations in self.written:
+        for mark, artists in self.written:
             own = size
             if mark.align == "center" and len(places := np.unique(mark.x)) > 1 and (mark.in_panel or not mark.strong):
                 spacing = np.diff(places).min() * room.width / (1 if mark.in_panel else abs(x[1] - x[0]))
                 own = min(size, max(spacing / max(width_of(text, 1.1) for text in mark.texts), 0.8 * SMALLEST))
             shift = ({"left": _GAP, "center": 0, "right": -_GAP}[mark.align], 1.2 * mark.lift * own)
-            for annotation in annotations:
+            for annotation in artists:
                 annotation.set_fontsize(own)
                 annotation.xyann = shift
                 if mark.in_panel or not self.is_stretchable:

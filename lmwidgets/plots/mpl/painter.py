@@ -35,7 +35,9 @@ class Painter:
         if not background[3]:  # a transparent figure
             background = np.append(1 - ink[:3], 1)
         self.roles = {"ink": ink, "paper": background}
-        self.roles |= {role: share * ink + (1 - share) * background for role, share in (("muted", 0.62), ("point", 0.6))}
+        self.roles |= {
+            role: share * ink + (1 - share) * background for role, share in (("muted", 0.62), ("point", 0.6))
+        }
         self.roles |= {role: self.color(at) for role, at in (("fit", 0), ("smooth", 1), ("alert", 3), ("selected", 4))}
 
     def color(self, color: Color | np.ndarray) -> Any:

@@ -33,7 +33,6 @@ from lmwidgets.plots.scenes.response import (
     AxisScale,
     ResponseAxis,
     default_scale,
-    offset_clause,
     transformed_axis,
     without_offset,
 )
@@ -138,7 +137,7 @@ class Ancova:
             kinds = "confidence and (paler) prediction" if self.interval == "prediction" else "confidence"
             shape = "intervals" if self.categories else "bands"
             what = f"{self.response.fitted_noun} with {percent(self.level)} {kinds} {shape}"
-        parts = [", ".join(filter(None, [what, self.effect.held_in_words(), offset_clause(self.fit)])) + "."]
+        parts = [", ".join(filter(None, [what, self.effect.held_in_words()])) + "."]
         if self.interval == "prediction" and self.fit.spec.weights:
             parts.append("Predictions are for a row of average weight.")
         if not self.points:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress, product
 
 import numpy as np
 
+from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import (
     Axis,
     Boxes,
@@ -22,17 +25,22 @@ from lmwidgets.plots.scene import (
     Scene,
     Text,
     band,
+    dodge,
+    finite_range,
     palette_positions,
     segments,
 )
 from lmwidgets.plots.scenes.columns import legend_of, number_axis
 from lmwidgets.plots.scenes.intervals import interval_panel
+from lmwidgets.plots.scenes.response import label_without_offset, without_offset
 from lmwidgets.spec.coding import level_in_words
 from lmwidgets.stats.effect import Grouping
+from lmwidgets.stats.groups.grid import Grid
 from lmwidgets.stats.groups.letters import Letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.slopes import JohnsonNeyman, Slopes
+from lmwidgets.stats.scales import Scale, has_link
 from lmwidgets.stats.values import describe_values
 from lmwidgets.wording import percent
 
@@ -44,6 +52,7 @@ ADJUSTMENT_NAMES = {
     "none": "no adjustment",
 }
 _MOST_ACROSS = 12
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def cell_names(labels: Sequence[Sequence[str]]) -> list[str]:
@@ -61,62 +70,99 @@ def _held(held: str) -> str:
     return f", {held}" if held else ""
 
 
-def means(fit: Fit, result: Means, letters: Letters | None, level: float) -> Scene:
+def _kind(result: Means) -> str:
+    """What the estimates are."""
+    scale = result.scale
+    if scale.centre == "median":
+        return "geometric means" if "geometric" in scale.note else "medians"
+    return f"{scale.centre}s"
+
+
+def _letters_by_family(letters: Letters) -> np.ndarray:
+    """Letters mean nothing across families, so each family gets a look of its own: a case, or a subscript."""
+    families = letters.text.reshape(len(letters.members), -1)
+    if len(families) == 1:
+        return letters.text
+    if len(families) == 2 and "".join(families.ravel()).islower():
+        texts = [list(families[0]), [text.upper() for text in families[1]]]
+    else:
+        texts = [[text and text + str(at).translate(_SUBSCRIPTS) for text in own] for at, own in enumerate(families, 1)]
+    return np.array(texts, dtype=object).reshape(letters.text.shape)
+
+
+def _letters_note(result: Means, letters: Letters) -> str:
+    if len(letters.members) == 1:
+        return "Levels that share a letter are not shown to differ."
+    sizes = np.cumprod([len(labels) for labels in result.labels]).tolist()
+    within = ", ".join(result.names[: sizes.index(len(letters.members)) + 1])
+    return f"Within each {within}, levels that share a letter are not shown to differ; each has its own letters."
+
+
+def _rows_in_cells(grid: Grid, scale: Scale, places: np.ndarray, colors: np.ndarray | None, is_listed: bool) -> Cloud:
+    """`places` has a row for each series."""
+    if has_link(grid.fit) and not scale.is_back_transformed:
+        raise ModelError("On the link's scale some rows would be infinite. Leave out points= or back_transform=.")
+
+    def at(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        place, y = places.take(grid.cell_of(rows), mode="clip"), without_offset(scale, rows)
+        for name, level in grid.fixed.items():
+            y = np.where(grid.predictors.groups[name].of(rows) == level, y, np.nan)
+        return (y, place) if is_listed else (place, y)
+
+    def series(rows: Rows) -> np.ndarray:
+        return grid.cell_of(rows).clip(0) // places.shape[1]
+
+    jitter = 0.0 if is_listed else 0.2 / len(places)
+    return Cloud(grid.fit, at, None if colors is None else series, colors, jitter, faint=True)
+
+
+def means(
+    fit: Fit, result: Means, letters: Letters | None, level: float, shows_raw: bool = True, rows_of: Grid | None = None
+) -> Scene:
     """Adjusted means with intervals, and raw ones as hollow marks. Many levels are listed downwards."""
     count, has_series = len(result.labels[-1]), len(result.names) > 1
     estimate, low, high, raw = (
         v.reshape(-1, count) for v in (result.estimate, result.conf_low, result.conf_high, result.raw_mean)
     )
     is_listed = count > _MOST_ACROSS
-    longest = max(map(len, letters.text.ravel())) if letters else 0
-    is_crowded = longest > 26 if is_listed else estimate.size * (longest + 1) > 90
-    letters = None if is_crowded else letters
+    texts = _letters_by_family(letters).reshape(-1, count) if letters else None
+    longest = 0 if texts is None else max(map(len, texts.ravel()))
+    is_crowded = longest > 26 if is_listed else longest > 0 and estimate.size * (longest + 1) > 90
     colors = _series_colors(fit, result)
+    places = np.arange(count) + 0.875 * dodge(len(estimate))[:, None]
     marks: list[Mark] = []
-    for series in range(len(estimate)):
+    for series, own in enumerate(places):
         color: Color = int(colors[series]) if has_series else "fit"
-        places = np.arange(count) + (series - (len(estimate) - 1) / 2) * 0.7 / len(estimate)
-        beside = places + (0 if is_listed else 0.14 / len(estimate))
-        marks += [
-            Dots(beside, raw[series], "muted", 3.2, hollow=True),
-            segments(places, low[series], places, high[series], color),
-        ]
-        marks.append(Dots(places, estimate[series], color, 3 if is_listed else 4.2))
-        if letters:
-            texts = list(letters.text.reshape(-1, count)[series])
-            marks.append(
-                Text(
-                    places, high[series], texts, "ink", "left" if is_listed else "center", 0 if is_listed else 0.9, True
-                )
-            )
-    ends = np.concatenate([low, high, raw], axis=None)
-    ends = ends[np.isfinite(ends)]
-    share = 0.04 + 0.025 * longest if letters and is_listed else 0.08
-    headroom = (float(ends.max() + share * np.ptp(ends)),) if len(ends) else ()
-    levels, response = (
-        Axis.of_names(result.names[-1], result.labels[-1], is_listed),
-        Axis(result.response, reach=headroom),
-    )
+        if shows_raw:
+            marks.append(Dots(own + (0 if is_listed else 0.14 / len(places)), raw[series], "muted", 3.2, hollow=True))
+        bar_color = "ink" if rows_of else color  # to stand out from the points
+        marks.append(segments(own, low[series], own, high[series], bar_color))
+        marks.append(Dots(own, estimate[series], bar_color, 3 if is_listed else 4.2))
+        if letters and texts is not None and not is_crowded:
+            tops = np.where(np.isfinite(high[series]), high[series], estimate[series])
+            text = Text(own, tops, list(texts[series]), color if letters.members[1:] else "ink", lift=0.9, strong=True)
+            marks.append(replace(text, align="left", lift=0) if is_listed else text)
+    ends = finite_range(low, high, raw if shows_raw else estimate)
+    share = 0.04 + 0.025 * longest if is_listed and not is_crowded else 0.08
+    response = Axis(label_without_offset(result.scale), reach=(ends[1] + share * (ends[1] - ends[0]),) if ends else ())
+    levels = Axis.of_names(result.names[-1], result.labels[-1], is_listed)
     panel = Panel("", levels, response, marks, shape=0.66)
     if is_listed:
         for mark in marks:
             mark.x, mark.y = mark.y, mark.x  # type: ignore[union-attr]
-        panel = Panel(
-            "",
-            response,
-            levels,
-            marks,
-            lines_of_text=max(min(count, 50) * 3 // 4, min(estimate.size, 100) if has_series else 0),
-        )
-    kind = "geometric means" if result.is_back_transformed else "means"
-    caption = f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}. Hollow marks are raw {kind}."
+        lines = max(min(count, 50) * 3 // 4, min(estimate.size, 100) if has_series else 0)
+        panel = Panel("", response, levels, marks, lines_of_text=lines)
+    legend, kind = legend_of(cell_names(result.labels[:-1]), colors) if has_series else [], _kind(result)
+    scene = Scene("Means", [panel], legend, ", ".join(result.names[:-1]))
+    scene.add_to_caption(f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}.")
+    if shows_raw:
+        scene.add_to_caption(f"Hollow marks are raw {'back-transformed means' if kind == 'medians' else kind}.")
+    if rows_of:
+        panel.cloud = _rows_in_cells(rows_of, result.scale, places, colors if has_series else None, is_listed)
+        scene.add_to_caption(f"Points are {'adjusted for the offset alone' if fit.formula.offset else 'as observed'}.")
     if letters:
-        within = f"Within each {', '.join(result.names[:-1])}, levels" if has_series else "Levels"
-        caption += f" {within} that share a letter are not shown to differ."
-    if is_crowded:
-        caption += " There is no room for letters."
-    legend = legend_of(cell_names(result.labels[:-1]), colors) if has_series else []
-    return Scene("Means", [panel], legend, ", ".join(result.names[:-1]), caption)
+        scene.add_to_caption("There is no room for letters." if is_crowded else _letters_note(result, letters))
+    return scene
 
 
 def interaction(fit: Fit, result: Means, level: float) -> Scene:
@@ -146,14 +192,18 @@ def interaction(fit: Fit, result: Means, level: float) -> Scene:
     ends = ends[np.isfinite(ends)]
     room = (float(ends.min() - 0.085 * len(sizes) * np.ptp(ends)),) if len(ends) and shows_sizes else ()
     panel = Panel(
-        "", Axis.of_names(result.names[-1], result.labels[-1]), Axis(result.response, reach=room), marks, shape=0.66
+        "",
+        Axis.of_names(result.names[-1], result.labels[-1]),
+        Axis(label_without_offset(result.scale), reach=room),
+        marks,
+        shape=0.66,
     )
-    kind = "geometric means" if result.is_back_transformed else "cell means"
-    caption = f"Fitted {kind} with {percent(level)} intervals{_held(result.held)}."
+    caption = f"Fitted cell {_kind(result)} with {percent(level)} intervals{_held(result.held)}."
     predictors, (lines, along) = Predictors.of(fit), result.names[-2:]
     is_nested = {lines, along} & predictors.equal_weights.nest_of.keys()
     if lines not in predictors.partners(along) and not is_nested:
-        shape = "parallel on the log scale, though not on this one" if result.is_back_transformed else "parallel"
+        where = "the log scale" if result.scale.link.name == "log" else "the model's scale"
+        shape = f"parallel on {where}, though not on this one" if result.scale.is_curved else "parallel"
         caption += f" The model has no {along}:{lines} interaction, so it makes the lines {shape}."
     return Scene(
         "Interaction", [panel], legend_of(cell_names(result.labels[:-1]), colors), ", ".join(result.names[:-1]), caption
@@ -199,7 +249,7 @@ def pair_name(pairs: Pairs, position: int) -> str:
 def differences(pairs: Pairs, positions: Sequence[int], level: float) -> Scene:
     estimate, low, high = (each.ravel()[list(positions)] for each in (pairs.estimate, pairs.conf_low, pairs.conf_high))
     method = ADJUSTMENT_NAMES["bonferroni" if pairs.adjust == "holm" else pairs.adjust]
-    label = f"{'ratio' if pairs.is_ratio else 'difference'}, with {percent(level)} interval ({method})"
+    label = f"{pairs.noun}, with {percent(level)} interval ({method})"
     names = [pair_name(pairs, position) for position in positions]
     return Scene("Comparisons", [interval_panel("", label, names, estimate, low, high, null=float(pairs.is_ratio))])
 

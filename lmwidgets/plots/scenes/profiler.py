@@ -11,9 +11,9 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import Axis, Dots, Line, Mark, Panel, Rule, Scene, band, finite_range, segments
 from lmwidgets.plots.scenes.columns import number_axis
-from lmwidgets.plots.scenes.response import fitted_noun, label_without_offset, offset_clause
+from lmwidgets.plots.scenes.response import fitted_noun, label_without_offset
 from lmwidgets.plots.ticks import date_ticks
-from lmwidgets.stats.effect import Effect, describe_value
+from lmwidgets.stats.effect import Effect, describe_offset, describe_value
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.prediction import Profile, rounded
 from lmwidgets.stats.prediction import profile as starting_profile
@@ -27,16 +27,19 @@ _SLACK = 0.004  # of the axis, about a pixel: for the rounding of a pointer's pl
 def profiler(
     fit: Fit, profile: Profile, names: Sequence[str], level: float, back_transform: BackTransform = None
 ) -> Scene:
-    """Only the response's axis is ever transformed: a drag along a panel gives a value in the column's units."""
+    """Only the response's axis is ever transformed: a drag along a panel gives a value in the column's units.
+
+    It is on the profile's own scale, unless `back_transform` asks for another.
+    """
     if not names:
         raise ModelError("The profiler needs a predictor.")
-    scale = response_scale(fit, back_transform)
+    scale = profile.scale if back_transform is None else response_scale(fit, back_transform)
     # The lines as they start out stay in view, which keeps the axis still while a value is dragged.
     reach = fit.once((profiler, scale, level, *names), lambda: _starting_range(fit, names, level, scale))
     panels = [_panel(fit, profile, name, scale, level) for name in names]
     for panel in panels:
         panel.y.reach = reach
-    words = [f"{fitted_noun(scale)} with {percent(level)} confidence intervals", offset_clause(fit)]
+    words = [f"{fitted_noun(scale)} with {percent(level)} confidence intervals", describe_offset(fit)]
     caption = ", ".join(filter(None, words)) + "."
     if Predictors.of(fit).outers:
         caption += " Of nested factors, only the levels that occur with the other settings are drawn."

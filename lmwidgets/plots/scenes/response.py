@@ -35,14 +35,11 @@ def fitted_noun(scale: Scale) -> str:
     if scale.smearing:
         return "Fitted means, by smearing,"
     if scale.centre == "mean":
-        return "Fitted means"
+        is_linear_predictor = has_link(scale.fit) and not scale.is_back_transformed
+        return f"Fitted values of {scale.label}" if is_linear_predictor else "Fitted means"
     if scale.centre == "median":
         return f"Fitted medians (means of {model_label(scale.fit)})"
     return f"Fitted means of {scale.fit.response.label}, solved for {scale.label},"
-
-
-def offset_clause(fit: Fit) -> str:
-    return f"with the offset {fit.formula.offset.label} at 0" if fit.formula.offset else ""
 
 
 def without_offset(scale: Scale, rows: Rows) -> Floats:

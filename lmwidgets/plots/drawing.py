@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -66,20 +65,24 @@ _SHARED_PARAMETERS = {
     "figsize": ("(float, float) or float, optional", "The width and height in inches, or the width alone."),
     "ax": ("Axes or array of Axes, optional", "Where to draw, one for each panel."),
 }
-_RETURNS = "Returns\n-------\nFigure\n    Its `caption` attribute has the caption as text, whether or not that is drawn."
+_RETURNS = (
+    "Returns\n-------\nFigure\n    Its `caption` attribute has the caption as text, whether or not that is drawn."
+)
 
 
-def figure(function: F) -> F:
+def public_figure(function: F) -> F:
     """Makes a function one of `lmwidgets.plots` and of `Model.plot`, and documents its shared parameters."""
-    text, examples = inspect.cleandoc(function.__doc__ or "\n\nExamples\n").split("\n\nExamples\n")
-    summary, _, own = text.partition("\n\nParameters\n----------\n")
-    entries = {}
-    for entry in re.findall(r"^\S.*(?:\n +.*)*", own, re.MULTILINE):
-        entries |= dict.fromkeys(entry.partition(" : ")[0].split(", "), entry)
-    names = inspect.signature(function).parameters
-    described = "\n".join(dict.fromkeys(entries.get(name) or _shared_entry(name) for name in names if own or summary))
-    function.__doc__ = f"{summary}\n\nParameters\n----------\n{described}\n\n{_RETURNS}\n\nExamples\n{examples}"
     FIGURES[function.__name__] = function
+    if not function.__doc__:  # python -OO
+        return function
+    text, examples = inspect.cleandoc(function.__doc__).split("\n\nExamples\n")
+    summary, _, own = text.partition("\n\nParameters\n----------\n")
+    entries: dict[str, str] = {}
+    for entry in re.findall(r"^\S.*(?:\n +.*)*", own, re.MULTILINE):
+        entries |= dict.fromkeys(entry.partition(" : ")[0].replace("*", "").split(", "), entry)
+    names = inspect.signature(function).parameters
+    described = "\n".join(dict.fromkeys(entries.get(name) or _shared_entry(name) for name in names))
+    function.__doc__ = f"{summary}\n\nParameters\n----------\n{described}\n\n{_RETURNS}\n\nExamples\n{examples}"
     return function
 
 
@@ -88,7 +91,7 @@ def _shared_entry(name: str) -> str:
     return f"{name} : {kind}\n" + textwrap.fill(meaning, 110, initial_indent="    ", subsequent_indent="    ")
 
 
-def show(scene: Scene, caption: Caption, labels: Labels, figsize: FigSize, ax: Any) -> Figure:
+def figure(scene: Scene, ax: Any, caption: Caption = None, labels: Labels = None, figsize: FigSize = None) -> Figure:
     from lmwidgets.plots.mpl.figure import draw
 
     if not scene.panels:
