@@ -1,4 +1,6 @@
+import inspect
 import io
+import pickle
 from itertools import combinations, pairwise
 
 import matplotlib as mpl
@@ -61,6 +63,7 @@ def assert_tidy(figure):
     for side in (side for ax in figure.axes for side in (ax.xaxis, ax.yaxis)):
         low, high = sorted(side.get_view_interval())
         labels = [tick.label1 for tick in side.get_major_ticks() if low <= tick.get_loc() <= high]
+        labels = [label for label in labels if label.get_visible()]
         boxes = [label.get_window_extent().padded(-1) for label in labels if label.get_rotation() % 90 == 0]
         assert not any(one.overlaps(other) for one, other in pairwise(boxes))
 
@@ -68,6 +71,126 @@ def assert_tidy(figure):
 @pytest.mark.parametrize("name", PLOTS)
 def test_every_figure_is_tidy(model, name):
     assert_tidy(getattr(model.plot, name)(*ARGUMENTS.get(name, ())))
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_every_figure_is_tidy_in_a_journals_column(model, name):
+    figure = getattr(model.plot, name)(*ARGUMENTS.get(name, ()))
+    figure.set_size_inches(3.3, 3)
+    assert_tidy(figure)
+    area = sum(ax.get_position().width * ax.get_position().height for ax in figure.axes)
+    assert area > (0.4 if len(figure.axes) == 1 else 0.2)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_two_panels_across_a_page(model, layout):
+    figure, (left, right) = plt.subplots(1, 2, figsize=(12, 6), layout=layout)
+    model.plot.ancova("x", "g", ax=left)
+    model.plot.means("g", "h", ax=right)
+    left.set_title("A", loc="left")
+    assert "Points are adjusted" in words_of(figure)
+    figure.set_size_inches(7, 3)
+    assert_tidy(figure)
+    assert "Points are adjusted" not in words_of(figure)
+    assert "Points are adjusted" in figure.caption and "Hollow marks" in figure.caption
+    for ax in (left, right):
+        assert ax.get_position().height > 0.55
+        assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
+    for letter in (text for text in right.texts if text.get_weight() == "bold"):
+        assert right.bbox.contains(*letter.get_window_extent().max)
+
+
+def test_what_the_user_sets_afterwards_stays(model):
+    figure, ax = plt.subplots()
+    model.plot.ancova("x", "g", ax=ax)
+    ax.set(xlabel="Mine", xticks=[-1, 1], ylim=(0, 50))
+    ax.get_legend().remove()
+    figure.subplots_adjust(left=0.4)
+    figure.set_size_inches(3.3, 2.5)
+    figure.draw_without_rendering()
+    assert (ax.get_xlabel(), list(ax.get_xticks()), ax.get_ylim(), ax.get_legend()) == ("Mine", [-1, 1], (0, 50), None)
+    assert ax.get_position().x0 == pytest.approx(0.4)
+
+
+def test_captions(model):
+    assert "Fitted means" not in words_of(silent := model.plot.ancova(caption=False))
+    assert silent.caption.startswith("Fitted means")
+    assert "Fitted means" in words_of(asked := model.plot.ancova(caption=True, figsize=3.3))
+    assert_tidy(asked)
+    assert asked.get_figwidth() == 3.3
+    own = model.plot.ancova(caption="Figure 1. $5 each", figsize=(3.3, 3))
+    assert own.caption == "Figure 1. $5 each" and own.caption in words_of(own)
+
+
+def test_a_small_figure_keeps_its_caution(model):
+    figure = model.plot.profiler({"x": 50}, figsize=(3.3, 3))
+    assert_tidy(figure)
+    assert "Extrapolation" in words_of(figure) and "Fitted means" not in words_of(figure)
+
+
+def test_labels_replace_whole_names_only(model):
+    labels = {"y": "Yield", "x": "Rain", "z": "Sun", "g": "Site", "site 01": "Upland", "a": "never a word"}
+    figure = model.plot.ancova("x", "g", labels=labels)
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == ("Rain", "Yield, adjusted")
+    assert figure.legends[0].get_title().get_text() == "Site"
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["site 00", "Upland", "site 02"]
+    assert "at Sun = " in figure.caption
+    assert "share a letter" in model.plot.means("g", labels=labels).caption
+
+
+@pytest.mark.parametrize("name", ["ancova", "alone", "added_variable", "partial_residuals", "boxes", "means"])
+def test_points_can_be_left_out(model, name):
+    def most_dots(points):
+        axes = getattr(model.plot, name)(points=points).axes
+        return max((len(each.get_offsets()) for ax in axes for each in ax.collections), default=0)
+
+    assert most_dots(True) == 120 and most_dots(False) < 10
+
+
+@pytest.mark.parametrize("name", ["coefficients", "slopes_alone", "vif", "marginal_effects"])
+def test_a_choice_of_terms(model, name):
+    [ax] = getattr(model.plot, name)(terms=["x", "h"]).axes
+    assert [label.get_text()[0] for label in ax.get_yticklabels()] == ["x", "h"]
+
+
+def test_the_panels_of_a_pairs_plot_nearly_touch(model):
+    figure = model.plot.pairs()
+    figure.draw_without_rendering()
+    assert sum(ax.get_position().width * ax.get_position().height for ax in figure.axes) > 0.65
+
+
+def test_a_figure_can_be_pickled(model):
+    copy = pickle.loads(pickle.dumps(model.plot.ancova(scale="data")))
+    copy.set_size_inches(3.3, 3)
+    assert_tidy(copy)
+
+
+@pytest.mark.parametrize("name", [name for name in PLOTS if callable(getattr(lmw.Model, name, None))])
+def test_a_figure_takes_the_options_of_the_models_method(name):
+    only_in_tables = {"effect_sizes", "permutations", "seed"} if name != "flexibility" else set()
+    theirs = list(inspect.signature(getattr(lmw.Model, name)).parameters.values())[1:]
+    ours = inspect.signature(getattr(lmw.plots, name)).parameters
+    for position, option in enumerate(theirs, 1):
+        if option.name not in only_in_tables:
+            assert option.default in (option.empty, ours[option.name].default), option.name
+            if option.kind is option.POSITIONAL_OR_KEYWORD:
+                assert list(ours)[position] == option.name and ours[option.name].kind is option.kind
+
+
+def test_models_are_given_as_to_the_tables(model):
+    small = model.update("y ~ x")
+    assert [label.get_text() for label in small.plot.add1(model).axes[0].get_yticklabels()] == ["+ z", "+ g", "+ h"]
+    for given, named in [((small, model), {}), (([small, model],), {}), (({"a": small},), {"b": model})]:
+        names = [label.get_text() for label in lmw.plots.compare(*given, **named).axes[0].get_yticklabels()]
+        assert names == list(lmw.compare(*given, **named).index)
+    assert lmw.plots.compare([small, model], "bic").axes[0].get_xlabel().startswith("BIC")
+
+
+def test_guesses_get_our_way(model):
+    with pytest.raises(lmw.ModelError, match=r"model\.plot\.diagnostics\(\)"):
+        model.plot()
+    with pytest.raises(AttributeError, match=r"plots\.compare"):
+        model.plot.compare()
 
 
 def test_a_model_without_predictors():
@@ -171,6 +294,16 @@ def test_pdfs_of_large_data_stay_small(rows):
         ("ancova", {"by": "g", "values": [1]}),
         ("ancova", {"coefficient": "nope"}),
         ("ancova", {"level": 95}),
+        ("ancova", {"scale": "log"}),
+        ("ancova", {"follow": "nope"}),
+        ("ancova", {"interval": "nope"}),
+        ("ancova", {"caption": 3}),
+        ("ancova", {"labels": ["x"]}),
+        ("ancova", {"figsize": (3, 0)}),
+        ("ancova", {"figsize": "big"}),
+        ("alone", {"terms": "nope"}),
+        ("coefficients", {"exponentiate": True}),
+        ("flexibility", {"predictor": "g"}),
         ("added_variable", {"coefficients": []}),
         ("added_variable", {"coefficients": 3}),
         ("partial_residuals", {"terms": "nope"}),

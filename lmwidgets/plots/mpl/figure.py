@@ -25,7 +25,7 @@ from lmwidgets.wording import count
 # In font sizes. Anything narrower is a journal's column or one panel of several, whose caption is set as text.
 _WIDE = 33
 _CAPTION_SHARE = 0.2  # of the height, the most that a caption takes unless it is asked for
-_PROSE = 0.93  # running text is narrower than labels are
+_PROSE = 0.96  # running text is narrower than labels are
 
 
 def draw(scene: Scene, caption: bool | str | None, figsize: tuple[float, float | None] | None, ax: Any) -> Figure:
@@ -138,7 +138,8 @@ class _OnAxes(_Arrangement):
             return False
         changes = [panel.fit(self.room(panel.ax), self._cell(panel.ax), 1) for panel in self.panels]
         if self.legend:
-            changes.append(self.legend.fit(self.room(self.axes[0]).width, self._cell(self.axes[0]).height, 1, False))
+            cell = self._cell(self.axes[0])
+            changes.append(self.legend.fit(0.88 * cell.width, cell.height, 1, is_wide=False))
         changes.append(self.fit_caption(self.room(self.axes[-1]).width, self._cell(self.axes[-1]), 1))
         return any(changes)
 

@@ -71,7 +71,12 @@ class PanelLabels:
         """`room` is the axes', and `cell` also has their labels. Returns whether the layout must be made again."""
         self._has_changed = False
         size = self.sizes["medium"] * shrink
-        self._set_text("title", self.ax.title, wrapped(self.title, room.width * 1.05, size), size)
+        self._set_text(
+            "title",
+            self.ax.title,
+            wrapped(self.title, min(1.25 * room.width, max(0.85 * cell.width, room.width)), size),
+            size,
+        )
         for name, length, depth in (("x", room.width, cell.height), ("y", room.height, cell.width)):
             axis, size = self.axes[name], self.sizes["axes.labelsize"] * shrink
             label = "" if self.is_inner[name] else wrapped(axis.label, length * 1.08, size)
@@ -96,7 +101,7 @@ class PanelLabels:
 
     def _fit_ticks(self, name: str, length: float, depth: float, size: float) -> None:
         axis, side, is_inner = self.axes[name], self.sides[name], self.is_inner[name]
-        choice = _bins(axis, name, length, size) if axis.ticks is None else self._names(name, length, depth, size)
+        choice = _least_gap(axis, name, length, size) if axis.ticks is None else self._names(name, length, depth, size)
 
         def apply() -> None:
             if isinstance(choice, _Names):
@@ -106,7 +111,7 @@ class PanelLabels:
                     for label in side.get_ticklabels():
                         label.set(rotation=choice.angle, rotation_mode="anchor", ha=across, va=up)
             else:
-                side.set_major_locator(MaxNLocator(choice, steps=[1, 2, 5, 10], min_n_ticks=min(choice, 3)))
+                side.set_major_locator(_SpacedLocator(choice))
                 if size != self.sizes[f"{name}tick.labelsize"] or f"{name} ticks" in self._applied:
                     side.set_tick_params(labelsize=size)
             if is_inner or not side.get_tick_params().get("labelbottom" if name == "x" else "labelleft", True):
@@ -168,14 +173,28 @@ def _end_that_leaves(needed: float, value: float, start: float, length: float) -
     return start + (value - start) / max(1 - needed / length, 0.4)
 
 
-def _bins(axis: Axis, name: str, length: float, size: float) -> int:
-    """The most intervals between numeric ticks whose labels stay apart."""
+class _SpacedLocator(MaxNLocator):
+    """Round ticks that are at least `gap` apart, as a share of the axis."""
+
+    def __init__(self, gap: float) -> None:
+        super().__init__(int(np.clip(1 / gap, 3, 5)), steps=[1, 2, 5, 10], min_n_ticks=3)
+        self.gap = gap
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks, (low, high) = np.asarray(super().tick_values(vmin, vmax)), sorted((vmin, vmax))
+        step = math.ceil(self.gap * (high - low) / (ticks[1] - ticks[0])) if len(ticks) > 1 else 1
+        return ticks[(ticks >= low) & (ticks <= high)][::step] if step > 1 else ticks
+
+
+def _least_gap(axis: Axis, name: str, length: float, size: float) -> float:
+    """Between numeric ticks whose labels stay apart, as a share of the axis."""
     assert axis.limits
     low, high = axis.limits
     decimals = max(-math.floor(math.log10(abs(high - low) / 5)), 0)
     characters = min(max(len(f"{end:.{decimals}f}") for end in (low, high)), 7)
-    needed = (characters * 1.1 * CHARACTER + 0.7) * size if name == "x" else 1.6 * size
-    return int(np.clip(length // needed, 2, 5))
+    needed = (characters * 1.1 * CHARACTER + 0.4) * size if name == "x" else 1.6 * size
+    # Up to five intervals are never nearer than a tenth, so in a roomy panel the exact length makes no difference.
+    return max(round(needed / length, 2), 0.1)
 
 
 def _numbers_with_room(axis: Axis, name: str, length: float, size: float) -> _Names:

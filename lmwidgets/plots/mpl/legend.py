@@ -66,7 +66,7 @@ class SceneLegend:
             style["bbox_transform"] = offset_copy(self.owner.transAxes, figure, y=lift, units="points")
             style |= {"loc": "upper left", "bbox_to_anchor": (1, 1)}
             if not is_beside:
-                style |= {"loc": "lower left", "bbox_to_anchor": (0, 1)}
+                style |= {"loc": "lower right", "bbox_to_anchor": (1, 1)}  # it may reach over the y labels
         else:
             style["loc"] = "outside right upper" if is_beside else "outside upper center"
         handles = [Line2D([], [], color=color, marker="o", markersize=0.55 * size) for color in self.colors]

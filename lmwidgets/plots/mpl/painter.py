@@ -56,7 +56,7 @@ class Painter:
         for order, mark in enumerate((*panel.underlay, *panel.marks)):
             style: dict[str, Any] = {"zorder": 1.6 + order / 1000}  # above the grid, and beneath what a user adds
             if isinstance(mark, Text):
-                if panel.cloud and mark.color != "muted":
+                if (panel.cloud or panel.underlay[1:]) and mark.color != "muted":
                     style["bbox"] = {"facecolor": ax.get_facecolor(), "alpha": 0.75, "linewidth": 0, "pad": 1}
                 written.append((mark, self._write(ax, mark, style)))
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from typing import Any
 
@@ -16,6 +17,8 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 CHARACTER, LINE = 0.58, 1.25
 SMALLEST = 5.5  # points; journals ask for 5 to 7 at least
 POINTS_PER_INCH = 72
+_BRACKETED = re.compile(r"\([^()]{,12}\)")
+_GLUE = "\x00"  # stands for a space at which no line may end
 
 
 def font_size(name: str) -> float:
@@ -32,8 +35,11 @@ def height_of(text: str, size: float) -> float:
 
 
 def wrapped(text: str, width: float, size: float, lines: int = 3) -> str:
+    """A word, or a short phrase in brackets, is broken only if it is far longer than a line."""
     characters = max(int(width / (CHARACTER * size)), 12)
-    return textwrap.fill(clip(text, lines * characters), characters, break_on_hyphens=False)
+    text = _BRACKETED.sub(lambda match: match[0].replace(" ", _GLUE), clip(text, lines * characters))
+    is_broken = max(map(len, text.split(" "))) > 1.8 * characters
+    return textwrap.fill(text, characters, break_on_hyphens=False, break_long_words=is_broken).replace(_GLUE, " ")
 
 
 def abridged(labels: list[str], characters: int) -> list[str]:

@@ -130,6 +130,16 @@ def means(
     is_crowded = longest > 26 if is_listed else longest > 0 and estimate.size * (longest + 1) > 90
     colors = _series_colors(fit, result)
     places = np.arange(count) + 0.875 * dodge(len(estimate))[:, None]
+    cloud = (
+        _rows_in_cells(rows_of, result.scale, places, colors if has_series else None, is_listed) if rows_of else None
+    )
+    # Letters go beyond the interval, and beyond whatever else is drawn at its place.
+    tops = np.where(np.isfinite(high), high, estimate)
+    if shows_raw:
+        tops = np.where(raw > tops, raw, tops)
+    if cloud:
+        highest = [finite_range(without_offset(result.scale, rows)) for rows in fit.sample.chunks()]
+        tops = np.where(np.isnan(tops), np.nan, finite_range(tops, *highest)[1])
     marks: list[Mark] = []
     for series, own in enumerate(places):
         color: Color = int(colors[series]) if has_series else "fit"
@@ -139,10 +149,11 @@ def means(
         marks.append(segments(own, low[series], own, high[series], bar_color))
         marks.append(Dots(own, estimate[series], bar_color, 3 if is_listed else 4.2))
         if letters and texts is not None and not is_crowded:
-            tops = np.where(np.isfinite(high[series]), high[series], estimate[series])
-            text = Text(own, tops, list(texts[series]), color if letters.members[1:] else "ink", lift=0.9, strong=True)
+            text = Text(
+                own, tops[series], list(texts[series]), color if letters.members[1:] else "ink", lift=0.9, strong=True
+            )
             marks.append(replace(text, align="left", lift=0) if is_listed else text)
-    ends = finite_range(low, high, raw if shows_raw else estimate)
+    ends = finite_range(low, tops, raw if shows_raw else estimate)
     share = 0.04 + 0.025 * longest if is_listed and not is_crowded else 0.08
     response = Axis(label_without_offset(result.scale), reach=(ends[1] + share * (ends[1] - ends[0]),) if ends else ())
     levels = Axis.of_names(result.names[-1], result.labels[-1], is_listed)
@@ -157,8 +168,8 @@ def means(
     scene.add_to_caption(f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}.")
     if shows_raw:
         scene.add_to_caption(f"Hollow marks are raw {'back-transformed means' if kind == 'medians' else kind}.")
-    if rows_of:
-        panel.cloud = _rows_in_cells(rows_of, result.scale, places, colors if has_series else None, is_listed)
+    if cloud:
+        panel.cloud = cloud
         scene.add_to_caption(f"Points are {'adjusted for the offset alone' if fit.formula.offset else 'as observed'}.")
     if letters:
         scene.add_to_caption("There is no room for letters." if is_crowded else _letters_note(result, letters))
