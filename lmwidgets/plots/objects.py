@@ -13,6 +13,7 @@ from lmwidgets.data.column import label_of
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.foreign import fit_of
+from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.groups.curves import curves
 from lmwidgets.stats.groups.grid import At, Weights
 from lmwidgets.stats.inference import check_level
@@ -90,30 +91,28 @@ class ModelFit(Stat):
         def line(group: pd.DataFrame) -> pd.DataFrame:
             if group.empty:
                 return pd.DataFrame(columns=["x", *_COLUMNS], dtype=float)
-            if self.x in Predictors.of(self.fit).groups:
-                is_present = np.isin(places, group["x"])
-                along, x = values[is_present], places[is_present]
-            else:
-                steps = np.linspace(group["x"].min(), group["x"].max(), _POINTS)
-                along = np.unique(np.interp(steps, places, values))
-                x = np.asarray(scales["x"](pd.Series(along)))
-            if not len(along) or group["x"].min() > places.max() or group["x"].max() < places.min():
+            if group["x"].min() > places.max(initial=-np.inf) or group["x"].max() < places.min(initial=np.inf):
                 raise ModelError(f"The plot's x does not have the values of '{self.x}'. Name the column that it shows.")
-            settings = self.at | {name: group[role].iloc[0] for role, name in shown.items()} | {self.x: along.tolist()}
-            table = curves(
-                self.fit,
-                self.x,
-                None,
-                settings,
-                weights=self.weights,
-                back_transform=self.back_transform,
-                level=self.level,
-            )
+            settings = self.at | {name: group[role].iloc[0] for role, name in shown.items()}
+            if factor := Predictors.of(self.fit).groups.get(self.x):
+                is_present = np.isin(places, group["x"])
+                x, levels = places[is_present], [level_position(self.fit, factor, v) for v in values[is_present]]
+                table = self._curve(settings)
+                table.index = [level_position(self.fit, factor, value) for value in table.iloc[:, 0]]
+                table = table.reindex(levels)
+            else:
+                along = np.unique(np.interp(np.linspace(group["x"].min(), group["x"].max(), _POINTS), places, values))
+                x, table = np.asarray(scales["x"](pd.Series(along))), self._curve(settings | {self.x: along.tolist()})
             to_axis = scales.get("y", np.asarray)  # a Stat works in the axes' coordinates, which may be logarithms
             return pd.DataFrame({"x": x} | {role: np.asarray(to_axis(table[name])) for role, name in _COLUMNS.items()})
 
         lines: pd.DataFrame = groupby.apply(data.dropna(subset=["x"]), line)
         return lines
+
+    def _curve(self, at: At) -> pd.DataFrame:
+        return curves(
+            self.fit, self.x, None, at, weights=self.weights, back_transform=self.back_transform, level=self.level
+        )
 
     def _values_of_x(self, scale: Any) -> tuple[np.ndarray, np.ndarray]:
         """The predictor's distinct values, and where the plot puts them, in that order."""

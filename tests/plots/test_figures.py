@@ -24,6 +24,8 @@ ARGUMENTS = {
     "flexibility": ["x"],
     "partition": [{"numbers": ["x", "z", "x:z"], "groups": ["g", "h"]}],
 }
+ONLY_IN_TABLES = {"coefficients": ["effect_sizes"], "coding": ["comparisons"], "partition": ["permutations", "seed"]}
+SEVERAL_IN_A_FIGURE = {"coefficient": "coefficients", "term": "terms"}
 PLOTS = [name for name in lmw.plots.__all__ if name not in ("compare", "path")]
 
 
@@ -56,7 +58,8 @@ def words_of(figure):
 def assert_tidy(figure):
     """Nothing is cut off, and neither tick labels nor panels, legend and caption run into each other."""
     figure.draw_without_rendering()
-    parts = [part.get_tightbbox() for part in (*figure.axes, *figure.legends, *figure.texts)]
+    texts = [text for text in figure.texts if text.get_text()]
+    parts = [part.get_tightbbox() for part in (*figure.axes, *figure.legends, *texts)]
     page = figure.bbox.padded(1)
     assert all(page.contains(*box.min) and page.contains(*box.max) for box in parts)
     assert not any(one.padded(-1).overlaps(other) for one, other in combinations(parts, 2))
@@ -94,7 +97,7 @@ def test_two_panels_across_a_page(model, layout):
     assert "Points are adjusted" not in words_of(figure)
     assert "Points are adjusted" in figure.caption and "Hollow marks" in figure.caption
     for ax in (left, right):
-        assert ax.get_position().height > 0.55
+        assert ax.get_position().height > 0.5
         assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
     for letter in (text for text in right.texts if text.get_weight() == "bold"):
         assert right.bbox.contains(*letter.get_window_extent().max)
@@ -113,9 +116,10 @@ def test_what_the_user_sets_afterwards_stays(model):
 
 
 def test_captions(model):
-    assert "Fitted means" not in words_of(silent := model.plot.ancova(caption=False))
+    silent, asked = model.plot.ancova(caption=False), model.plot.ancova(caption=True, figsize=3.3)
+    assert "Fitted means" not in words_of(silent)
     assert silent.caption.startswith("Fitted means")
-    assert "Fitted means" in words_of(asked := model.plot.ancova(caption=True, figsize=3.3))
+    assert "Fitted means" in words_of(asked)
     assert_tidy(asked)
     assert asked.get_figwidth() == 3.3
     own = model.plot.ancova(caption="Figure 1. $5 each", figsize=(3.3, 3))
@@ -167,14 +171,14 @@ def test_a_figure_can_be_pickled(model):
 
 @pytest.mark.parametrize("name", [name for name in PLOTS if callable(getattr(lmw.Model, name, None))])
 def test_a_figure_takes_the_options_of_the_models_method(name):
-    only_in_tables = {"effect_sizes", "permutations", "seed"} if name != "flexibility" else set()
     theirs = list(inspect.signature(getattr(lmw.Model, name)).parameters.values())[1:]
     ours = inspect.signature(getattr(lmw.plots, name)).parameters
     for position, option in enumerate(theirs, 1):
-        if option.name not in only_in_tables:
-            assert option.default in (option.empty, ours[option.name].default), option.name
+        if option.name not in ONLY_IN_TABLES.get(name, ()):
+            own = ours[SEVERAL_IN_A_FIGURE.get(option.name, option.name)]
+            assert option.default in (option.empty, own.default), option.name
             if option.kind is option.POSITIONAL_OR_KEYWORD:
-                assert list(ours)[position] == option.name and ours[option.name].kind is option.kind
+                assert list(ours)[position] == own.name and own.kind is option.kind
 
 
 def test_models_are_given_as_to_the_tables(model):

@@ -110,6 +110,7 @@ class Painter:
             case Dots():
                 paint = {"facecolors": "none", "edgecolors": [color]} if mark.hollow else {"c": np.atleast_2d(color)}
                 style |= {"alpha": mark.alpha, "linewidths": 0.9 if mark.hollow else 0}
+                style["clip_on"] = not mark.hollow  # an excluded row may sit on the edge
                 style |= {"rasterized": len(mark.x) > _MOST_VECTOR_DOTS, "in_layout": False}
                 size = (2 * mark.radius * self.zoom * _POINTS_PER_PIXEL) ** 2
                 self._dots.append(ax.scatter(mark.x, mark.y, size, **paint, **style))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
@@ -38,7 +40,7 @@ def profiler(
     reach = fit.once((profiler, scale, level, *names), lambda: _starting_range(fit, names, level, scale))
     panels = [_panel(fit, profile, name, scale, level) for name in names]
     for panel in panels:
-        panel.y.reach = reach
+        panel.y.reach += reach
     words = [f"{fitted_noun(scale)} with {percent(level)} confidence intervals", describe_offset(fit)]
     caption = ", ".join(filter(None, words)) + "."
     if Predictors.of(fit).outers:
@@ -47,11 +49,17 @@ def profiler(
 
 
 def _starting_range(fit: Fit, names: Sequence[str], level: float, scale: Scale) -> tuple[float, ...]:
-    start, heights = starting_profile(fit), []
-    for name in names:
-        along = _along(fit, start, name, scale)[1]
-        heights += [scale.inverse(along.estimate), *scale.interval(*along.interval(level))]
-    return finite_range(*heights)
+    start = starting_profile(fit)
+    return finite_range(*(_panel(fit, start, name, scale, level).y.reach for name in names))
+
+
+def _heights_in_view(fitted: Floats, low: Floats, high: Floats, scale: Scale) -> tuple[float, ...]:
+    """The line and its band; but undoing a transform can send a band so far that it would flatten every line."""
+    ends, line = finite_range(fitted, low, high), finite_range(fitted)
+    if not (scale.is_curved and line):
+        return ends
+    room = 2 * max(line[1] - line[0], *map(abs, line))
+    return max(ends[0], line[0] - room), min(ends[1], line[1] + room)
 
 
 def _along(fit: Fit, profile: Profile, name: str, scale: Scale) -> tuple[np.ndarray, Estimates]:
@@ -78,12 +86,13 @@ def _panel(fit: Fit, profile: Profile, name: str, scale: Scale, level: float) ->
     if np.isfinite(here[0]):
         underlay.append(Rule(float(here[0]), color="alert", dashed=True))
     if name in predictors.groups:
-        marks: list[Mark] = [segments(x, low, x, high, "fit"), Dots(x, fitted, "fit")]
+        marks: list[Mark] = [replace(segments(x, low, x, high, "fit"), sets_limits=False), Dots(x, fitted, "fit")]
     else:
-        underlay.append(band(x, low, high, "fit"))
+        underlay.append(replace(band(x, low, high, "fit"), sets_limits=False))
         marks = [Line(x, fitted, "fit", 2.2)]
     marks.append(Dots([value], here, "alert", 6, hollow=True))
-    return Panel(f"{name} = {shown}", axis, Axis(label_without_offset(scale)), marks, None, underlay)
+    response = Axis(label_without_offset(scale), reach=_heights_in_view(fitted, low, high, scale))
+    return Panel(f"{name} = {shown}", axis, response, marks, None, underlay)
 
 
 def _number_axis(fit: Fit, name: str, value: float) -> Axis:
