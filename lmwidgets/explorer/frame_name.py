@@ -12,15 +12,17 @@ from typing import Any
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer.notebook import running_cell
+from lmwidgets.explorer.store.models import columns_used
+from lmwidgets.fit.fit import Fit
 
 _FRAME_TYPES = {("pandas", "DataFrame"), ("polars", "DataFrame"), ("pyarrow", "Table")}
 
 
-def name_of_frame(frame: Any, table: Table, caller: FrameType) -> str | None:
-    """Code that gives `frame` at the top level of the `caller`. With no frame, a variable that has the table's data."""
+def name_of_frame(frame: Any, fit: Fit, caller: FrameType) -> str | None:
+    """Code that gives `frame` at the top level of the `caller`. With no frame, a variable that has the model's data."""
     variables = {name: value for name, value in caller.f_globals.copy().items() if not name.startswith("_")}
     if frame is None:
-        return next((name for name, value in variables.items() if _has_data(value, table)), None)
+        return next((name for name, value in variables.items() if _has_data(value, fit)), None)
     argument = _frame_argument(caller)
     names = [name for name, value in variables.items() if value is frame]
     if isinstance(argument, ast.Name) and argument.id in names:
@@ -32,18 +34,21 @@ def name_of_frame(frame: Any, table: Table, caller: FrameType) -> str | None:
     return None
 
 
-def _has_data(value: Any, table: Table) -> bool:
-    kind = type(value)
-    if (str(kind.__module__).partition(".")[0], kind.__name__) in _FRAME_TYPES:
-        with suppress(ModelError):
-            return value.shape == (table.length, len(table.headers)) and Table(value).has_data_of(table)
+def _has_data(value: Any, fit: Fit) -> bool:
+    kind, table = type(value), fit.table
+    is_a_frame = (str(kind.__module__).partition(".")[0], kind.__name__) in _FRAME_TYPES
+    if not is_a_frame or value.shape != (table.length, len(table.headers)):
+        return False
+    with suppress(ModelError):
+        other, used = Table(value), columns_used(fit.spec, table)
+        return other.names == table.names and all(other.series(name).equals(table.series(name)) for name in used)
     return False
 
 
 def _frame_argument(caller: FrameType) -> ast.expr | None:
     """As it is written in the call that is under way, if that is a call of `explore` outside any function."""
     span = inspect.getframeinfo(caller, context=0).positions
-    if caller.f_code.co_name != "<module>" or span is None:
+    if caller.f_locals is not caller.f_globals or span is None:
         return None
     try:
         tree = ast.parse("".join(linecache.getlines(caller.f_code.co_filename)))

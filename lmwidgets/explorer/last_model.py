@@ -14,9 +14,10 @@ from lmwidgets.explorer.state import State
 from lmwidgets.model import Model
 
 _DELAY = 1.0  # seconds; the output matters only once the notebook is saved
+# The second selector is that of the words "model not found".
 _STYLE = """<style>
 .jp-OutputArea-child:has(.lmw) + .jp-OutputArea-child:has(.lmw-last-model),
-.jp-OutputArea-child:has(.jupyter-widgets:not(:has(*))):not(:has(.lmw)):has(+ .jp-OutputArea-child .lmw-last-model) {
+.jp-OutputArea-child:has(> .jupyter-widgets):not(:has(.lmw)):has(+ .jp-OutputArea-child .lmw-last-model) {
   display: none;
 }
 </style>"""

@@ -110,7 +110,7 @@ def explore(
     if is_shared:
         return Explorer(session, replace(layout, frame_name=source._open_channel().layout.frame_name), source._keeper)
     frame = data if isinstance(source, str) else source
-    frame_name = name_of_frame(None if is_model(source) else frame, session.fit.table, sys._getframe(1))
+    frame_name = name_of_frame(None if is_model(source) else frame, session.fit, sys._getframe(1))
     place = place_of_new_explorer(f"{session.state.model.formula_text} {layout.arguments(session.state.model)}")
     keeper = Recovery(session, place) if store is None else StoreFile(session, store)
     return Explorer(session, replace(layout, frame_name=frame_name), keeper)
@@ -139,6 +139,8 @@ class Explorer(anywidget.AnyWidget):
     _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
     _frame = traitlets.Bytes().tag(sync=True)
     _recovery_key = traitlets.Unicode().tag(sync=True)  # empty where there is no Resume
+
+    _keeper: StoreFile | Recovery | None = None
 
     model = traitlets.Any()
     selection = traitlets.Any()
@@ -308,8 +310,9 @@ class Explorer(anywidget.AnyWidget):
         >>> explorer
         Explorer (closed)
         """
-        if keeper := getattr(self, "_keeper", None):
-            keeper.finish()
+        self._finish_writing()
+        if isinstance(self._keeper, Recovery):
+            self._keeper.part_from(self.send)
         self._keeper = self._last_model = None
         channel, self._channel = getattr(self, "_channel", None), None
         super().close()

@@ -114,6 +114,7 @@ def test_a_notebook_without_its_kernel_shows_the_last_model(notebook, lab):
     control(page, "sex").check()
     expect(table).to_contain_text("sex")
     expect(table).to_be_hidden()
+    expect(page.locator(".lmw")).to_be_visible()
     expect(page.locator(".lmw")).to_have_attribute("data-first", "yes")
     restart(page)
     save_and_reload(page)

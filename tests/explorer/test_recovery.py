@@ -17,8 +17,9 @@ def run_cell(drive):
         run_cell.runs = {message["run"]: message["text"]} | others
 
     def run_cell(*arguments, **options):
-        for earlier in opened:
-            earlier.explorer._keeper.finish()
+        if arguments or options:  # these stand for edits to the cell, which only an editor knows to be the same one
+            for earlier in opened:
+                earlier.explorer._keeper.finish()
         opened.append(drive(*arguments, **options))
         opened[-1].explorer.send = keep
         opened[-1].send(kind="earlier work", runs=run_cell.runs)

@@ -1,8 +1,8 @@
 """Keeps a copy of the work in the browser, and offers that of earlier runs of the cell. Its other side is recovery.ts.
 
 The browser sends "earlier work" when it first shows the widget, and "cannot store" or "can store" when that changes.
-It is sent "work" after each change. The kernel keeps nothing between runs, so no visitor to a served page can be
-offered another's work.
+It is sent "work" after each change. Work passes between runs only through the browser, so no visitor to a served page
+can be offered another's.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.errors import ModelError
@@ -28,6 +29,10 @@ _LARGEST_COPY = 900_000  # bytes; two fit in the room that recovery.ts allows it
 _MOST_RUNS = 10
 _USE_A_FILE = "To keep it, pass store='work.json' to explore(), or call save()."
 
+Send = Callable[[dict[str, Any]], None]
+
+_last_runs: WeakValueDictionary[str, Recovery] = WeakValueDictionary()
+
 
 class Recovery:
     """Each run of a cell has a copy of its own, so a fresh explorer never overwrites work that could be resumed."""
@@ -37,7 +42,7 @@ class Recovery:
         self._session, self._run = session, secrets.token_hex(8)
         self._writer = Writer(session.fit.table, session.state.model.table)
         self._follower = Follower(self._send_copy, _DELAY, self._afterwards)
-        self._send: Callable[[dict[str, Any]], None] | None = None
+        self._senders: list[Send] = []  # of the widgets that a browser has shown; any one will do
         self._latest = session.state
         self._last_sent: dict[str, Any] = {}
         self._most_steps = HISTORY
@@ -47,12 +52,16 @@ class Recovery:
         self._resumed: list[str] = []  # runs whose work is now part of this one's
         self._allowed: set[str] | None = None  # columns
         session.followers.append(self._follow)
+        if last_run := _last_runs.get(key):
+            last_run.finish()  # its last click must reach the browser before this run's widget does
+        _last_runs[key] = self
 
-    def receive(self, message: Any, layout: Layout, send: Callable[[dict[str, Any]], None]) -> None:
+    def receive(self, message: Any, layout: Layout, send: Send) -> None:
         kind = message.get("kind") if isinstance(message, dict) else None
         if kind == "earlier work" and isinstance(message.get("runs"), dict):
             with self._session.lock:
-                self._send, self._last_sent, self._allowed = send, {}, self._allowed_columns(layout)
+                self._senders = [send, *(other for other in self._senders if other != send)]
+                self._last_sent, self._allowed = {}, self._allowed_columns(layout)
                 runs, known = list(message["runs"].items())[:_MOST_RUNS], (self._run, self._offered, *self._resumed)
                 self._earlier = {run: text for run, text in runs if run not in known and _is_copy(text)}
                 self._offer()
@@ -64,6 +73,11 @@ class Recovery:
     def finish(self) -> None:
         """Wait until the last change has been sent."""
         self._follower.flush()
+
+    def part_from(self, send: Send) -> None:
+        """For a widget that is about to close."""
+        self.finish()
+        self._senders = [other for other in self._senders if other != send]
 
     def _allowed_columns(self, layout: Layout) -> set[str] | None:
         """What the browser sends must not reach a column that the widget does not offer."""
@@ -98,7 +112,7 @@ class Recovery:
         self._latest = state
         if self._offered and state.resumable is None:
             self._resumed, self._offered = [*self._resumed, self._offered], None
-        if self._send and state.has_work and state.model.table == self._writer.table_number:
+        if self._senders and state.has_work and state.model.table == self._writer.table_number:
             self._follower.follow(state)
 
     def _send_copy(self, state: State) -> None:
@@ -108,9 +122,9 @@ class Recovery:
         copy = self._within_room(state)
         self._is_too_large = copy is None
         message = {"kind": "work", "run": self._run, "text": copy, "replaces": resumed}
-        if copy and self._send and message != self._last_sent:
+        if copy and (senders := self._senders) and message != self._last_sent:
             self._last_sent = message
-            self._send(message)
+            senders[0](message)
 
     def _within_room(self, state: State) -> str | None:
         """The oldest history gives way first, and then the selection."""
