@@ -219,6 +219,7 @@ def _finding(name: str, reading: str, p: float) -> str:
     if not reading.startswith(("Clear signs", "Some signs")):
         return f"{reading.removesuffix('.')} ({name}, {p_clause(p)})."
     signs, _, remark = reading.partition(". ")
+    remark = re.sub(r"^It also", "That test also", remark)
     signs, _, size = signs.removesuffix(".").partition(" (")
     evidence = "; ".join(filter(None, [size.removesuffix(")"), f"{name}, {p_clause(p)}"]))
     return f"There were {signs[0].lower()}{signs[1:]} ({evidence}). {remark}".rstrip()

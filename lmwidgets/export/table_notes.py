@@ -71,6 +71,9 @@ def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> I
         yield f"Estimates are on the {fit.link.name} scale."
     elif options.exponentiate:
         yield "Estimates are not exponentiated."
+    blocks = dict.fromkeys(fit.design.block_of[at] for at in shown)
+    if column.ratios and any(sum(not part.every_level for part in block.parts) > 1 for block in blocks):
+        yield "An interaction is a ratio of such ratios."
     if fit.spec.firth:
         yield "The likelihood has Firth's penalty."
     if fit.spec.weights:
