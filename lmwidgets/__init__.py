@@ -1,4 +1,4 @@
-"""Explore linear models in Jupyter. Start with `explore`, or with `lm` or `glm` for the model alone."""
+"""Explore linear models in Jupyter. Start with `explore`, or with `lm`, `glm` or `lmer` for the model alone."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +7,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.model import Model, lm
 from lmwidgets.model.glm import glm
 from lmwidgets.model.groups import group_tests
+from lmwidgets.model.lmer import lmer
 from lmwidgets.model.selecting import compare
 from lmwidgets.model.tabulating import table
 
@@ -24,6 +25,7 @@ __all__ = [
     "glm",
     "group_tests",
     "lm",
+    "lmer",
     "plots",
     "table",
 ]

@@ -6,9 +6,12 @@ from lmwidgets.data.table import Table
 from lmwidgets.fit.fit import Fit
 from lmwidgets.generalized.fit import Generalized
 from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.mixed.fit import Mixed
 from lmwidgets.spec.spec import Spec
 
 
 def fit_model(table: Table, spec: Spec) -> Fit:
     """The fit that a Spec describes."""
+    if spec.formula.random:
+        return Mixed(table, spec)
     return LeastSquares(table, spec) if spec.is_least_squares else Generalized(table, spec)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import pandas as pd
 
 from lmwidgets.data.table import Table
-from lmwidgets.errors import one_of
+from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
 from lmwidgets.model.generalized import OnlyGeneralized, profile_limits
@@ -16,6 +16,7 @@ from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
 from lmwidgets.model.least_squares import OnlyLeastSquares
+from lmwidgets.model.mixed import OnlyMixed
 from lmwidgets.model.plotting import Plots
 from lmwidgets.model.predicting import Predicting
 from lmwidgets.model.selecting import Selecting
@@ -62,6 +63,8 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
         A column by which to cluster the errors. `cov` is then CR2, unless HC0 or HC1 is asked for.
     family, link, event, firth : optional
         As for `glm`, which this then is.
+    reml : bool, optional
+        As for `lmer`.
 
     Returns
     -------
@@ -81,11 +84,16 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     'Adelie − Gentoo, at equal flipper'
     """
     table = Table(data)
-    return Model(fit_model(table, make_spec(table, formula, options)))
+    spec = make_spec(table, formula, options)
+    if spec.formula.random:
+        raise ModelError(f"{spec.formula.random[0].text} is a random term, which lm cannot fit. Use lmw.lmer.")
+    return Model(fit_model(table, spec))
 
 
-class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyLeastSquares, Exporting):
-    """A fitted linear model, which never changes. Make one with `lm` or `glm`, and others from it with `update`."""
+class Model(
+    Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyLeastSquares, OnlyMixed, Exporting
+):
+    """A fitted model, which never changes. Make one with `lm`, `glm` or `lmer`, and others from it with `update`."""
 
     if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
 

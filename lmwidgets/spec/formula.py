@@ -19,6 +19,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr, parse_expression
+from lmwidgets.spec.random_terms import RandomTerm, WrittenTerm, groupings, split_random
 from lmwidgets.spec.terms import Term, Variable, arrange, columns_in, plain, variable_of, variables_in, written
 from lmwidgets.spec.tokens import Token, quote_name, tokenize
 from lmwidgets.wording import clip
@@ -46,6 +47,7 @@ class Formula:
     intercept: bool = True
     spellings: tuple[Spelling, ...] = ()  # kept while they are true, so that the text alone gives the same model
     offsets: tuple[Variable, ...] = ()  # what stands inside each offset(); their sum has a coefficient fixed at 1
+    random: tuple[RandomTerm, ...] = ()
 
     @memoized_property
     def variables(self) -> tuple[Variable, ...]:
@@ -54,7 +56,8 @@ class Formula:
     @memoized_property
     def columns(self) -> tuple[str, ...]:
         """The columns in use, the response's first."""
-        return columns_in([(self.response, *self.variables, *self.offsets)])
+        fixed = columns_in([(self.response, *self.variables, *self.offsets)])
+        return tuple(dict.fromkeys([*fixed, *(name for term in self.random for name in term.columns)]))
 
     @memoized_property
     def offset(self) -> Variable | None:
@@ -73,7 +76,8 @@ class Formula:
 
     @property
     def right_side(self) -> str:
-        return " + ".join([self._write_terms(), *(f"offset({offset.text})" for offset in self.offsets)])
+        offsets = (f"offset({offset.text})" for offset in self.offsets)
+        return " + ".join([self._write_terms(), *offsets, *(term.text for term in self.random)])
 
     def _write_terms(self) -> str:
         # A reader orders the variables of an interaction by their first appearance, so that order must survive.
@@ -135,9 +139,32 @@ def _parse(
     response = _response(text, tokens[: tildes[0]], base)
     for name in response.columns:
         table.require(name)
-    reader = _RightSide(text, table, response, base, {*response.columns, *set_aside})
-    formula = reader.read(tokens[tildes[0] + 1 :])
-    return formula, reader.options
+    fixed, written_terms = split_random(tokens[tildes[0] + 1 :])
+    inherits = base is not None and any(token.text == "." for token in fixed)
+    random = dict.fromkeys(base.random if base and inherits else ())
+    for each in written_terms:
+        for term in _random_terms(text, table, response, each):
+            if each.is_added:
+                random[term] = None
+            else:
+                random.pop(term, None)
+    taken = {*response.columns, *set_aside, *(name for term in random for name in term.group)}
+    reader = _RightSide(text, table, response, base, taken)
+    formula = reader.read(fixed or (tokenize("1") if written_terms else []))
+    return replace(formula, random=tuple(random)), reader.options
+
+
+def _random_terms(text: str, table: Table, response: Variable, term: WrittenTerm) -> Iterator[RandomTerm]:
+    if not term.effects or any(token.text in (".", "offset") for token in term.effects):
+        raise ModelError("Name what varies before the bar: 1 for the intercept, as in (1 | g), or a predictor.")
+    effects = _RightSide(text, table, response, None, ()).read(term.effects)
+    if not (effects.terms or effects.intercept):
+        raise ModelError("A random term needs an intercept or a slope, as in (1 | g) or (0 + x | g).")
+    for names in groupings(term.grouping):
+        group = tuple(map(table.require, names))
+        if not set(group).isdisjoint(response.columns):
+            raise ModelError(f"'{response.label}' is the response, so it cannot also make the groups.")
+        yield RandomTerm(group, effects.terms, effects.intercept, term.is_correlated)
 
 
 def parse_terms(text: str, table: Table, base: Formula) -> tuple[Term, ...]:
@@ -146,6 +173,8 @@ def parse_terms(text: str, table: Table, base: Formula) -> tuple[Term, ...]:
     formula = parse_formula(text if has_tilde else f"~ {text}", table, base)[0]
     if new := [offset for offset in formula.offsets if offset not in base.offsets]:
         raise ModelError(f"offset({new[0].label}) is not a term that can be chosen. Add it to the model with update().")
+    if not set(formula.random) <= set(base.random):
+        raise ModelError("A search chooses among fixed terms. Add a random term to the model with update().")
     return formula.terms
 
 
@@ -235,8 +264,8 @@ class _RightSide:
                     self.operands[words[-1]] = self.offset(self.text[tokens[at + 1].end : tokens[end].start])
                 else:
                     self.operands[words[-1]] = self.dot() if token.text == "." else self.operand(token, tokens[end])
-            elif token.text == "|":
-                raise self.error("Random effects and conditioning with | are not part of a linear model.")
+            elif token.text in ("|", "||"):
+                raise self.error("Put a random term in brackets of its own, as in y ~ x + (1 | g).")
             else:
                 raise self.error(
                     f"{clip(token.text, 30)} cannot stand there. Use I() for arithmetic, `backticks` for names."

@@ -43,6 +43,7 @@ class Options(SharedOptions, total=False):
     family: FamilyName | None
     link: LinkName | None
     event: Any
+    reml: bool | None
     firth: bool | None
 
 
@@ -215,6 +216,10 @@ def _row_options(table: Table, spec: Spec, options: Mapping[str, Any]) -> dict[s
     if "exclude" in options or "exclude_positions" in options:
         by_label = rows_labelled(table, options.get("exclude"))
         changes["excluded"] = by_label | rows_at(table, options.get("exclude_positions"))
+    if "reml" in options:
+        if not isinstance(options["reml"], bool | None):
+            raise ModelError(f"reml= is True or False, not {options['reml']!r}.")
+        changes["reml"] = options["reml"] is not False
     if "complete" in options:
         given = options["complete"]
         changes["complete"] = () if given is None else tuple(map(table.require, _items(given, "complete columns")))

@@ -70,6 +70,7 @@ class Spec:
     cov: str = "classical"
     cluster: str | None = None
     search: Search | None = None
+    reml: bool = True  # for a mixed model
     family: str = "gaussian"
     link: str | None = None  # None is the family's default
     event: str | None = None  # the outcome that a binomial model predicts; None is the second

@@ -81,7 +81,7 @@ def test_expressions(written, value):
         ("y ~ x^2", r"I\(x\^2\)"),
         ("y ~ 1/x", "reciprocal"),
         ("y ~ x - -z", "minus"),
-        ("y ~ x + (1 | a)", "Random effects"),
+        ("y ~ x + (1 | a)", "Use lmw.lmer"),
         ("y ~ poly(x, z, degree = 2)", "takes one column"),
         ("y ~ log(x)", "undefined"),
         ("y ~ log(a)", "labels"),

@@ -1,0 +1,281 @@
+"""A linear mixed model, as a kind of Fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse, special
+
+from lmwidgets import limits
+from lmwidgets.arrays import Floats, invert_triangle
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.covariance import Covariance
+from lmwidgets.fit.fit import Estimation, Fit, ResidualKind
+from lmwidgets.fit.linear import Linear
+from lmwidgets.fit.measures import COMMON_MEASURES, Measure, likelihood_measures, with_decimals
+from lmwidgets.fit.sample import CHUNK, Rows
+from lmwidgets.fit.solve import Decomposition
+from lmwidgets.fit.term_tests import NestedTest
+from lmwidgets.least_squares.fit import LeastSquares
+from lmwidgets.memo import memoized_property
+from lmwidgets.mixed import words
+from lmwidgets.mixed.elimination import Elimination, Factorisation, in_order_of_elimination, random_columns
+from lmwidgets.mixed.grouping import Grouping
+from lmwidgets.mixed.likelihood import Likelihood, Optimum
+from lmwidgets.mixed.satterthwaite import Satterthwaite
+from lmwidgets.spec.random_terms import RandomTerm
+from lmwidgets.wording import number
+
+# The trapezoid rule in log t has an error of exp(−π² / step), and cutting its tails one of exp(−3 · reach): about 1e-5.
+_STEP, _REACH = 0.8, 4.0
+
+
+def as_mixed(fit: Fit, what: str) -> Mixed:
+    if not isinstance(fit, Mixed):
+        raise ModelError(f"{what} needs a model with a random term, such as (1 | g).")
+    return fit
+
+
+class Mixed(Fit):
+    """Fitted values and residuals include the predicted random effects; rows of the model matrix do not."""
+
+    MEASURES: ClassVar[Mapping[str, Measure]] = COMMON_MEASURES | {
+        "sigma": Measure("σ", lambda sigma: number(sigma, 3)),
+        "reml_criterion": Measure("REML criterion", with_decimals(1)),
+        "icc": Measure("ICC", with_decimals(3)),
+        "r2_marginal": Measure("marg. R²", with_decimals(3)),
+        "r2_conditional": Measure("cond. R²", with_decimals(3)),
+    }
+    HEADLINE = ("n", "r2_marginal", "r2_conditional", "icc", "aic")
+    COMPARED = ("n", "log_lik", "r2_marginal", "r2_conditional")
+
+    def check_response(self) -> None:
+        if not self.spec.is_least_squares:
+            raise ModelError("Random terms can be fitted only with the gaussian family and the identity link.")
+        if self.is_robust or self.spec.cluster:
+            raise ModelError("A mixed model allows for its groups itself, so it takes no cov= or cluster=.")
+        spec = replace(self.spec, formula=replace(self.formula, random=()))
+        self.pooled = LeastSquares(self.table, spec.on_rows_complete_in(self.formula.columns))  # with no groups
+
+    def estimate(self) -> Estimation:
+        if self.pooled.is_exact:
+            raise ModelError("The fixed terms fit the response exactly, so nothing is left for the groups to explain.")
+        self.groupings = self._groupings()
+        self.likelihood = self._likelihood()
+        self.optimum = optimum = self._minimise(self.spec.reml)
+        # The columns were the pooled fit's Q and its residual, so what is found here is a step from that fit.
+        upper, pooled = np.linalg.cholesky(optimum.products[0]).T, self.pooled.decomposition
+        inverse, residual_df = invert_triangle(upper[:-1, :-1]), self.likelihood.residual_df(self.spec.reml)
+        self.sigma = float(upper[-1, -1]) / math.sqrt(residual_df)
+        self._from_pooled = np.vstack([inverse, np.zeros(len(inverse))])
+        self._residual_weights = np.append(-inverse @ upper[:-1, -1], 1)
+        r = upper[:-1, :-1] @ pooled.r
+        decomposition = Decomposition(
+            pooled.kept, r, pooled.inverse @ inverse, np.linalg.norm(r, axis=0), pooled.precision
+        )
+        return Estimation(
+            decomposition,
+            self.pooled.coefficients - self.pooled.r_inverse @ self._residual_weights[:-1],
+            upper[:-1, :-1] @ self.pooled.effects + upper[:-1, -1],
+            Covariance(self.sigma, Satterthwaite(optimum, residual_df), has_own_df=True),
+        )
+
+    def _groupings(self) -> list[Grouping]:
+        """In the formula's order."""
+        terms: dict[frozenset[str], list[RandomTerm]] = {}
+        for term in self.formula.random:
+            terms.setdefault(frozenset(term.group), []).append(term)
+        for block in self.design.terms:
+            same = terms.get(frozenset(variable.column or "" for variable in block.term), [])
+            if all(part.factor for part in block.parts) and any(term.intercept for term in same):
+                raise ModelError(f"{block.label} is a fixed term, so it cannot have a random intercept too. Keep one.")
+        groupings = [Grouping(self.sample, self.spec, own) for own in terms.values()]
+        if (size := sum(len(grouping.free[0]) for grouping in groupings)) > limits.COVARIANCE_PARAMETERS:
+            raise ModelError(
+                f"The random terms have {size:,} variances and correlations, above the limit of "
+                f"{limits.COVARIANCE_PARAMETERS}. Take out a random slope, or write || for no correlations."
+            )
+        return groupings
+
+    def _likelihood(self) -> Likelihood:
+        """The one pass over the rows."""
+        groupings, nested = in_order_of_elimination(self.groupings)
+        zz: Any = 0
+        zc: Any = 0
+        log_weights, total_weight = 0.0, 0.0
+        for rows in self.sample.chunks(min(4 * CHUNK, 4 * self.chunk)):
+            z = random_columns(groupings, rows)
+            weighted = z.T if rows.weights is None else z.T @ sparse.diags_array(rows.weights)
+            zz, zc = zz + weighted.tocsr() @ z, zc + weighted @ self._pooled_columns(rows).T
+            log_weights += 0.0 if rows.weights is None else float(np.log(rows.weights).sum())
+            total_weight += rows.count if rows.weights is None else float(rows.weights.sum())
+        cc = np.diag([*np.ones(self.pooled.rank), self.pooled.rss])
+        return Likelihood(Elimination(groupings, nested, zz, zc, cc), self.n, total_weight, log_weights)
+
+    def _pooled_columns(self, rows: Rows) -> Floats:
+        return np.vstack([self.pooled.orthonormal(rows), self.pooled.residuals(rows)])
+
+    def _minimise(self, is_restricted: bool, start: Floats | None = None) -> Optimum:
+        """A new reference level or coding is the same model, so it starts at the old one's answer, and stays there."""
+        formula, merges = self.formula, tuple((name, each.merged) for name, each in self.spec.factors if each.merged)
+        slopes = tuple(name for grouping in self.groupings for name in grouping.effect_names)
+        key = ("mixed", self.sample.key, formula, merges, slopes, is_restricted)
+        known = self.table.recall(key)
+        start = known if known is not None else self.likelihood.start() if start is None else start
+        optimum = self.likelihood.minimise(is_restricted, start)
+        self.table.remember(key, optimum.parameters)
+        return optimum
+
+    # The random effects
+
+    @memoized_property
+    def factorisation(self) -> Factorisation:
+        return Factorisation(self.likelihood.problem, self.optimum.factors)
+
+    @memoized_property
+    def _effects_of_columns(self) -> Floats:
+        return self.factorisation.effects()
+
+    @memoized_property
+    def standard_effects(self) -> Floats:
+        """The predicted effects of the standard columns of Z, in the order of elimination."""
+        return self._effects_of_columns @ self._residual_weights
+
+    def random_columns(self, rows: Rows) -> sparse.csr_array:
+        return rows.once((self, "random columns"), lambda: random_columns(self.likelihood.problem.groupings, rows))
+
+    def covariance_of(self, grouping: Grouping) -> Floats:
+        """Of one level's effects, in the columns as they were written."""
+        factor = self.sigma * grouping.to_written @ self.factor_of(grouping)
+        return factor @ factor.T
+
+    def factor_of(self, grouping: Grouping) -> Floats:
+        return self.optimum.factors[self.likelihood.problem.groupings.index(grouping)]
+
+    def fixed_part(self, rows: Rows) -> Floats:
+        """The population's prediction, with every random effect at zero."""
+        return super().linear_predictor(rows)
+
+    def linear_predictor(self, rows: Rows) -> Floats:
+        return self.fixed_part(rows) + self.random_columns(rows) @ self.standard_effects
+
+    def residuals(self, rows: Rows, kind: ResidualKind = "working") -> Floats:
+        residuals = rows.once((self, "residuals"), lambda: self.observed(rows) - self.fitted(rows))
+        return (
+            residuals * np.sqrt(np.abs(rows.weights)) if kind == "pearson" and rows.weights is not None else residuals
+        )
+
+    def mean_variance(self, rows: Rows) -> Floats:
+        """Of the error in `fitted`, from both the fixed effects and those of the groups that are known."""
+        z = self.random_columns(rows)
+        fixed = self.orthonormal(rows) - (z @ (self._effects_of_columns @ self._from_pooled)).T
+        return self.sigma**2 * (np.einsum("ij,ij->j", fixed, fixed) + self.factorisation.squared_norms(z.T.tocsr()))
+
+    def leverage(self, rows: Rows) -> Floats:
+        weights = 1.0 if rows.weights is None else rows.weights
+        return rows.once((self, "leverage"), lambda: weights * self.mean_variance(rows) / self.sigma**2)
+
+    def new_row_variance(self, weights: Any) -> Any:
+        """In a known group."""
+        return self.sigma**2 / weights
+
+    def group_variance(self, rows: Rows, only_new: bool = False) -> Floats:
+        """What the random effects add to a row's variance; or only those of groups that the model has not seen."""
+        total = np.zeros(rows.count)
+        for grouping in self.groupings:
+            spread = self.factor_of(grouping).T @ grouping.standard(rows)
+            total += np.einsum("ij,ij->j", spread, spread) * (grouping.of(rows) < 0 if only_new else 1)
+        return self.sigma**2 * total
+
+    def decorrelated(self, combinations: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        """V^(−1/2) times the model matrix's `combinations`, and times the residuals from the fixed part.
+
+        Least squares on such rows gives this model's coefficients.
+        """
+        shares = self.pooled.decomposition.r @ combinations
+        z = self.random_columns(rows)
+        columns = Linear(self.design, combinations)(rows) - (z @ (self._decorrelating[:, :-1] @ shares)).T
+        return columns, self.observed(rows) - self.fixed_part(rows) - z @ (self._decorrelating @ self._residual_weights)
+
+    @memoized_property
+    def _decorrelating(self) -> Floats:
+        """V^(−1/2)·C is C less Z times these.
+
+        V^(−1/2) = (2 / π) ∫ (V + t²)⁻¹ dt, and each of those inverses is this model's with Λ / √(1 + t²).
+        """
+        nodes = np.exp(np.arange(-_REACH, _REACH + np.abs(self.optimum.parameters).max() + 1, _STEP))
+        shares = 2 / math.pi * _STEP * nodes / (1 + nodes**2)
+        shares[0] /= 1 - math.exp(-_STEP)  # below it, the terms fall geometrically
+        total = np.zeros(self.likelihood.problem.zc.shape)
+        for t, share in zip(nodes, shares, strict=True):
+            factors = [factor / math.sqrt(1 + t**2) for factor in self.optimum.factors]
+            total += share * Factorisation(self.likelihood.problem, factors).effects()
+        return total
+
+    # Measures and tests
+
+    @property
+    def parameters(self) -> int:
+        return self.rank + self.likelihood.size + 1
+
+    def measures(self) -> Mapping[str, float]:
+        return self._measures
+
+    @memoized_property
+    def _measures(self) -> dict[str, float]:
+        """R² is Nakagawa and Schielzeth's (2013), with Johnson's (2014) mean variance for random slopes."""
+        unrestricted = self._minimise(False, self.optimum.parameters) if self.spec.reml else self.optimum
+        pooled = self.pooled.decomposition
+        # The likelihood saw orthonormal columns, and REML's depends on the units of the real ones.
+        log_det = 2 * float(np.log(np.abs(pooled.r[:, pooled.kept].diagonal())).sum())
+        fixed = float(self.sample.gather(lambda rows: self.fixed_part(rows) - self.offset(rows)).var(ddof=1))
+        random = self.sigma**2 * sum(float((factor**2).sum()) for factor in self.optimum.factors)
+        residual = self.sigma**2 / (self.sample.spread(self.spec.weights).mean if self.spec.weights else 1)
+        return {
+            "n": self.n,
+            "df_resid": self.n - self.parameters,
+            "sigma": self.sigma,
+            **likelihood_measures(-unrestricted.deviance / 2, self.n, self.parameters),
+            "reml_criterion": self.optimum.deviance + log_det if self.spec.reml else math.nan,
+            "icc": random / (random + residual),
+            "r2_marginal": fixed / (fixed + random + residual),
+            "r2_conditional": (fixed + random) / (fixed + random + residual),
+        }
+
+    def statistics(self) -> tuple[Mapping[str, float], list[str]]:
+        values = {name: value for name, value in self.measures().items() if name != "df_resid"}
+        return values, [] if self.spec.reml else ["A fit by maximum likelihood has no REML criterion."]
+
+    def test_against(self, smaller: Fit, widest: Self | None = None) -> NestedTest:
+        """By maximum likelihood.
+
+        A variance is tested on its boundary, where the statistic is an even mixture of χ² with its degrees of freedom
+        and with one fewer (Stram and Lee, 1994).
+        """
+        is_mixed = isinstance(smaller, Mixed)
+        df = self.parameters - (smaller.parameters if isinstance(smaller, Mixed) else smaller.rank + 1)
+        lr = max(2 * (self.measures()["log_lik"] - smaller.measures()["log_lik"]), 0.0)
+        if df <= 0:
+            return NestedTest(df)
+        p_value = float(special.chdtrc(df, lr))
+        effects = sum(grouping.width for grouping in self.groupings)
+        if effects > (sum(grouping.width for grouping in smaller.groupings) if is_mixed else 0):  # type: ignore[attr-defined]
+            p_value = (p_value + (float(special.chdtrc(df - 1, lr)) if df > 1 else float(lr < 1e-8))) / 2
+        return NestedTest(df, p_value=p_value, lr=lr, lr_p_value=p_value)
+
+    def method(self) -> Iterator[str]:
+        return words.method(self)
+
+    def assumptions(self) -> str:
+        spread = "variance inversely proportional to the weights" if self.spec.weights else "constant variance"
+        return f"Standard errors assume normal random effects, and independent errors with {spread} within groups."
+
+    def goodness(self) -> Iterator[str]:
+        return words.goodness(self)
+
+    def cautions(self) -> list[str]:
+        return list(words.cautions(self))

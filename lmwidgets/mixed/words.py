@@ -1,0 +1,86 @@
+"""What the notes and a report say of a mixed model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lmwidgets.mixed.grouping import Grouping
+from lmwidgets.wording import fixed, listing, number
+
+if TYPE_CHECKING:
+    from lmwidgets.mixed.fit import Mixed
+
+_FEW_GROUPS = 5  # the usual rule of thumb (Gelman and Hill, 2007)
+
+
+def method(fit: Mixed) -> Iterator[str]:
+    how = "restricted maximum likelihood" if fit.spec.reml else "maximum likelihood"
+    weights = f", with {fit.spec.weights} as precision weights" if fit.spec.weights else ""
+    yield f"We fitted the linear mixed model {fit.formula.text} by {how}{weights}."
+    yield from structure(fit)
+    if fit.spec.reml:
+        yield "The likelihood and the information criteria come from a refit by maximum likelihood."
+
+
+def structure(fit: Mixed) -> Iterator[str]:
+    """What varies over each grouping, and how the groupings lie in the data."""
+    for grouping in fit.groupings:
+        yield f"Each of the {grouping.count:,} groups of {grouping.name} has its own {_effects(grouping)}."
+    for first, second in combinations(sorted(fit.groupings, key=lambda grouping: -grouping.count), 2):
+        relation = "nested in" if first.lies_within(second) else "crossed with"
+        yield f"The groups of {first.name} are {relation} those of {second.name}."
+
+
+def _effects(grouping: Grouping) -> str:
+    return listing(map(_effect, grouping.effect_names))
+
+
+def _effect(name: str) -> str:
+    return "intercept" if name == "Intercept" else f"coefficient of {name}"
+
+
+def goodness(fit: Mixed) -> Iterator[str]:
+    measures = fit.measures()
+    yield (
+        f"The fixed terms accounted for {fixed(100 * measures['r2_marginal'], 1)}% of the variance of "
+        f"{fit.response.label} (marginal R²), and with the random effects for "
+        f"{fixed(100 * measures['r2_conditional'], 1)}% (conditional R²)."
+    )
+    for grouping in fit.groupings:
+        spreads = np.sqrt(fit.covariance_of(grouping).diagonal())
+        parts = (
+            f"{number(sd)} for the {_effect(name)}" for name, sd in zip(grouping.effect_names, spreads, strict=True)
+        )
+        yield f"Among the groups of {grouping.name}, the standard deviation was {listing(parts)}."
+    yield f"The residual standard deviation was {number(fit.sigma)}{' at unit weight' if fit.spec.weights else ''}."
+
+
+def cautions(fit: Mixed) -> Iterator[str]:
+    for grouping in fit.groupings:
+        yield from _singular(fit, grouping)
+        if grouping.count < _FEW_GROUPS:
+            yield f"With only {grouping.count} groups of {grouping.name}, their variance is poorly known."
+
+
+def _singular(fit: Mixed, grouping: Grouping) -> Iterator[str]:
+    factor, start = fit.factor_of(grouping), 0
+    for block in grouping.blocks:
+        own = factor[start : start + block.width, start : (start := start + block.width)]
+        if own.diagonal().all():
+            continue
+        if np.abs(own).max() < 1e-6:
+            yield (
+                f"The variance of the {listing(map(_effect, block.names))} among the groups of {grouping.name} is "
+                "estimated as zero: they differ no more than chance explains. The model without that random term fits "
+                "as well."
+            )
+        else:
+            how = "have a correlation of ±1" if block.width == 2 else "are perfectly related"
+            yield (
+                f"The random effects of {grouping.name} {how}, so the data cannot tell them apart. Try fewer random "
+                "slopes, or || for no correlation."
+            )
