@@ -17,6 +17,7 @@ from lmwidgets.export.rows import BY_POSITION, has_labels, python_labels, python
 from lmwidgets.export.script import Script
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.functions import function_of
+from lmwidgets.spec.terms import Variable
 
 # Text that both formula engines read safely between quotes.
 TAME = re.compile(r"[\w .%/()+-]+")
@@ -24,8 +25,8 @@ _CONJUNCTION = 3  # the binding that a test needs to stand beside & without brac
 
 
 class PythonFrame(Script):
-    def __init__(self, fit: Fit, reserved: Collection[str]) -> None:
-        super().__init__(fit)
+    def __init__(self, fit: Fit, reserved: Collection[str], response: Variable | None = None) -> None:
+        super().__init__(fit, response)
         self.reserved = reserved  # names that the formula needs, and that columns would hide
         self.converted: set[str] = set()
         self.values = PythonPrinter(fit.table, self.series, in_formula=False)

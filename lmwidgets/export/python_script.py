@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import product
 
 import pandas as pd
@@ -27,20 +27,25 @@ _IMPORTS = {
     "interpolate": "from scipy import interpolate",
     "sparse": "from scipy import sparse",
     "stats": "from scipy import stats",
+    "generalized_linear_model": "from statsmodels.genmod import generalized_linear_model",
     "linear_model": "from statsmodels.regression import linear_model",
 }
 _HELPERS = re.compile(r"\b(?:C|I|Q|Treatment|scale|center)(?=\()|\bnp(?=\.)|(?<=, )(?:Sum|Helmert|Diff|Poly)(?=\))")
 # Rounding of 1e-16 grows by the condition number in statsmodels' default pseudo-inverse; this leaves six digits.
-_PINV_CONDITION = 1e10
+PINV_CONDITION = 1e10
 # Its QR method misjudges the rank past the first, and inverts R'R, which squares the second.
 _QR_CONDITION, _QR_SCALED_CONDITION = 1e13, 1e5
 
 
 def python_script(fit: Fit) -> str:
+    return written_by(PythonScript, fit)
+
+
+def written_by(writer: Callable[[Fit, Collection[str]], PythonScript], fit: Fit) -> str:
     """Written again while a column hides a helper that the formula needs, such as C or np."""
     reserved = {"Intercept"}
     while True:
-        script = _PythonScript(fit, reserved)
+        script = writer(fit, reserved)
         text = script.write()
         hidden = set(_HELPERS.findall(script.formula)) & set(fit.table.names)
         if hidden <= reserved:
@@ -48,11 +53,11 @@ def python_script(fit: Fit) -> str:
         reserved |= hidden
 
 
-class _PythonScript(PythonFrame):
-    def __init__(self, fit: Fit, reserved: Collection[str]) -> None:
-        super().__init__(fit, reserved)
+class PythonScript(PythonFrame):
+    def __init__(self, fit: Fit, reserved: Collection[str], response: Variable | None = None) -> None:
+        super().__init__(fit, reserved, response)
         self.formula = ""
-        self.regressand = fit.formula.response_less_offset
+        self.regressand = response or fit.formula.response_less_offset
         self.in_formula = PythonPrinter(fit.table, lambda name: self.quoted(self.names[name]), in_formula=True)
         self.stored: dict[Variable, list[str]] = {}  # variables that the script has put in columns
         self.matrices: dict[Factor, str] = {}
@@ -202,7 +207,7 @@ class _PythonScript(PythonFrame):
         right = " + ".join(terms if self.fit.formula.intercept else ["0", *terms]) or "1"
         self.formula = f"{spelled[self.regressand][0]} ~ {right}"
         self.note_aliased()
-        return self.constructor("smf.ols", "smf.wls", string(self.formula), f"data={self.frame}")
+        return self.constructor(string(self.formula), f"data={self.frame}", has_formula=True)
 
     def from_columns(self) -> str:
         for variable in self.fit.formula.variables:
@@ -218,7 +223,7 @@ class _PythonScript(PythonFrame):
         self.lines += [*self._matrix_lines, "# A formula would choose other columns, so they are written out."]
         self.note_aliased()
         self.lines.append(f"X = pd.DataFrame({columns}, index={self.frame}.index, dtype=float)")
-        return self.constructor("sm.OLS", "sm.WLS", self.values(self.regressand.expr), "X")
+        return self.constructor(self.values(self.regressand.expr), "X", has_formula=False)
 
     def indicator(self, factor: Factor, level: str) -> str:
         return f"(df[{string(self.stored[factor.variable][0])}] == {python_literal(self._categories[factor][level])})"
@@ -231,7 +236,8 @@ class _PythonScript(PythonFrame):
             return f"df[{string(self.stored[variable][column])}]"
         return self.values(variable.expr, PRODUCT)
 
-    def constructor(self, plain: str, weighted: str, *arguments: str) -> str:
+    def constructor(self, *arguments: str, has_formula: bool) -> str:
+        plain, weighted = ("smf.ols", "smf.wls") if has_formula else ("sm.OLS", "sm.WLS")
         if not self.spec.weights:
             return bracketed(f"{plain}(", arguments, ")")
         return bracketed(f"{weighted}(", [*arguments, f"weights={self.values(column(self.spec.weights))}"], ")")
@@ -244,7 +250,7 @@ class _PythonScript(PythonFrame):
         self.lines += notes
         if self.fit.formula.offsets:
             self.lines.append("# The offset is subtracted from the response, so add it to any prediction.")
-        if condition < _PINV_CONDITION:
+        if condition < PINV_CONDITION:
             self.lines.append(f"fit = {model}{bracketed('.fit(', arguments, ')')}")
         elif condition < _QR_CONDITION and condition_number(self.fit, scaled=True) < _QR_SCALED_CONDITION:
             method = bracketed(".fit(", ['method="qr"', *arguments], ")")

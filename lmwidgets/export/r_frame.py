@@ -19,6 +19,7 @@ from lmwidgets.export.rows import r_may_mistake, r_positions, shorter_list
 from lmwidgets.export.script import LONG_ID, Script
 from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.expression import Expr
+from lmwidgets.spec.terms import Variable
 
 _RESERVED = re.compile(
     r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_(?:integer|real|character|complex)_"
@@ -45,8 +46,8 @@ class _Printer(RPrinter):
 
 
 class RFrame(Script):
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
+    def __init__(self, fit: Fit, response: Variable | None = None) -> None:
+        super().__init__(fit, response)
         self.read_as_text = {name for name in self.names if self.would_merge(fit.table[name])}
         self.bare = _Printer(fit.table, lambda name: self.quoted(self.names[name]), self.read_as_text)
         self.values = _Printer(fit.table, self.series, self.read_as_text)

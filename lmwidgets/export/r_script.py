@@ -28,18 +28,18 @@ from lmwidgets.spec.terms import Variable, plain
 
 
 def r_script(fit: Fit) -> str:
-    return _RScript(fit).write()
+    return RScript(fit).write()
 
 
-class _RScript(RFrame):
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
+class RScript(RFrame):
+    def __init__(self, fit: Fit, response: Variable | None = None) -> None:
+        super().__init__(fit, response)
         self.stored: dict[Factor, str] = {}
         self.levels: dict[Factor, dict[str, str]] = {}  # how to write each level of a stored factor
         self.matrices: dict[Factor, str] = {}
 
     def write(self) -> str:
-        blocks = self.fit.design.terms if r_finds_aliasing(self.fit) else estimable_terms(self.fit)
+        blocks = self.fit.design.terms if self.finds_aliasing() else estimable_terms(self.fit)
         if blocks is not None and not suits_r(self.fit, blocks):
             blocks = None
         self.rename_columns()
@@ -50,13 +50,19 @@ class _RScript(RFrame):
             is_boolean = isinstance(self.table[self.spec.weights], Labels)
             weights = self.bare.column(self.spec.weights)
             options.append(f"weights = as.numeric({weights})" if is_boolean else f"weights = {weights}")
+        self.fit_model(formula, options)
+        if self.fit.is_robust:
+            self.lines += r_tests(self.fit, self.series(self.spec.cluster) if self.spec.cluster else None)
+        return "\n".join([*self.history(), *self.libraries(), *self.lines])
+
+    def finds_aliasing(self) -> bool:
+        return r_finds_aliasing(self.fit)
+
+    def fit_model(self, formula: str, options: list[str]) -> None:
         if (tolerance := r_tolerance(self.fit)) < R_TOLERANCE:
             self.lines.append("# The default tolerance could drop a column that can be estimated.")
             options.append(f"tol = {tolerance:g}")
         self.lines.append(bracketed("fit <- lm(", [formula, f"data = {self.frame}", *options], ")"))
-        if self.fit.is_robust:
-            self.lines += r_tests(self.fit, self.series(self.spec.cluster) if self.spec.cluster else None)
-        return "\n".join([*self.history(), *self.libraries(), *self.lines])
 
     def libraries(self) -> list[str]:
         functions = (function_of(node) for expr in self.expressions for node in expr.walk())
@@ -145,7 +151,7 @@ class _RScript(RFrame):
                     contrasts.append(f"{text} = {matrix}")
             spelled[variable] = replace(variable, text=text)
         terms = tuple(tuple(spelled[variable] for variable in block.term) for block in blocks)
-        response = replace(self.fit.response, text=self.in_formula(self.fit.response.expr))
+        response = replace(self.response, text=self.in_formula(self.response.expr))
         if len(blocks) < len(self.fit.design.terms):
             self.note_aliased()
         formula = Formula(response, terms, self.fit.formula.intercept, offsets=self.offsets()).text
@@ -162,7 +168,7 @@ class _RScript(RFrame):
         self.note_aliased()
         name, columns = self.new_name("X"), (f"{string(name)} = {values}" for name, values in self.matrix_columns())
         self.lines.append(bracketed(f"d${name} <- with(d, 1 * cbind(", columns, "))"))
-        response = replace(self.fit.response, text=self.in_formula(self.fit.response.expr))
+        response = replace(self.response, text=self.in_formula(self.response.expr))
         return [Formula(response, ((plain(name),),), self.fit.formula.intercept, offsets=self.offsets()).text]
 
     def indicator(self, factor: Factor, level: str) -> str:

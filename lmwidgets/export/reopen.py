@@ -56,7 +56,7 @@ class _Writer:
     def model(self, spec: Spec) -> str:
         search = spec.search
         if search is None:
-            return bracketed("lmw.lm(", self.arguments(spec), ")")
+            return bracketed("lmw.lm(" if spec.family == "gaussian" else "lmw.glm(", self.arguments(spec), ")")
         model, before = self.searched(search), search.taking(search.chosen.terms)
         if replace(before, formula=spec.formula).edited_from(before).search is None:
             # The edits led away from the search's predictors in several steps. In one, it would be forgotten.
@@ -83,13 +83,23 @@ class _Writer:
 
     def changes(self, before: Spec, after: Spec) -> list[str]:
         """The options that lead from one to the other."""
-        options = self.factor_options(before, after) | self.row_options(before, after)
+        options = self.family_options(before, after) | self.factor_options(before, after)
+        options |= self.row_options(before, after)
         for option in ("complete", "weights", "cov", "cluster"):
             value = getattr(after, option)
             # Without cov=, a change of cluster= would also choose the kind of errors.
             if value != getattr(before, option) or (option == "cov" and after.cluster != before.cluster):
                 options[option] = python_literal(value)
         return _keywords(options)
+
+    def family_options(self, before: Spec, after: Spec) -> dict[str, str]:
+        """A new family, link or response can clear the other options, so those that are set are all given."""
+        names, default = ("family", "link", "event", "firth"), Spec(after.formula)
+        has_same_response = before.formula.response == after.formula.response
+        if has_same_response and all(getattr(before, name) == getattr(after, name) for name in names):
+            return {}
+        given = [name for name in names if {getattr(before, name), getattr(after, name)} != {getattr(default, name)}]
+        return {name: python_literal(getattr(after, name)) for name in given}
 
     def factor_options(self, before: Spec, after: Spec) -> dict[str, str]:
         # Settings of an expression, such as I(x > 3), can be named only while it is in the formula.

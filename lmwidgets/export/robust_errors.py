@@ -90,6 +90,10 @@ def withheld(fit: Fit) -> list[int]:
     return np.flatnonzero(np.isnan(coefficient_estimates(fit).std_error[fit.decomposition.kept])).tolist()
 
 
+def _is_weighted(fit: Fit) -> bool:
+    return fit.working_weights(fit.sample.rows(slice(1))) is not None
+
+
 def python_arguments(fit: Fit) -> list[str]:
     """For statsmodels' fit(). Clusters are in `groups`."""
     if not fit.is_robust:
@@ -121,7 +125,7 @@ def python_corrections(fit: Fit) -> list[str]:
     if spec.cov == "CR2":
         lines += [
             "# statsmodels has no CR2 errors or Satterthwaite degrees of freedom. These are clubSandwich's.",
-            _WEIGHTED_CR2_ADJUSTMENT if spec.weights else _CR2_ADJUSTMENT,
+            _WEIGHTED_CR2_ADJUSTMENT if _is_weighted(fit) else _CR2_ADJUSTMENT,
             _CR2_TESTS.format(coefficients="np.flatnonzero(~lone)" if has_lone else "range(len(r))"),
         ]
     if has_lone:
@@ -135,11 +139,13 @@ def r_tests(fit: Fit, clusters: str | None) -> list[str]:
     """Lines that leave the covariance in `covariance` and print the tests. `clusters` is the column, if any."""
     cov, lone = fit.spec.cov, withheld(fit)
     lines, test = [], "lmtest::coeftest(fit, vcov. = covariance)"
+    if not fit.spec.is_least_squares and fit.covariance.df != np.inf:  # for any glm, coeftest's own choice is z
+        test = "lmtest::coeftest(fit, vcov. = covariance, df = df.residual(fit))"
     if clusters:
         # vcovCL can give other errors for text than for the same clusters numbered.
         lines.append(f"clusters <- match({clusters}, unique({clusters}))")
     if cov == "CR2":
-        precisions = ", inverse_var = TRUE" if fit.spec.weights else ""
+        precisions = ", inverse_var = TRUE" if _is_weighted(fit) else ""
         covariance = f'clubSandwich::vcovCR(fit, cluster = clusters, type = "CR2"{precisions})'
         test = 'clubSandwich::coef_test(fit, vcov = covariance, test = "Satterthwaite")'
     elif clusters:

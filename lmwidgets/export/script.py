@@ -30,13 +30,15 @@ PRODUCT = 7  # the binding that an expression needs to stand in a product withou
 class Script(ABC):
     """Lines that prepare a frame step by step. It is `data` until a step makes a new one."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Fit, response: Variable | None = None) -> None:
+        """`response` stands in for the model's own, where that is not numbers."""
         if not fit.rank:
             raise ModelError("No coefficient of this model can be estimated, so there is no code for it.")
         self.fit, self.spec, self.table = fit, fit.spec, fit.table
         self.frame = "data"
         self.lines: list[str] = []
-        self.variables = (fit.response, *fit.formula.variables, *fit.formula.offsets)
+        self.response = response or fit.response
+        self.variables = (self.response, *fit.formula.variables, *fit.formula.offsets)
         self.expressions = [variable.expr for variable in self.variables] + [*filter(None, [fit.spec.subset])]
         self.options = [name for name in (fit.spec.weights, fit.spec.cluster) if name]
         self.gaps = [name for name, _ in fit.inclusion.gaps]

@@ -29,6 +29,10 @@ def to_statsmodels(fit: Fit) -> Any:
     if not fit.rank:
         raise ModelError("No coefficient of this model can be estimated, so statsmodels cannot hold it.")
     _check_size(fit)
+    if not fit.spec.is_least_squares:
+        from lmwidgets.export.statsmodels_glm import glm_result  # which builds on this module
+
+        return glm_result(fit)
     model = _model(fit)
     results = _Results(model) if fit.spec.weights else _OLSResults(model)
     wrapper = _Wrapper(results)
@@ -83,10 +87,15 @@ class OLS(_Solved, linear_model.OLS): ...
 class WLS(_Solved, linear_model.WLS): ...
 
 
-def _model(fit: Fit) -> Any:
-    rows, kept = fit.sample.rows(), fit.decomposition.kept
+def model_matrix(fit: Fit) -> pd.DataFrame:
+    """Without the aliased columns."""
+    kept = fit.decomposition.kept
     matrix = fit.sample.gather(lambda chunk: fit.design.matrix(chunk)[kept], fit.chunk)
-    exog = pd.DataFrame(matrix.T, row_index(fit), [fit.design.names[column] for column in kept], copy=False)
+    return pd.DataFrame(matrix.T, row_index(fit), [fit.design.names[column] for column in kept], copy=False)
+
+
+def _model(fit: Fit) -> Any:
+    rows, exog = fit.sample.rows(), model_matrix(fit)
     # Least squares in statsmodels has no offset, so it gets a model of the response less the offset.
     formula = replace(fit.formula, response=fit.formula.response_less_offset, offsets=())
     endog = pd.Series(rows.values(formula.response), exog.index, name=formula.response.label, copy=True)
@@ -95,14 +104,20 @@ def _model(fit: Fit) -> Any:
         model = WLS(endog, exog, weights=rows.weights, hasconst=fit.formula.intercept)
     else:
         model = OLS(endog, exog, hasconst=fit.formula.intercept)
-    model.source, model.rank, model.formula = fit, fit.rank, formula.text
+    model.source, model.rank = fit, fit.rank
     model.normalized_cov_params = fit.decomposition.inverse @ fit.decomposition.inverse.T
+    attach_formula(model, fit, formula.text)
+    return model
+
+
+def attach_formula(model: Any, fit: Fit, formula: str) -> None:
+    """What from_formula() would have left in the model."""
+    model.formula = formula
     names = dict.fromkeys([*fit.formula.columns, *filter(None, (fit.spec.weights, fit.spec.cluster))])
-    model.data.frame = fit.table.frame(list(names), rows.index)
+    model.data.frame = fit.table.frame(list(names), fit.sample.rows().index)
     design = design_info(fit)
     for attribute in _DESIGN:
         setattr(model.data, attribute, design)
-    return model
 
 
 class _Results(linear_model.RegressionResults):

@@ -181,6 +181,10 @@ class Generalized(Fit):
         with np.errstate(all="ignore"):
             return rows.once((self, "working weights"), compute)
 
+    def precision_weights(self, rows: Rows) -> Floats:
+        prior = self.prior_weights(rows)
+        return (1.0 if prior is None else prior) / self.moments(rows).variance * np.ones(rows.count)
+
     def _slope(self, rows: Rows) -> Floats:
         return self.link.inverse_slope(self.link.bounded(self.linear_predictor(rows)))
 

@@ -1,0 +1,205 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from pytest import approx
+from scipy import stats
+
+import lmwidgets as lmw
+from lmwidgets.data.table import Table
+from lmwidgets.generalized import optimum
+from lmwidgets.generalized.choices import family_choices
+from lmwidgets.spec.options import make_spec
+
+RESPONSES = [
+    ("hit", "binomial", "logit"),
+    ("hit", "binomial", "probit"),
+    ("hit", "binomial", "cloglog"),
+    ("cbind(dead, total - dead)", "binomial", None),
+    ("count", "poisson", None),
+    ("eggs", "quasipoisson", None),
+    ("eggs", "negative_binomial", None),
+    ("cost", "gamma", "log"),
+    ("cost", "gamma", "inverse"),
+    ("level", "gaussian", "log"),
+]
+every_family = pytest.mark.parametrize(("response", "family", "link"), RESPONSES)
+
+
+def numbers(model):
+    return model.coefficients()[["estimate", "std_error"]].to_numpy()
+
+
+@every_family
+@pytest.mark.parametrize(("scale", "origin"), [(1e6, 1e12), (1e-9, 0), (1, 1e7)])
+def test_units_and_origins_change_no_test(survey, response, family, link, scale, origin):
+    plain, moved = (
+        lmw.glm(f"{response} ~ x * h", frame, family, link)
+        for frame in (survey, survey.assign(x=survey.x * scale + origin))
+    )
+    slopes = ["x", "x:h[T.up]"]
+    assert list(moved.coefficients().p_value[slopes]) == approx(list(plain.coefficients().p_value[slopes]), rel=1e-4)
+    assert list(moved.anova().deviance) == approx(list(plain.anova().deviance), rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize(("family", "link"), [("gamma", "log"), ("gamma", "inverse"), ("gaussian", "log"), ("quasipoisson", None)])
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_the_units_of_the_response_change_no_test(survey, family, link, unit):
+    plain, scaled = (lmw.glm(f"{left} ~ x + g", survey, family, link) for left in ("cost", f"I(cost * {unit})"))
+    assert list(scaled.coefficients().t.iloc[1:]) == approx(list(plain.coefficients().t.iloc[1:]), rel=1e-6)
+
+
+@every_family
+def test_an_aliased_column_changes_nothing_else(survey, response, family, link):
+    plain, aliased = (lmw.glm(f"{response} ~ x + {more}g", survey, family, link) for more in ("", "I(3 * x - 1) + "))
+    assert np.delete(numbers(aliased), 2, axis=0) == approx(numbers(plain), rel=1e-6)
+    assert np.isnan(numbers(aliased)[2]).all() and "aliased" in " ".join(aliased.notes)
+
+
+@every_family
+def test_a_new_coding_needs_no_new_optimisation(survey, response, family, link, monkeypatch):
+    options = {"reference": {"g": "c"}, "contrasts": {"h": "sum"}}
+    model, afresh = (lmw.glm(f"{response} ~ x + g * h", survey, family, link, **each) for each in ({}, options))
+    monkeypatch.delattr(optimum, "_optimise")
+    assert numbers(model.update(**options)) == approx(numbers(afresh), rel=1e-6)
+
+
+@every_family
+def test_a_pickled_model_is_the_same(survey, response, family, link):
+    model = lmw.glm(f"{response} ~ x + g", survey, family, link)
+    copy = pickle.loads(pickle.dumps(model))
+    assert repr(copy) == repr(model) and copy.observations().equals(model.observations())
+    assert list(copy.anova().deviance) == approx(list(model.anova().deviance))
+
+
+@pytest.mark.parametrize("levels", [4, 100])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_many_rows_start_from_a_sample_and_reach_the_same_fit(family, levels):
+    random, n = np.random.default_rng(0), 20_000
+    frame = pd.DataFrame({"x": random.normal(size=n), "g": random.integers(levels, size=n)})
+    mean = np.exp(frame.x / 2 + frame.g % 3 / 3)
+    frame["y"] = random.poisson(mean) if family == "poisson" else random.binomial(1, mean / (1 + mean))
+    model = lmw.glm("y ~ x + factor(g)", frame, family)
+    for each, rows in ((model, frame), (model.update(exclude=[0, 1]), frame.iloc[2:])):
+        scores = each.design_matrix().T @ (rows.y - each.observations().fitted)
+        assert np.abs(scores).max() < 1e-6
+
+
+def test_no_intercept(survey):
+    theirs = smf.glm("hit ~ 0 + x + dose", survey, family=sm.families.Binomial()).fit(tol=1e-13)
+    model = lmw.glm("hit ~ 0 + x + dose", survey, "binomial")
+    assert numbers(model) == approx(np.column_stack([theirs.params, theirs.bse]), rel=1e-6)
+    assert model.fit_stats().null_deviance == approx(2 * 148 * np.log(2))
+
+
+def test_gaussian_with_identity_is_least_squares(survey):
+    assert repr(lmw.glm("level ~ x", survey, "gaussian")) == repr(lmw.lm("level ~ x", survey))
+    assert repr(lmw.glm("hit ~ x", survey, "binomial", "probit").update(family="gaussian")) == repr(lmw.lm("hit ~ x", survey))
+
+
+def test_every_spelling_of_a_binary_response_gives_one_model(survey):
+    frame = survey.assign(truth=survey.hit == 1, code=survey.hit + 1, word=survey.hit.map({0: "no", 1: "yes"}))
+    expected = numbers(lmw.glm("hit ~ x", frame, "binomial"))
+    for left in ("truth", "word", "factor(code)", "I(code > 1)", "cbind(hit, 1 - hit)"):
+        assert numbers(lmw.glm(f"{left} ~ x", frame, "binomial")) == approx(expected)
+    assert numbers(lmw.glm("code ~ x", frame, "binomial", event=2)) == approx(expected)
+    for options in ({"event": "no"}, {"levels": {"word": ["yes", "no"]}}):
+        model = lmw.glm("word ~ x", frame, "binomial", **options)
+        assert numbers(model) == approx(expected * [-1, 1]) and "word = no" in repr(model)
+    assert "hit = 1" in repr(model.update("hit ~ ."))
+
+
+def test_rows_with_no_trials_are_dropped(survey):
+    frame = survey.assign(dead=survey.dead * survey.hit, total=survey.total * survey.hit)
+    model = lmw.glm("cbind(dead, total - dead) ~ x", frame, "binomial")
+    assert model.fit_stats().to_numpy() == approx(model.update(subset="hit == 1").fit_stats().to_numpy())
+    assert f"{(survey.hit == 0).sum()} rows dropped for having no trials." in model.notes
+
+
+@pytest.mark.parametrize(("formula", "options", "words"), [
+    ("g ~ x", {"family": "binomial"}, "'g' has 3: a, b and c"),
+    ("count ~ x", {"family": "binomial"}, "from 0 to 1"),
+    ("share ~ x", {"family": "binomial"}, "weights="),
+    ("alive ~ x", {"family": "binomial", "event": "Yes"}, "Did you mean 'yes'"),
+    ("alive ~ x", {"family": "binomial", "subset": "alive == 'no'"}, "'no' in every row"),
+    ("cbind(dead, dead - total) ~ x", {"family": "binomial"}, "zero or more"),
+    ("cbind(area, total) ~ x", {"family": "binomial"}, "must be whole"),
+    ("cbind(dead, total) ~ x", {"family": "poisson"}, "family='binomial'"),
+    ("cbind(dead, total) ~ x", {"family": "gaussian"}, "family='binomial'"),
+    ("hit ~ cbind(dead, total)", {"family": "binomial"}, "whole response"),
+    ("alive ~ x", {"family": "poisson"}, "family='binomial'"),
+    ("cost ~ x", {"family": "negative_binomial"}, "quasipoisson"),
+    ("x ~ g", {"family": "quasipoisson"}, "zero or more"),
+    ("count ~ x", {"family": "gamma"}, "positive"),
+    ("count ~ offset(log(hit))", {"family": "poisson"}, "hit is 0"),
+    ("count ~ x", {"family": "poison"}, "Did you mean 'poisson'"),
+    ("count ~ x", {"family": sm.families.Poisson()}, "name in quotes"),
+    ("count ~ x", {"family": "poisson", "link": "logit"}, "takes the link 'log'"),
+    ("count ~ x", {"family": "poisson", "firth": True}, "logistic"),
+    ("count ~ x", {"family": "poisson", "event": 1}, "binomial"),
+    ("I(level - 9 * (g == 'a') + 3) ~ g", {"family": "gaussian", "link": "log"}, "did not converge"),
+])  # fmt: skip
+def test_bad_input_is_named(survey, formula, options, words):
+    with pytest.raises(lmw.ModelError, match=words):
+        lmw.glm(formula, survey, **options)
+
+
+def test_a_saturated_model_has_tests_only_where_the_dispersion_is_known():
+    frame = pd.DataFrame({"y": [4, 9], "g": ["a", "b"]})
+    model = lmw.glm("y ~ g", frame, "poisson")
+    assert numbers(model) == approx(np.array([[np.log(4), 1 / 2], [np.log(9 / 4), (1 / 4 + 1 / 9) ** 0.5]]))
+    assert model.fit_stats().deviance == 0
+    assert model.update(family="quasipoisson").coefficients().p_value.isna().all()
+
+
+def test_overdispersion_is_a_caution_only_where_it_exists(survey):
+    def notes(formula, family):
+        return " ".join(lmw.glm(formula, survey, family).notes)
+
+    assert "overdispersed" in notes("eggs ~ x + g + offset(log(area))", "poisson")
+    assert "overdispersed" not in notes("count ~ x * h + dose + g + offset(log(area))", "poisson")
+    assert "overdispersed" not in notes("eggs ~ x", "quasipoisson") + notes("hit ~ x", "binomial")
+
+
+def test_least_squares_points_to_glm(survey):
+    assert "family='binomial'" in " ".join(lmw.lm("hit ~ x", survey).notes)
+    assert "family='poisson'" in " ".join(lmw.lm("eggs ~ x + area", survey).notes)
+    assert not lmw.lm("total ~ x", survey).notes and not lmw.lm("cost ~ x", survey).notes
+
+
+@pytest.mark.parametrize(("response", "family", "link"), [each for each in RESPONSES if "quasi" not in each[1]])
+def test_drawn_responses_have_normal_quantile_residuals(survey, response, family, link):
+    frame = pd.concat([survey] * 30, ignore_index=True)
+    fit = lmw.glm(f"{response} ~ x", frame, family, link)._fit
+    drawn = fit.draw_responses(fit.sample.rows(), np.random.default_rng(3))
+    frame = frame.assign(dead=np.rint(drawn * frame.total)) if "cbind" in response else frame.assign(**{response: drawn})
+    residuals = lmw.glm(f"{response} ~ x", frame, family, link).observations().quantile_residual
+    assert stats.kstest(residuals, "norm").statistic < 0.025
+
+
+def test_calibration_roc_and_rootogram(survey):
+    model = lmw.glm("hit ~ g + h", survey, "binomial")
+    fitted = model.observations().fitted.round(9)
+    pairs = stats.mannwhitneyu(fitted[survey.hit == 1], fitted[survey.hit == 0]).statistic
+    assert model.roc().attrs["auc"] == approx(pairs / survey.hit.sum() / (1 - survey.hit).sum())
+    assert list(model.calibration().observed) == approx(list(survey.hit.groupby(fitted).mean()))
+    counts = lmw.glm("count ~ x", survey, "poisson")
+    bars = counts.rootogram()
+    assert bars.observed[0] == (survey["count"] == 0).sum() and bars.expected.sum() == approx(len(survey))
+    assert bars.expected[2] == approx(stats.poisson.pmf(2, counts.observations().fitted).sum())
+
+
+@pytest.mark.parametrize(("response", "possible"), [
+    ("alive", {"binomial", "quasibinomial"}),
+    ("count", {"gaussian", "poisson", "quasipoisson", "negative_binomial"}),
+    ("cost", {"gaussian", "quasipoisson", "gamma"}),
+    ("x", {"gaussian"}),
+    ("cbind(dead, total - dead)", {"binomial", "quasibinomial"}),
+])  # fmt: skip
+def test_the_families_that_a_response_can_have(survey, response, possible):
+    table = Table(survey)
+    choices = family_choices(table, make_spec(table, f"{response} ~ 1", {"family": "binomial"}))
+    assert {choice.name for choice in choices if choice.reason is None} == possible
