@@ -63,13 +63,20 @@ def measure():
         name, own = f"Logistic, {rows:,} rows", median_ms(partial(ours, frame), times)
         theirs = median_ms(partial(with_statsmodels, frame, sm.families.Binomial()), times)
         yield Result(name, own, "statsmodels", theirs, statsmodels)
-        yield Result(name, own, "glum", median_ms(partial(with_glum, frame), times) if find_spec("glum") else None, glum)
+        yield Result(
+            name, own, "glum", median_ms(partial(with_glum, frame), times) if find_spec("glum") else None, glum
+        )
         model = lmw.glm(FORMULA, frame, "binomial")
-        yield Result(f"A new reference, {rows:,} rows", median_ms(partial(recoded, model)), "statsmodels", theirs, recoding)
+        yield Result(
+            f"A new reference, {rows:,} rows", median_ms(partial(recoded, model)), "statsmodels", theirs, recoding
+        )
     rows = 100_000
     for (family, link), peer in OTHERS.items():
         frame = responses(rows, family)
-        own, theirs = median_ms(partial(ours, frame, family, link), 3), median_ms(partial(with_statsmodels, frame, peer), 1)
+        own, theirs = (
+            median_ms(partial(ours, frame, family, link), 3),
+            median_ms(partial(with_statsmodels, frame, peer), 1),
+        )
         yield Result(f"{family}, {link}, {rows:,} rows", own, "statsmodels", theirs)
     frame = responses(rows, "binomial", levels=100)
     theirs = median_ms(partial(with_statsmodels, frame, sm.families.Binomial()), 1)

@@ -45,7 +45,10 @@ def fit_of(model: Any) -> Fit:
 def _from_statsmodels(result: Any) -> Fit:
     model: Any = getattr(result, "model", None)
     if type(model).__name__ not in ("OLS", "WLS", *_GENERALIZED) or not hasattr(result, "cov_type"):
-        raise ModelError(f"Expected a Model or a fitted statsmodels OLS, WLS, GLM, Logit or Poisson result, not {type(result).__name__}.")
+        raise ModelError(
+            f"Expected a Model or a fitted statsmodels OLS, WLS, GLM, Logit or Poisson result, "
+            f"not {type(result).__name__}."
+        )
     if not isinstance(getattr(model, "formula", None), str):
         raise ModelError("This statsmodels result has no formula. Fit it with statsmodels.formula.api.")
     source, cov = getattr(model, "source", None), _covariance(result)

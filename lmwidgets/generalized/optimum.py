@@ -11,7 +11,7 @@ import numpy as np
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.compress import Compressed, reweighted
+from lmwidgets.fit.compress import Compressed
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
@@ -20,7 +20,7 @@ from lmwidgets.generalized.families.base import Family
 from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise, tolerance
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.separation import COLLAPSED, Separation, find_separation
-from lmwidgets.generalized.steps import WORKING_RESPONSE, compress_regression, rounding_noise
+from lmwidgets.generalized.steps import WORKING_RESPONSE, compress_regression, decompose, rounding_noise
 from lmwidgets.generalized.theta import maximise_all
 
 _LARGEST, _SMALLEST = 1e150, 1e-140  # squares and their sums must stay within the range of a double
@@ -71,8 +71,7 @@ def _last_key(problem: Problem) -> Hashable:
 def _optimise(problem: Problem) -> Solved:
     design = problem.design
     if problem.penalised is not None:
-        matrix = reweighted(design, lambda rows: np.ones(rows.count))
-        kept = solve(np.column_stack([matrix, np.zeros(len(matrix))]), design.precision).kept
+        kept = decompose(design).kept
         problem = replace(problem, columns=kept, penalised=kept)
     last = design.sample.table.recall(_last_key(problem))
     previous = np.array([last.get(name, 0.0) for name in design.names]) if last else None
@@ -93,7 +92,11 @@ def _finish(problem: Problem, peak: Peak) -> Solved | None:
         return None
     separation = find_separation(problem, peak) if optimum.has_collapsed_rows and problem.penalised is None else None
     if separation is None:
-        return Solved(optimum, solution, solution.coefficients)
+        # A column that only vanishing weights make aliased belongs to a mean that is on its way to zero.
+        has_vanished = (
+            optimum.has_collapsed_rows and len(solution.aliased) and solution.rank < decompose(problem.design).rank
+        )
+        return None if has_vanished else Solved(optimum, solution, solution.coefficients)
     optimum = _regress(problem, peak, separation)
     solution = _solution(problem.design, optimum)
     coefficients = np.zeros(problem.design.width)

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Bools, Floats, row_norms
-from lmwidgets.fit.compress import reweighted
 from lmwidgets.fit.covariance import Covariance
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
-from lmwidgets.fit.solve import Decomposition, solve
+from lmwidgets.fit.solve import Decomposition
 from lmwidgets.generalized.newton import NoConvergence, Peak
 from lmwidgets.generalized.problem import Problem
+from lmwidgets.generalized.steps import decompose
 from lmwidgets.work import checkpoint
 
 COLLAPSED = 1e-6  # of a typical row's deviance
@@ -78,10 +78,10 @@ def find_separation(problem: Problem, peak: Peak) -> Separation | None:
             deviances < COLLAPSED * peak.row_deviance, problem.family.edge(problem.response.values(rows)), 0
         )
 
-    others = _decompose(problem, reweighted(design, lambda rows: 1.0 - np.abs(edges(rows))))
+    others = decompose(design, lambda rows: 1.0 - np.abs(edges(rows)))
     if others.rank == design.width:
         return None
-    whole = _decompose(problem, reweighted(design, lambda rows: np.ones(rows.count)))
+    whole = decompose(design)
     basis = _null_space(others.select(whole.kept), whole)
     if not basis.size:
         return None
@@ -106,10 +106,6 @@ def find_separation(problem: Problem, peak: Peak) -> Separation | None:
         margins = gains / row_norms(gains)[:, None]
     rows_separated, least_gain = int(counts[is_separated].sum()), float((gains @ heading).min())
     return Separation(basis, heading, margins, rows_separated, least_gain, _LEAST_WEIGHT * peak.row_deviance)
-
-
-def _decompose(problem: Problem, matrix: Floats) -> Decomposition:
-    return solve(np.column_stack([matrix, np.zeros(len(matrix))]), problem.design.precision)
 
 
 def _null_space(others: Decomposition, whole: Decomposition) -> Floats:

@@ -10,12 +10,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from lmwidgets.arrays import NARROW, Floats
-from lmwidgets.fit.compress import Compressed, _best_plan, _compress
+from lmwidgets.fit.compress import Compressed, _best_plan, _compress, reweighted
 from lmwidgets.fit.design import Design, cross
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
-from lmwidgets.fit.solve import solve
+from lmwidgets.fit.solve import Decomposition, solve
 from lmwidgets.generalized.problem import Derivatives, Problem
+from lmwidgets.memo import Memo
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Variable
 from lmwidgets.spec.tree import column
@@ -24,7 +25,7 @@ from lmwidgets.work import checkpoint
 # No formula can spell this key, so it is never taken for one of the user's variables.
 WORKING_RESPONSE = Variable("(working response", column(""), "")
 
-_CHUNK_ELEMENTS = 2**17  # 1 MB, so that the matrix and its weighted copy stay in the processor's cache
+_CHUNK_ELEMENTS = 3 * 2**15  # 768 kB, so that the matrix and its weighted copy stay in the processor's cache
 _KEPT_ELEMENTS = 2**21  # a model matrix up to 16 MB is built once for all of the steps
 _LEAST_PIVOT = 1e-5  # of the scaled Cholesky factor. Cross-products square it, which leaves a step six digits.
 _ROUNDING = 1e-14
@@ -50,7 +51,7 @@ def rounding_noise(coefficients: Floats, norms: Floats, deviance: float) -> floa
     return (_ROUNDING * float(np.abs(coefficients) @ norms + norms.min(initial=0))) ** 2 + _ROUNDING**2 * abs(deviance)
 
 
-class CrossProducts:
+class CrossProducts(Memo):
     """Newton's method corrects its own errors, so its steps need not be accurate. It reads every `stride`th row."""
 
     def __init__(self, problem: Problem, stride: int = 1) -> None:
@@ -82,6 +83,11 @@ class CrossProducts:
             self._kept[start] = rows, matrix
         return rows, matrix
 
+    def _scratch(self, share: int) -> tuple[Floats, Floats]:
+        """Room for a chunk and its weighted copy, kept between steps: fresh memory costs more than the sums do."""
+        width, rows = self._kept[0][1].shape
+        return self.once(share, lambda: (np.empty((width, rows)), np.empty((width + 1, rows))))
+
     def _centre(self, matrix: Floats) -> None:
         for line in self._centres.nonzero()[0]:
             matrix[line] -= self._centres[line]
@@ -93,7 +99,7 @@ class CrossProducts:
 
         def sums(starts: range) -> tuple[float, Floats]:
             deviance, products = 0.0, np.zeros((width + 1, width))
-            buffer, weighted = (np.empty((lines, self._kept[0][0].count)) for lines in (width, width + 1))
+            buffer, weighted = self._scratch(starts.start)
             for start in starts:
                 checkpoint()
                 rows, matrix = self._chunk(start, buffer)
@@ -158,6 +164,11 @@ def compress_regression(design: Design, weighted_response: Callable[[Rows], tupl
 
     plan = _best_plan(design, [*(block.term for block in design.terms), (WORKING_RESPONSE,)])
     return _compress(design.sample, plan, weights)
+
+
+def decompose(design: Design, weights: Callable[[Rows], Floats] = lambda rows: np.ones(rows.count)) -> Decomposition:
+    matrix = reweighted(design, weights)
+    return solve(np.column_stack([matrix, np.zeros(len(matrix))]), design.precision)
 
 
 def suits_cross_products(design: Design) -> bool:

@@ -45,7 +45,9 @@ def test_units_and_origins_change_no_test(survey, response, family, link, scale,
     assert list(moved.anova().deviance) == approx(list(plain.anova().deviance), rel=1e-5, abs=1e-6)
 
 
-@pytest.mark.parametrize(("family", "link"), [("gamma", "log"), ("gamma", "inverse"), ("gaussian", "log"), ("quasipoisson", None)])
+@pytest.mark.parametrize(
+    ("family", "link"), [("gamma", "log"), ("gamma", "inverse"), ("gaussian", "log"), ("quasipoisson", None)]
+)
 @pytest.mark.parametrize("unit", [1e-12, 1e12])
 def test_the_units_of_the_response_change_no_test(survey, family, link, unit):
     plain, scaled = (lmw.glm(f"{left} ~ x + g", survey, family, link) for left in ("cost", f"I(cost * {unit})"))
@@ -97,7 +99,9 @@ def test_no_intercept(survey):
 
 def test_gaussian_with_identity_is_least_squares(survey):
     assert repr(lmw.glm("level ~ x", survey, "gaussian")) == repr(lmw.lm("level ~ x", survey))
-    assert repr(lmw.glm("hit ~ x", survey, "binomial", "probit").update(family="gaussian")) == repr(lmw.lm("hit ~ x", survey))
+    assert repr(lmw.glm("hit ~ x", survey, "binomial", "probit").update(family="gaussian")) == repr(
+        lmw.lm("hit ~ x", survey)
+    )
 
 
 def test_every_spelling_of_a_binary_response_gives_one_model(survey):
@@ -175,7 +179,9 @@ def test_drawn_responses_have_normal_quantile_residuals(survey, response, family
     frame = pd.concat([survey] * 30, ignore_index=True)
     fit = lmw.glm(f"{response} ~ x", frame, family, link)._fit
     drawn = fit.draw_responses(fit.sample.rows(), np.random.default_rng(3))
-    frame = frame.assign(dead=np.rint(drawn * frame.total)) if "cbind" in response else frame.assign(**{response: drawn})
+    frame = (
+        frame.assign(dead=np.rint(drawn * frame.total)) if "cbind" in response else frame.assign(**{response: drawn})
+    )
     residuals = lmw.glm(f"{response} ~ x", frame, family, link).observations().quantile_residual
     assert stats.kstest(residuals, "norm").statistic < 0.025
 
