@@ -335,8 +335,11 @@ class Explorer(anywidget.AnyWidget):
         return bundle
 
     def _ipython_display_(self) -> None:
+        if self._channel is None:
+            display({"text/plain": repr(self)}, raw=True)
+            return
         data, metadata = self._repr_mimebundle_()
-        if self._channel and is_in_jupyter_editor():
+        if is_in_jupyter_editor():
             self._last_model = self._last_model or LastModel(self._channel.session)
             del data["text/html"]
             display(data | {"text/plain": "Explorer"}, metadata=metadata, raw=True)

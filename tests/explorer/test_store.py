@@ -18,6 +18,9 @@ from lmwidgets.explorer.store.models import PLAIN_OPTIONS
 from lmwidgets.explorer.store.writer import VERSION
 from lmwidgets.spec.spec import Spec
 
+# Closing an explorer warns again of work that is not saved.
+pytestmark = pytest.mark.filterwarnings("ignore:The last change is not saved")
+
 STORED = Path(__file__).parent / "stored"
 
 
