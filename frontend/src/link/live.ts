@@ -268,7 +268,7 @@ export class Live extends Link {
       this.receiveScreen(buffers[0]);
     } else if (reply.kind === "progress") this.receiveProgress(reply.share);
     else if (reply.kind === "row") this.described.emit(reply);
-    else {
+    else if (reply.kind === "peek" || reply.kind === "enough" || reply.kind === "interrupted") {
       this.prefetched.receive(reply, buffers);
       const isExpected = reply.kind === "peek" && this.expected.some((each) => keyOf(each) === keyOf(reply.action));
       const screen = isExpected && this.prefetched.get(reply.action);
