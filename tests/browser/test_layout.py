@@ -103,7 +103,7 @@ def test_pointing_fetches_a_panel_that_was_not_sent(notebook):
 
 
 def test_more_columns_and_a_search_leave_the_plots_in_sight(notebook):
-    page = notebook(THREE.replace("+ species", "+ species + year"))
+    page = notebook(THREE.replace("+ species", "+ species + island"))
     control(page, "t and limits").check()
     expect(control(page, "Coefficients")).to_contain_text("Lower")
     for label in LEAST_SIZES:

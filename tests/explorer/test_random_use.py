@@ -25,7 +25,7 @@ FORMULAS = [
     "y ~ .", "y ~ 1", "y ~ 0 + g", "y ~ 0 + x", "y ~ x:g", "y ~ x * g * flag", "log(y) ~ log(x) * g", "y ~ x * z",
     "y ~ x + I(x^2) + g", "y ~ poly(x, 2) * g", "y ~ x + z + total", "total ~ x + z", "y ~ g * h", "y ~ when + g",
     "y ~ I(x > 5) + I(x * z)", "y ~ x + factor(dose) + dose", "y ~ x:I(g == 'a') + g", "flag ~ x", "y ~ g / h",
-    "I(y / x) ~ z", "y ~ g",
+    "I(y / x) ~ z", "y ~ g", "sqrt(y) ~ ns(x, df=2) * g + flag", "log(y) ~ z + g + offset(log(x))", "I(1 / y) ~ g + h",
 ]  # fmt: skip
 TYPED = ["y ~", "x > 4", "g != 'a'", "g == 'b'", "z < 0", "dose in [1, 2]", "", "1", "-1", "-1/2", "1e9", "x"]
 
@@ -76,6 +76,8 @@ def random_action(driver, rng):
         return ["pick", rng.randrange(driver.fit.table.length), True]
     if roll < 0.42 and (dragged := [node for node in driver.find() if "drag" in node]):
         return [*rng.choice(dragged)["drag"]["action"], rng.uniform(-5, 30)]
+    if roll < 0.45:
+        return ["follow", rng.choice([*driver.fit.design.names, "x", "g"])]
     # Choosing the kind first keeps long menus from crowding out the buttons.
     actions = driver.actions()
     kind = rng.choice(sorted({action[0] for action in actions}) + ["set"] * 6 + ["predictor", "interaction"] * 2)
@@ -172,6 +174,7 @@ def test_an_action_gives_a_state_or_a_model_error(shared, action):
 
 KEYS = ["level", "x", "by", "facet", "search", "anova", "compared", "within", "worked", "coded", "paired", "scope"]
 KEYS += ["at x", "at g", "draft g", "values z", "page predictors", "page coefficients", "group x", "search kind"]
+KEYS += ["subject", "units", "axes", "crossed", "bent", "open table", "file table", "page component plots"]
 
 
 @settings(max_examples=60)

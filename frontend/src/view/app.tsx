@@ -4,7 +4,7 @@ import { regainFocus } from "../host/keys";
 import { afterPaint, type RowFacts } from "../link/link";
 import type { Node } from "../nodes";
 import { Press } from "./controls";
-import { Enlarged, enlargedIn } from "./enlarged";
+import { Enlarged, useEnlarged } from "./enlarged";
 import { MessageBar } from "./messages";
 import { Cards } from "./overview";
 import { classes, type Pointed, useScope } from "./scope";
@@ -48,8 +48,7 @@ function Content({ id }: { id: string }) {
   const scope = useScope();
   const { root } = scope.link.screen;
   const panel = root.tabs.length > 0 && { role: "tabpanel" as const, "aria-label": `${root.tab} tab` };
-  const enlarged = scope.enlarged && enlargedIn(root.cards, scope.enlarged);
-  if (!enlarged) scope.enlarged = null;
+  const enlarged = useEnlarged(root.cards);
   const selected = scope.showsRows && root.selection?.type === "card" ? root.selection.children : null;
   const lines = selected?.find((child) => child.type === "table")?.rows.length ?? 1;
   return (

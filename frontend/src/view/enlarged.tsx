@@ -5,7 +5,7 @@ import { figuresIn, groupOf } from "./renderer";
 import { type Enlargement, useScope } from "./scope";
 
 /** The plot as the current model has it, or null if it has gone. The facets of one plot stay together. */
-export function enlargedIn(cards: nodes.Node[], { key, subject }: Enlargement): nodes.Figures | null {
+function enlargedIn(cards: nodes.Node[], { key, subject }: Enlargement): nodes.Figures | null {
   const group = figuresIn(cards).find(({ figures }) => figures.some((each) => groupOf(each.key) === groupOf(key)));
   if (!group) return null;
   const chosen = group.figures.filter(
@@ -14,6 +14,24 @@ export function enlargedIn(cards: nodes.Node[], { key, subject }: Enlargement): 
   if (!chosen.length) return null;
   const figures = chosen.map((figure) => ({ ...figure, key: `enlarged ${figure.key}` }));
   return { ...group, figures, size: "large", columns: null };
+}
+
+/** The enlarged plot, if any. Where a click has turned the small panels to another page, its own is asked for again. */
+export function useEnlarged(cards: nodes.Node[]): nodes.Figures | null {
+  const scope = useScope();
+  const state = useRef({ shown: null as nodes.Figures | null, hasAsked: false }).current;
+  const current = scope.enlarged && enlargedIn(cards, scope.enlarged);
+  const about = scope.enlarged && state.shown?.figures[0].about;
+  if (!current && about && scope.lacksPanelOf(about)) {
+    const action = ["follow", about[0]];
+    const isComing = !state.hasAsked || scope.link.isUnanswered(action);
+    if (!state.hasAsked) queueMicrotask(() => scope.link.act(action));
+    state.hasAsked = true;
+    if (isComing) return state.shown;
+  }
+  Object.assign(state, { shown: current, hasAsked: false });
+  if (!current) scope.enlarged = null;
+  return current;
 }
 
 /** Takes the place of the tab's content, so the controls go on working. */

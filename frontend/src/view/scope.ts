@@ -76,7 +76,7 @@ export class Scope {
   }
 
   /** The kernel sends a long list of small panels a page at a time. */
-  private lacksPanelOf([name]: About): boolean {
+  lacksPanelOf([name]: About): boolean {
     const lacks = (card: Node) =>
       card.type === "card" &&
       card.role === "panels" &&
