@@ -15,6 +15,7 @@ from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.actions.registry import ACTIONS
 from lmwidgets.explorer.cache import FitCache
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.short_formula import short_formula
 from lmwidgets.explorer.state import State
 from lmwidgets.explorer.views.coefficients import coefficients
 from lmwidgets.fitting import fit_model
@@ -94,7 +95,7 @@ def check_against_a_fresh_fit(driver, frame):
     )
     assert fit.design.names == fresh.design.names
     assert (fit.n, fit.rank) == (fresh.n, fresh.rank)
-    assert driver.one(label="Formula")["value"] == fresh.formula.text
+    assert driver.one(label="Formula")["value"] == short_formula(fresh)
     if driver.screen["root"]["tab"] == "Model" and fresh.rss:
         cache = FitCache()
         state = State(cache.adopt(fresh), settings=driver.state.settings)

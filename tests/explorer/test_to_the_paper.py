@@ -44,6 +44,11 @@ def test_a_prediction_is_in_the_responses_own_units(drive):
         ]
 
 
+def test_a_prediction_with_an_exposure_is_called_a_rate(drive):
+    driver = drive("log(mass) ~ species + offset(log(flipper))").tab("Predict")
+    assert headings(driver, "Prediction")[0] == "Predicted median mass per flipper"
+
+
 def test_means_and_comparisons_are_in_those_units_at_first(drive):
     driver = drive(LOGGED).tab("Groups")
     expected = driver.explorer.model.means("species", back_transform=True)["estimate"]

@@ -11,7 +11,9 @@ import { View, views } from "./tree";
 const MOST_PANELS = 3;
 // Sizes in em.
 const PANEL_WIDTH = 13;
-const ROW_WITH_MEANING = 3.1;
+const ROW = 1.85;
+const LINE_OF_MEANING = 1.25;
+const CHARACTER_OF_MEANING = 0.43;
 const TABLE_HEADINGS = 4.2;
 
 interface Parts {
@@ -69,12 +71,23 @@ export function Cards({ cards }: { cards: nodes.Node[] }) {
   );
 }
 
+/** An estimate, since measuring would force a layout. */
+function heightWithMeanings(rows: nodes.Row[], width: number): number {
+  let height = TABLE_HEADINGS;
+  for (const { cells } of rows) {
+    const length = typeof cells[0] === "object" && cells[0].type === "titled" ? cells[0].subtitle.length : 0;
+    height += ROW + LINE_OF_MEANING * Math.max(1, Math.ceil((length * CHARACTER_OF_MEANING) / Math.max(width, 1)));
+  }
+  return height;
+}
+
 /** Where every row's meaning does not fit, one line gives that of the row in question. */
 function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }) {
   const scope = useScope();
   const element = useRef<HTMLDivElement>(null);
   const rows = table?.rows ?? [];
-  const isBrief = useSize(element).height < TABLE_HEADINGS + ROW_WITH_MEANING * rows.length;
+  const { width, height } = useSize(element);
+  const isBrief = height < heightWithMeanings(rows, width);
   const names = rows.map((row) => row.key);
   const at = closest(rows, scope.subject);
   useEffect(() => {

@@ -12,6 +12,7 @@ from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
+from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.prediction import Profile, extrapolation, profile
 from lmwidgets.stats.values import describe_value, rounded
 from lmwidgets.wording import interval, number, percent
@@ -85,7 +86,7 @@ def _prediction_table(context: Context, prediction: Profile) -> ui.Node:
     level, scale, shown = context.level, prediction.scale, prediction.shown(context.level)
     centre = f"{scale.centre} " if scale.is_curved else ""
     cells = {
-        f"Predicted {centre}{scale.label}": number(shown.estimate[0]),
+        f"Predicted {centre}{label_without_offset(scale)}": number(shown.estimate[0]),
         f"{percent(level)} interval for the {scale.centre}": interval(shown.conf_low[0], shown.conf_high[0]),
     }
     if ends := prediction.new_row_interval(level):
