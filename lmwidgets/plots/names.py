@@ -30,7 +30,7 @@ def terms_meant(fit: Fit, given: Names) -> list[Block] | None:
 def coefficients_meant(fit: Fit, given: Names) -> list[int]:
     """The positions of some coefficients, named singly or by their terms; by default all but the intercept."""
     if given is None:
-        return list(range(fit.formula.intercept, fit.design.width))
+        return list(range(fit.design.intercept_columns, fit.design.width))
     columns: list[int] = []
     for name in listed(given):
         if name in fit.design.names:

@@ -93,10 +93,13 @@ class ModelFit(Stat):
                 return pd.DataFrame(columns=["x", *_COLUMNS], dtype=float)
             if group["x"].min() > places.max(initial=-np.inf) or group["x"].max() < places.min(initial=np.inf):
                 raise ModelError(f"The plot's x does not have the values of '{self.x}'. Name the column that it shows.")
-            settings = self.at | {name: group[role].iloc[0] for role, name in shown.items()}
+            settings = self.at | {name: self._merged(name, group[role].iloc[0]) for role, name in shown.items()}
             if factor := Predictors.of(self.fit).groups.get(self.x):
                 is_present = np.isin(places, group["x"])
-                x, levels = places[is_present], [level_position(self.fit, factor, v) for v in values[is_present]]
+                x, levels = (
+                    places[is_present],
+                    [level_position(self.fit, factor, self._merged(self.x, v)) for v in values[is_present]],
+                )
                 table = self._curve(settings)
                 table.index = [level_position(self.fit, factor, value) for value in table.iloc[:, 0]]
                 table = table.reindex(levels)
@@ -108,6 +111,11 @@ class ModelFit(Stat):
 
         lines: pd.DataFrame = groupby.apply(data.dropna(subset=["x"]), line)
         return lines
+
+    def _merged(self, name: str, value: Any) -> Any:
+        """The level that a value of the data belongs to, if the model merges it with others."""
+        merged = self.fit.spec.settings(name).merged
+        return next((level for level, members in merged if label_of(value) in members), value)
 
     def _curve(self, at: At) -> pd.DataFrame:
         return curves(

@@ -17,7 +17,7 @@ from lmwidgets.fit.sample import Rows
 PALETTE_SIZE = 10
 
 # A position in the palette, or a role that the theme colours.
-Color = int | Literal["ink", "muted", "point", "fit", "smooth", "alert", "selected", "paper"]
+Color = int | Literal["ink", "muted", "point", "fit", "smooth", "alert", "selected"]
 
 
 @dataclass

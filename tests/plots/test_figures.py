@@ -24,7 +24,11 @@ ARGUMENTS = {
     "flexibility": ["x"],
     "partition": [{"numbers": ["x", "z", "x:z"], "groups": ["g", "h"]}],
 }
-ONLY_IN_TABLES = {"coefficients": ["effect_sizes"], "coding": ["comparisons"], "partition": ["permutations", "seed"]}
+ONLY_IN_TABLES = {
+    "coefficients": ["effect_sizes", "interval"],
+    "coding": ["comparisons"],
+    "partition": ["permutations", "seed"],
+}
 SEVERAL_IN_A_FIGURE = {"coefficient": "coefficients", "term": "terms"}
 PLOTS = [name for name in lmw.plots.__all__ if name not in ("compare", "path")]
 
@@ -113,6 +117,25 @@ def test_what_the_user_sets_afterwards_stays(model):
     figure.draw_without_rendering()
     assert (ax.get_xlabel(), list(ax.get_xticks()), ax.get_ylim(), ax.get_legend()) == ("Mine", [-1, 1], (0, 50), None)
     assert ax.get_position().x0 == pytest.approx(0.4)
+
+
+def test_the_users_figure_stays_theirs_to_arrange(model):
+    figure, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+    model.plot.ancova("x", "g", ax=axes[0])
+    model.plot.boxes(ax=axes[1])
+    figure.colorbar(axes[0].collections[0])
+    figure.tight_layout()
+    assert_tidy(figure)
+    assert not axes[1].get_yticklabels()
+    heights = np.concatenate([ax.collections[0].get_offsets()[:, 1] for ax in axes])
+    assert axes[0].get_ylim()[0] < heights.min() < heights.max() < axes[0].get_ylim()[1]
+    figure = plt.figure(figsize=(7, 3), layout="constrained")
+    for part in figure.subfigures(1, 2):
+        model.plot.means(ax=part.subplots())
+    assert_tidy(figure)
+    figure.axes[0].clear()
+    figure.draw_without_rendering()
+    assert not figure.axes[0].get_ylabel()
 
 
 def test_captions(model):

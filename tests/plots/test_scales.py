@@ -173,6 +173,20 @@ def test_seaborn_along_a_factor_and_a_date(frame):
     assert line.get_ydata()[0] == pytest.approx(model.predict(frame[:1]).estimate.item())
 
 
+def test_seaborn_gives_merged_levels_one_line(frame):
+    fitted = lmw.plots.ModelFit(lmw.lm("y ~ z + g", frame, merge={"g": {"ac": ["a", "c"]}}), "z")
+    [lines] = lines_in(so.Plot(frame, x="z", y="y", color="g").add(so.Line(), fitted))
+    a, b, c = (np.interp(0, *line.get_data()) for line in lines)
+    assert a == pytest.approx(c) and a != pytest.approx(b)
+
+
+def test_separation_is_said_and_not_drawn(frame):
+    model = lmw.glm("n ~ g + z", frame.assign(n=frame.n.mask(frame.g == "c", 0)), "poisson")
+    assert "has no finite estimate" in [text.get_text() for text in model.plot.coefficients().axes[0].texts]
+    for figure in (model.plot.ancova(), model.plot.ancova(scale="model"), model.plot.means(), model.plot.profiler()):
+        assert np.abs(figure.axes[0].get_ylim()).max() < 100
+
+
 def test_seaborn_tells_apart_columns_with_the_same_levels(frame):
     frame = frame.assign(other=frame.h[::-1].to_numpy())
     fitted = lmw.plots.ModelFit(lmw.lm("y ~ z + h", frame), "z")

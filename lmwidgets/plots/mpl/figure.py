@@ -197,7 +197,8 @@ class _OnOwnFigure(_Arrangement):
         if self.is_list:
             zoom = min(math.sqrt(zoom), 1)
         labels = 3 * self.font * max(1 - zoom, 0) * (1 if self.is_matrix else lines)
-        words = height_of(self._paragraph(self.full_caption(), width, self.small), self.small) if self.wanted else 0
+        text = self.full_caption() if self.wanted or width >= _WIDE * self.font else " ".join(self.cautions)
+        words = 0 if self.wanted is False else height_of(self._paragraph(text, width, self.small), self.small)
         return lines * self.cell.height * zoom + labels + words + (2.5 * self.font if self.legend else 0)
 
     def _join_matrix(self) -> None:

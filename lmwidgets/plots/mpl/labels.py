@@ -51,6 +51,8 @@ class PanelLabels:
         self.sizes = {name: font_size(name) for name in names}
         self.label_steps = {"x": 1, "y": 1}  # above 1, only some of the names have room
         self.is_inner = {"x": False, "y": False}  # a neighbour with the same axis shows its labels
+        self._hides_labels = dict(self.is_inner)
+        self._is_shared = {"x": ax in ax.get_shared_x_axes(), "y": ax in ax.get_shared_y_axes()}
         self._applied: dict[str, Any] = {}
         self._seen: dict[str, Any] = {}
         self._has_changed = False
@@ -70,17 +72,12 @@ class PanelLabels:
     def fit(self, room: Size, cell: Size, shrink: float) -> bool:
         """`room` is the axes', and `cell` also has their labels. Returns whether the layout must be made again."""
         self._has_changed = False
-        size = self.sizes["medium"] * shrink
-        self._set_text(
-            "title",
-            self.ax.title,
-            wrapped(self.title, min(1.25 * room.width, max(0.85 * cell.width, room.width)), size),
-            size,
-        )
+        size, width = self.sizes["medium"] * shrink, min(1.2 * room.width, max(0.85 * cell.width, room.width))
+        self._set_text("title", self.ax.title, wrapped(self.title, width, size), size, width)
         for name, length, depth in (("x", room.width, cell.height), ("y", room.height, cell.width)):
             axis, size = self.axes[name], self.sizes["axes.labelsize"] * shrink
             label = "" if self.is_inner[name] else wrapped(axis.label, length * 1.08, size)
-            self._set_text(f"{name} label", self.sides[name].label, label, size)
+            self._set_text(f"{name} label", self.sides[name].label, label, size, 1.15 * length)
             if not axis.hidden and axis.ticks != []:
                 self._fit_ticks(name, length, depth, self.sizes[f"{name}tick.labelsize"] * shrink)
         self._fit_written(room, max(self.sizes["small"] * shrink, SMALLEST))
@@ -93,7 +90,10 @@ class PanelLabels:
         apply()
         self._applied[key], self._seen[key], self._has_changed = value, look(), True
 
-    def _set_text(self, key: str, artist: Any, text: str, size: float) -> None:
+    def _set_text(self, key: str, artist: Any, text: str, size: float, width: float) -> None:
+        if text and width_of(text, size) > width:  # a long name, which is better small than broken
+            size = max(round(2 * width / width_of(text, 1)) / 2, min(size, SMALLEST))
+
         def look() -> tuple[str, float]:
             return artist.get_text(), artist.get_size()
 
@@ -114,8 +114,9 @@ class PanelLabels:
                 side.set_major_locator(_SpacedLocator(choice))
                 if size != self.sizes[f"{name}tick.labelsize"] or f"{name} ticks" in self._applied:
                     side.set_tick_params(labelsize=size)
-            if is_inner or not side.get_tick_params().get("labelbottom" if name == "x" else "labelleft", True):
+            if is_inner != self._hides_labels[name]:
                 side.set_tick_params(label1On=not is_inner)
+                self._hides_labels[name] = is_inner
 
         self._update(f"{name} ticks", (choice, size, is_inner), apply, side.get_major_locator)
 
@@ -163,8 +164,10 @@ class PanelLabels:
                 if mark.lift > 0 and y[0] < y[1]:
                     top = max(top, _end_that_leaves(shift[1] + own, annotation.xy[1], y[0], room.height))
         has_changed = self._has_changed
-        self._update("x limits", right, lambda: self.ax.set_xlim(x[0], right), self.ax.get_xlim)
-        self._update("y limits", top, lambda: self.ax.set_ylim(y[0], top), self.ax.get_ylim)
+        if not self._is_shared["x"]:
+            self._update("x limits", right, lambda: self.ax.set_xlim(x[0], right), self.ax.get_xlim)
+        if not self._is_shared["y"]:
+            self._update("y limits", top, lambda: self.ax.set_ylim(y[0], top), self.ax.get_ylim)
         self._has_changed = has_changed  # the limits move no margin
 
 
@@ -183,7 +186,11 @@ class _SpacedLocator(MaxNLocator):
     def tick_values(self, vmin: float, vmax: float) -> Any:
         ticks, (low, high) = np.asarray(super().tick_values(vmin, vmax)), sorted((vmin, vmax))
         step = math.ceil(self.gap * (high - low) / (ticks[1] - ticks[0])) if len(ticks) > 1 else 1
-        return ticks[(ticks >= low) & (ticks <= high)][::step] if step > 1 else ticks
+        if step == 1:
+            return ticks
+        multiples, is_in_view = np.rint(ticks / (ticks[1] - ticks[0])), (ticks >= low) & (ticks <= high)
+        rounder = ticks[is_in_view & (multiples % step == 0)]  # these include zero
+        return rounder if len(rounder) > 1 else ticks[is_in_view][::step]
 
 
 def _least_gap(axis: Axis, name: str, length: float, size: float) -> float:

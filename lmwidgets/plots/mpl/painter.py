@@ -14,9 +14,17 @@ from matplotlib.text import Annotation
 
 from lmwidgets.plots.mpl.text import LITERAL
 from lmwidgets.plots.scene import Area, Boxes, Color, Density, Dots, Line, Mark, Panel, Rule, Text
+from lmwidgets.plots.tally import Limits
 
 _POINTS_PER_PIXEL = 0.75
 _MOST_VECTOR_DOTS = 2000  # more are an image within a PDF, which keeps the file small
+
+
+def _with_neighbours(own: Limits, present: Limits, sharing: list[Axes]) -> Limits:
+    """An axis that the user has shared must go on holding what its other panels show."""
+    if len(sharing) < 2 or own[0] > own[1] or not any(ax.has_data() for ax in sharing):
+        return own
+    return min(*own, *present), max(*own, *present)
 
 
 class Painter:
@@ -34,7 +42,7 @@ class Painter:
         ink, background = to_rgba_array([mpl.rcParams["text.color"], mpl.rcParams["figure.facecolor"]])
         if not background[3]:  # a transparent figure
             background = np.append(1 - ink[:3], 1)
-        self.roles = {"ink": ink, "paper": background}
+        self.roles = {"ink": ink}
         self.roles |= {
             role: share * ink + (1 - share) * background for role, share in (("muted", 0.62), ("point", 0.6))
         }
@@ -51,7 +59,11 @@ class Painter:
 
     def panel(self, ax: Axes, panel: Panel) -> list[tuple[Text, list[Annotation]]]:
         """Returns the written marks, whose size and place depend on the room."""
-        ax.set(xlim=panel.x.limits, ylim=panel.y.limits, autoscale_on=False)
+        assert panel.x.limits and panel.y.limits
+        self._extent = (*panel.x.limits, *panel.y.limits)
+        x = _with_neighbours(panel.x.limits, ax.get_xlim(), ax.get_shared_x_axes().get_siblings(ax))
+        y = _with_neighbours(panel.y.limits, ax.get_ylim(), ax.get_shared_y_axes().get_siblings(ax))
+        ax.set(xlim=x, ylim=y, autoscale_on=False)
         written = []
         for order, mark in enumerate((*panel.underlay, *panel.marks)):
             style: dict[str, Any] = {"zorder": 1.6 + order / 1000}  # above the grid, and beneath what a user adds
@@ -117,6 +129,5 @@ class Painter:
             case Density():
                 image = np.empty((len(mark.opacity), 4), dtype=np.uint8)
                 image[:], image[:, 3] = 255 * color, mark.opacity
-                extent = (*ax.get_xlim(), *ax.get_ylim())
                 style |= {"origin": "lower", "aspect": "auto", "interpolation": "none"}
-                ax.imshow(image.reshape(-1, mark.columns, 4), extent=extent, **style)
+                ax.imshow(image.reshape(-1, mark.columns, 4), extent=self._extent, **style)

@@ -22,7 +22,8 @@ from lmwidgets.wording import number, percent
 
 def interval_marks(estimate: Floats, low: Floats, high: Floats, color: Color = "fit", shift: float = 0.0) -> list[Mark]:
     places = np.arange(len(estimate)) + shift
-    return [segments(low, places, high, places, color, 1.8), Dots(estimate, places, color)]
+    finite = np.where(np.isfinite(estimate), estimate, np.nan)
+    return [segments(low, places, high, places, color, 1.8), Dots(finite, places, color)]
 
 
 def interval_panel(
@@ -30,9 +31,10 @@ def interval_panel(
 ) -> Panel:
     marks = interval_marks(estimate, low, high)
     x = Axis(label, reach=() if null is None else (null,))
-    if len(unknown := np.flatnonzero(np.isnan(estimate))):
+    if len(unknown := np.flatnonzero(~np.isfinite(estimate))):
         heights = 1 - (unknown + 0.5) / len(names)
-        marks.append(Text(heights * 0 + 0.5, heights, ["cannot be estimated"] * len(unknown), "muted", in_panel=True))
+        reasons = ["cannot be estimated" if np.isnan(estimate[at]) else "has no finite estimate" for at in unknown]
+        marks.append(Text(np.full(len(unknown), 0.5), heights, reasons, "muted", in_panel=True))
     underlay: list[Mark] = [] if null is None else [Rule(null, vertical=True)]
     return Panel(title, x, Axis.of_names("", names, downwards=True), marks, None, underlay, lines_of_text=len(names))
 
