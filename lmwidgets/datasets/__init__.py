@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-__all__ = ["clinic", "ecology", "legs", "penguins", "study_hours", "trees"]
+__all__ = ["clinic", "ecology", "legs", "penguins", "seedlings", "study_hours", "trees"]
 
 
 def penguins() -> pd.DataFrame:
@@ -161,4 +161,36 @@ def ecology() -> pd.DataFrame:
         ph=6.2 + 0.5 * noise[6],
         slope=np.abs(9 + 4 * noise[7]),
         grazing=np.where(grazed, "grazed", "ungrazed"),
+    )
+
+
+def seedlings() -> pd.DataFrame:
+    """Simulated. The heights (cm) of 24 plants on 6 benches, measured weekly for 2 to 8 weeks.
+
+    Each plant has its own height and rate of growth, and each bench adds to the heights. Fertiliser speeds growth.
+
+    Returns
+    -------
+    DataFrame
+        `height week fertiliser plant bench`
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> lmw.datasets.seedlings().shape
+    (138, 5)
+    """
+    rng = np.random.default_rng(16)
+    visits = rng.permutation(np.repeat([2, 3, 5, 8], [4, 3, 5, 12]))
+    plant, week = np.repeat(np.arange(24), visits), np.concatenate([np.arange(count) for count in visits])
+    bench, is_fed = plant // 4, plant % 2
+    start = 14 + rng.normal(0, 2.2, 24)[plant] + rng.permutation(np.linspace(-4, 4, 6))[bench]
+    rate = 1.5 + 0.8 * is_fed + rng.normal(0, 0.55, 24)[plant]
+    return _simulated(
+        1,
+        height=start + rate * week + rng.normal(0, 1.7, len(plant)),
+        week=week,
+        fertiliser=pd.Categorical.from_codes(is_fed, ["none", "added"]),
+        plant=[f"P{number + 1:02}" for number in plant],
+        bench=np.array(list("ABCDEF"))[bench],
     )

@@ -47,6 +47,11 @@ class Grouping:
         assert isinstance(rows.source, Table)
         return self._keys.get_indexer(_keys(rows.source, self.columns, rows.positions))
 
+    def positions_of(self, levels: Ints) -> Ints:
+        """The positions in the frame of the used rows of some levels."""
+        rows = self.sample.rows()
+        return rows.positions[np.isin(self.of(rows), levels)]
+
     def written(self, rows: Rows) -> Floats:
         """The columns of Z, transposed, without their indicators."""
         return np.vstack([block.matrix(rows) for block in self.blocks])
