@@ -126,9 +126,9 @@ export class Live extends Link {
   private showAhead(screen: Screen): void {
     this.ahead = this.awaited = this.clicks;
     this.screen = screen;
-    this.sendClicks();
-    this.changed.emit();
     afterPaint(() => this.sendClicks({ draw: true }));
+    this.changed.emit();
+    this.sendClicks();
   }
 
   refusal(): string {
