@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import wraps
+from typing import Any, Literal
+
 import pandas as pd
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.generalized import diagnostics, observations
+from lmwidgets.generalized import diagnostics, observations, subsets
 from lmwidgets.generalized.fit import Generalized, as_generalized
 from lmwidgets.generalized.profile import profile_intervals
-from lmwidgets.model.base import Fitted
-from lmwidgets.stats import influence
+from lmwidgets.model.base import Terms
+from lmwidgets.model.least_squares import OnlyLeastSquares, Ranking
+from lmwidgets.stats import influence, partial
 from lmwidgets.stats.coefficients import coefficient_estimates
 
 
@@ -27,7 +31,17 @@ def profile_limits(fit: Fit, level: float) -> tuple[Floats, Floats]:
     return coefficient_estimates(fit).interval(level)  # a sum of squares is exactly quadratic
 
 
-class OnlyGeneralized(Fitted):
+def partial_residuals(fit: Fit, term: str) -> pd.DataFrame:
+    """R centres a component on its plain mean, whatever the working weights."""
+    table = partial.partial_residuals(fit, term)
+    if isinstance(fit, Generalized):
+        table["y"] -= (table["y"] - fit.sample.gather(fit.residuals)).mean()
+    return table
+
+
+class OnlyGeneralized(OnlyLeastSquares):
+    """Its searches of subsets stand in for those of least squares, whose documentation they share."""
+
     def calibration(self, bins: int = 10, level: float = 0.95) -> pd.DataFrame:
         """The observed share of events beside the predicted one, for a binomial model.
 
@@ -86,3 +100,28 @@ class OnlyGeneralized(Fitted):
         [342.0, 342.0]
         """
         return diagnostics.rootogram(as_generalized(self._fit, "A rootogram"))
+
+    @wraps(OnlyLeastSquares.subsets)
+    def subsets(self, criterion: Ranking = "aicc", best: int = 10, *, keep: Terms = None) -> pd.DataFrame:
+        if isinstance(self._fit, Generalized):
+            return subsets.subsets(self._fit, criterion, best, self._locked(keep))
+        return super().subsets(criterion, best, keep=keep)
+
+    @wraps(OnlyLeastSquares.best_by_size)
+    def best_by_size(self, criterion: Ranking = "aicc", *, keep: Terms = None) -> pd.DataFrame:
+        if isinstance(self._fit, Generalized):
+            return subsets.best_by_size(self._fit, criterion, self._locked(keep))
+        return super().best_by_size(criterion, keep=keep)
+
+    @wraps(OnlyLeastSquares.term_weights)
+    def term_weights(
+        self, criterion: Literal["aicc", "aic", "bic"] = "aicc", best: int | None = None, *, keep: Terms = None
+    ) -> pd.DataFrame:
+        if isinstance(self._fit, Generalized):
+            return subsets.term_weights(self._fit, criterion, best, self._locked(keep))
+        return super().term_weights(criterion, best, keep=keep)
+
+    @property
+    def _searched(self) -> Any:
+        """`submodel` needs only what every Fit has."""
+        return self._fit if isinstance(self._fit, Generalized) else super()._searched

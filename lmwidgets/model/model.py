@@ -11,11 +11,10 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
-from lmwidgets.model.generalized import OnlyGeneralized, profile_limits
+from lmwidgets.model.generalized import OnlyGeneralized, partial_residuals, profile_limits
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
-from lmwidgets.model.least_squares import OnlyLeastSquares
 from lmwidgets.model.mixed import OnlyMixed
 from lmwidgets.model.plotting import Plots
 from lmwidgets.model.predicting import Predicting
@@ -90,9 +89,7 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     return Model(fit_model(table, spec))
 
 
-class Model(
-    Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyLeastSquares, OnlyMixed, Exporting
-):
+class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyMixed, Exporting):
     """A fitted model, which never changes. Make one with `lm`, `glm` or `lmer`, and others from it with `update`."""
 
     if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
@@ -364,4 +361,4 @@ class Model(
         >>> model.partial_residuals("flipper").shape
         (342, 2)
         """
-        return partial.partial_residuals(self._fit, term)
+        return partial_residuals(self._fit, term)

@@ -69,7 +69,7 @@ def test_what_cannot_be_reproduced_is_refused(penguins):
     frame = penguins.dropna()
     model = smf.ols("mass ~ flipper + year", frame)
     refused = {
-        "OLS or WLS": smf.glm("mass ~ flipper", frame).fit(),
+        "OLS, WLS, GLM": smf.rlm("mass ~ flipper", frame).fit(),
         "no formula": sm.OLS(frame["mass"], frame["flipper"]).fit(),
         "HAC": model.fit(cov_type="HAC", cov_kwds={"maxlags": 1}),
         "correction": model.fit(cov_type="cluster", cov_kwds={"groups": frame["year"], "use_correction": False}),
