@@ -101,7 +101,7 @@ def _quickest(problem: Problem) -> Stepper:
 def _climb(problem: Problem, stepper: Stepper, start: Floats | None, most_steps: int, foresee: bool = False) -> Peak:
     here, step = _first_valid(problem, stepper, start)
     n, before = problem.design.sample.n, 0.0
-    least_deviance = 1e-3 * abs(step.deviance)  # a perfect fit has none left to measure by
+    least_deviance = _least_deviance(problem, step)
     for _ in range(most_steps):
         checkpoint()
         row_deviance = max(abs(step.deviance), least_deviance) / n
@@ -111,13 +111,20 @@ def _climb(problem: Problem, stepper: Stepper, start: Floats | None, most_steps:
         if step.decrement <= enough or is_last:
             return Peak(here + step.change, step.deviance - step.decrement, row_deviance)
         before = step.decrement
-        here, step = _downhill(stepper, here, step)
+        here, step = _downhill(stepper, here, step, n * row_deviance)
     raise NoConvergence
 
 
-def _downhill(stepper: Stepper, here: Floats, step: Step) -> tuple[Floats, Step]:
-    """The step, halved until the deviance does not rise by more than rounding."""
-    highest = step.deviance + 1e-11 * abs(step.deviance) + math.sqrt(step.noise * (1 + abs(step.deviance)))
+def _least_deviance(problem: Problem, first: Step) -> float:
+    """A perfect fit has no deviance left to measure by. A start may have none either, so counts give their own."""
+    extent = problem.response.extent
+    events = min(extent.mean * extent.weight, problem.design.sample.n) if problem.family.is_discrete else 0.0
+    return max(1e-3 * abs(first.deviance), 1e-2 * events)
+
+
+def _downhill(stepper: Stepper, here: Floats, step: Step, size: float) -> tuple[Floats, Step]:
+    """The step, halved until the deviance does not rise by more than rounding. `size` is that of the deviance."""
+    highest = step.deviance + 1e-11 * size + 2 * math.sqrt(step.noise * size)
     for halvings in range(_MOST_HALVINGS):
         there = here + step.change / 2**halvings
         if (following := stepper(there)).deviance <= highest:
