@@ -20,6 +20,10 @@ from lmwidgets.fit.design import Block, Design, cross
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
+from lmwidgets.spec.tree import column
+
+# No formula can spell this key, so it is never taken for one of the user's variables.
+WORKING_RESPONSE = Variable("(working response", column(""), "")
 
 _KEPT_FOR_A_SAMPLE = 8  # compressions, so that going back and forth among a few models reads no rows...
 _KEPT_BYTES = 2**26  # ...within 64 MB
@@ -175,6 +179,23 @@ def reweighted(design: Design, weights: Callable[[Rows], Floats]) -> Floats:
     """A short matrix with the cross-products of the model matrix under other weights."""
     plan = _best_plan(design, [block.term for block in design.terms])
     return _compress(design.sample, plan, weights).columns(design, None)[:, :-1]
+
+
+def compress_regression(design: Design, weighted_response: Callable[[Rows], tuple[Floats, Floats]]) -> Compressed:
+    """A weighted regression on the design, from each row's weight and response. Its response is WORKING_RESPONSE."""
+
+    def weights(rows: Rows) -> Floats:
+        weights, response = weighted_response(rows)
+        rows.once(WORKING_RESPONSE, lambda: response)
+        return weights
+
+    plan = _best_plan(design, [*(block.term for block in design.terms), (WORKING_RESPONSE,)])
+    return _compress(design.sample, plan, weights)
+
+
+def dense_width(design: Design) -> int:
+    """How many columns a compression builds, once it has absorbed the factors that it can."""
+    return _best_plan(design, [block.term for block in design.terms]).width
 
 
 def effort(design: Design) -> float:

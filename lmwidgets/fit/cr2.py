@@ -90,7 +90,9 @@ def _read(fit: Fit, basis: Linear, members: Ints, is_real: Floats) -> Piece:
     weights = is_real if weights is None else weights.reshape(members.shape)
     scale = is_real * np.sqrt(weights)
     q = basis(rows).reshape(-1, *members.shape) * scale
-    return Piece(q.swapaxes(0, 1), fit.residuals(rows).reshape(members.shape) * scale, weights)
+    precisions = fit.precision_weights(rows)
+    precisions = is_real if precisions is None else precisions.reshape(members.shape)
+    return Piece(q.swapaxes(0, 1), fit.residuals(rows).reshape(members.shape) * scale, precisions)
 
 
 def _unweighted(pieces: Iterable[Piece]) -> Adjusted:

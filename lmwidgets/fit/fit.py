@@ -116,6 +116,14 @@ class Fit(Memo, ABC):
         """Those of the last weighted regression."""
         return rows.weights
 
+    def precision_weights(self, rows: Rows) -> Floats | None:
+        """Proportional to the inverse variance of each row's response. Under a link, working weights are not."""
+        return self.working_weights(rows)
+
+    def diagnostic_residuals(self, rows: Rows) -> Floats:
+        """For plots: normal with one variance, if the model is right."""
+        return self.residuals(rows, "pearson")
+
     def new_row_variance(self, weights: Any) -> Any:
         """Of a new row about its mean, for prediction intervals."""
         raise ModelError("This kind of model has intervals for the mean, but none for a new row.")
@@ -272,6 +280,8 @@ class Fit(Memo, ABC):
 
     def refit(self, spec: Spec, table: Table | None = None) -> Self:
         """Another model of the same kind."""
+        if spec.is_least_squares != self.spec.is_least_squares:
+            raise ModelError("This family and link make another kind of model. Change them with the model's update().")
         return type(self)(table or self.table, spec)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.base import GlmLink
 from lmwidgets.generalized.optimum import solve_problem
 from lmwidgets.generalized.problem import Problem
+from lmwidgets.generalized.quantile_residuals import quantile_residuals
 from lmwidgets.generalized.response import has_trials, with_trials_only
 from lmwidgets.generalized.separation import NO_ERROR, UNBOUNDED_SHARE, Limiting
 from lmwidgets.generalized.sub_models import RefittedSubModels
@@ -196,6 +197,9 @@ class Generalized(Fit):
             if kind == "working":
                 return moments.gap / self._slope(rows)
             return self._at_limit(rows, moments.gap * np.sqrt((1.0 if prior is None else prior) / moments.variance))
+
+    def diagnostic_residuals(self, rows: Rows) -> Floats:
+        return quantile_residuals(self, rows)
 
     def deviance_residuals(self, rows: Rows) -> Floats:
         moments = self.moments(rows)

@@ -12,17 +12,16 @@ import numpy as np
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.compress import WORKING_RESPONSE, compress_regression
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.solve import solve
 from lmwidgets.generalized.firth import firth_step
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.steps import (
-    WORKING_RESPONSE,
     CrossProducts,
     IllConditioned,
     Step,
     Stepper,
-    compress_regression,
     qr_step,
     suits_cross_products,
 )

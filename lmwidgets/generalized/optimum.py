@@ -11,7 +11,7 @@ import numpy as np
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.compress import Compressed
+from lmwidgets.fit.compress import WORKING_RESPONSE, Compressed, compress_regression
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
@@ -20,7 +20,7 @@ from lmwidgets.generalized.families.base import Family
 from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise, tolerance
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.separation import COLLAPSED, Separation, find_separation
-from lmwidgets.generalized.steps import WORKING_RESPONSE, compress_regression, decompose, rounding_noise
+from lmwidgets.generalized.steps import decompose, rounding_noise
 from lmwidgets.generalized.theta import maximise_all
 
 _LARGEST, _SMALLEST = 1e150, 1e-140  # squares and their sums must stay within the range of a double

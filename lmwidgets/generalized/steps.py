@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from lmwidgets.arrays import NARROW, Floats
-from lmwidgets.fit.compress import Compressed, _best_plan, _compress, reweighted
+from lmwidgets.fit.compress import WORKING_RESPONSE, compress_regression, dense_width, reweighted
 from lmwidgets.fit.design import Design, cross
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
@@ -18,12 +18,7 @@ from lmwidgets.fit.solve import Decomposition, solve
 from lmwidgets.generalized.problem import Derivatives, Problem
 from lmwidgets.memo import Memo
 from lmwidgets.parallel import in_shares
-from lmwidgets.spec.terms import Variable
-from lmwidgets.spec.tree import column
 from lmwidgets.work import checkpoint
-
-# No formula can spell this key, so it is never taken for one of the user's variables.
-WORKING_RESPONSE = Variable("(working response", column(""), "")
 
 _CHUNK_ELEMENTS = 3 * 2**15  # 768 kB, so that the matrix and its weighted copy stay in the processor's cache
 _KEPT_ELEMENTS = 2**21  # a model matrix up to 16 MB is built once for all of the steps
@@ -154,18 +149,6 @@ def _fill(matrix: Floats, design: Design, rows: Rows) -> None:
             matrix[block.span] = cross([design.part_values(part, rows, {}) for part in block.parts])
 
 
-def compress_regression(design: Design, weighted_response: Callable[[Rows], tuple[Floats, Floats]]) -> Compressed:
-    """A weighted regression on the design, from each row's weight and response. Its response is WORKING_RESPONSE."""
-
-    def weights(rows: Rows) -> Floats:
-        weights, response = weighted_response(rows)
-        rows.once(WORKING_RESPONSE, lambda: response)
-        return weights
-
-    plan = _best_plan(design, [*(block.term for block in design.terms), (WORKING_RESPONSE,)])
-    return _compress(design.sample, plan, weights)
-
-
 def decompose(design: Design, weights: Callable[[Rows], Floats] = lambda rows: np.ones(rows.count)) -> Decomposition:
     matrix = reweighted(design, weights)
     return solve(np.column_stack([matrix, np.zeros(len(matrix))]), design.precision)
@@ -175,7 +158,7 @@ def suits_cross_products(design: Design) -> bool:
     """A compression absorbs factors with many levels, where cross-products need a column for each."""
     if design.width <= NARROW or design.sample.n * design.width <= _CHUNK_ELEMENTS:
         return True
-    return design.width < 3 * _best_plan(design, [block.term for block in design.terms]).width
+    return design.width < 3 * dense_width(design)
 
 
 def regression_step(problem: Problem, coefficients: Floats, derivatives: Callable[[Rows], Derivatives]) -> Step:

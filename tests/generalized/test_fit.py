@@ -104,6 +104,12 @@ def test_gaussian_with_identity_is_least_squares(survey):
     )
 
 
+def test_a_refit_never_keeps_the_wrong_kind(survey):
+    fit = lmw.lm("hit ~ x", survey)._fit
+    with pytest.raises(lmw.ModelError, match="another kind"):
+        fit.refit(fit.spec.with_family("binomial"))
+
+
 def test_every_spelling_of_a_binary_response_gives_one_model(survey):
     frame = survey.assign(truth=survey.hit == 1, code=survey.hit + 1, word=survey.hit.map({0: "no", 1: "yes"}))
     expected = numbers(lmw.glm("hit ~ x", frame, "binomial"))

@@ -75,10 +75,14 @@ def _columns(fits: tuple[Fit, ...], is_ranked: bool) -> dict[str, Floats]:
 
 def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) -> NestedTest:
     inner, outer = sorted((at - 1, at), key=lambda each: models[each].fit.rank)
-    small, large = models[inner].fit, models[outer].fit
+    if not within(inner, outer):
+        inner, outer = outer, inner  # a kind's own parameter, such as θ, can make the larger of two equal ranks
     if not within(inner, outer):
         return NestedTest(reason="neither is nested in the other")
+    small, large = models[inner].fit, models[outer].fit
     test = large.test_against(small)
+    if test.reason:
+        return test
     if not test.df:
         return replace(test, reason="they are the same model on these rows")
     if large.is_exact:
@@ -90,7 +94,8 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
         reason = wald.reason[:1].lower() + wald.reason[1:].removesuffix(".")
         return NestedTest(test.df, wald.f, wald.df_resid, wald.p_value, measures=test.measures, reason=reason)
     # Only a model that contains this pair can supply the dispersion.
-    by_size = sorted(range(len(models)), key=lambda each: -models[each].fit.rank)
+    alike = [each for each, model in enumerate(models) if model.fit.spec.family == large.spec.family]
+    by_size = sorted(alike, key=lambda each: -models[each].fit.rank)
     widest = next(each for each in by_size if each == outer or (not models[each].fit.is_exact and within(outer, each)))
     return large.test_against(small, models[widest].fit)
 
@@ -111,7 +116,9 @@ def _notes(
     for before, name, test in zip(names, names[1:], tests[1:], strict=False):
         if test.reason:
             yield f"{name} is not tested against {before}: {test.reason}."
-    if any(test.f >= 0 and math.isnan(test.lr) for test in tests):
+    if not unranked and all(fit.df_resid and math.isnan(fit.measures()["aic"]) for fit in shared):
+        yield "These models have no likelihood, so they are not ranked, and are tested by F."
+    if any(fit.is_robust for fit in shared) and any(test.f >= 0 and math.isnan(test.lr) for test in tests):
         yield "Where the larger model has robust errors, F is a Wald test with them and there is no likelihood ratio."
     if len({frozenset(fit.formula.offsets) for fit in shared}) > 1 and not unranked and "r2" in shared[0].COMPARED:
         yield "The offsets differ, so R² is a share of different totals. The criteria can be compared."

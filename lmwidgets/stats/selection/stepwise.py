@@ -66,7 +66,7 @@ def stepwise(
         options |= {"p_enter": float(p_enter), "p_remove": float(p_remove)}
     ranking, measure = ("p-values", "aic") if by_p else (CRITERIA[criterion], criterion)
     search = Search("step", tuple(options.items()), fit.spec, method, ranking, models.fit.n, fit.formula)
-    _check_start(models, current, measure)
+    _check_start(models, current, measure, by_p)
     steps: list[Step] = []
     visited, move = {current}, None
     while True:
@@ -104,9 +104,14 @@ def _check_limits(p_enter: float, p_remove: float, is_cyclic: bool) -> None:
         )
 
 
-def _check_start(models: SubModels, current: int, criterion: str) -> None:
+def _check_start(models: SubModels, current: int, criterion: str, by_p: bool) -> None:
     start, rows = models.score(current), models.fit.n
-    if math.isnan(start[criterion]):
+    if start["df_resid"] and math.isnan(start["aic"]):
+        if not by_p:
+            raise ModelError(
+                f"This model has no likelihood, and so no {CRITERIA[criterion]}. Search by F tests, with criterion='p'."
+            )
+    elif math.isnan(start[criterion]):
         raise ModelError(
             f"With {rows - start['df_resid']:,} coefficients on {rows:,} rows, {CRITERIA[criterion]} is undefined, so "
             "the search cannot start. Search forward from a smaller model."
