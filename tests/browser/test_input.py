@@ -49,7 +49,7 @@ def test_undo_checkboxes_and_pagers_take_quick_clicks(notebook):
     assert formula_in_use(page) == "mass ~ flipper + species + sex"
     run(page, "ex.selection = list(range(20))")
     double_click(page, button(page, "Next selected rows"))
-    expect(page.get_by_text("11–15 of 20")).to_be_visible()
+    expect(page.get_by_text("7–9 of 20")).to_be_visible()
 
 
 def test_arrow_keys_in_a_menu_apply_only_the_option_that_is_confirmed(notebook):
