@@ -1,0 +1,88 @@
+"""Other samples of a generalised linear model. Their fits start from the model's own coefficients."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
+from lmwidgets.fit.sample import Rows
+from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
+from lmwidgets.generalized.fit import Generalized
+from lmwidgets.stats.resampling.resampler import Resampler, Solved, resampler_of
+from lmwidgets.stats.resampling.samples import Chosen, Resample
+from lmwidgets.work import checkpoint
+
+_MOST_STEPS = 20  # a warm start needs about five; under separation the steps never shrink
+_TOLERANCE = 1e-7  # of a step, in standard errors
+_LEAST_INFORMATION = 1e-8  # it starts at 1 in every direction, and collapses under separation
+
+
+class GeneralizedResampler(Resampler):
+    fit: Generalized
+
+    @property
+    def can_draw_responses(self) -> bool:
+        return self.fit.family.has_likelihood
+
+    def draw_responses(self, chosen: Chosen, random: np.random.Generator) -> Floats:
+        return self.fit.draw_responses(chosen.rows, random)
+
+    def describe_draws(self) -> Iterator[str]:
+        fit, family = self.fit, self.fit.family
+        if not family.has_events:
+            yield f"The responses are independent and {family.title}."
+        elif fit.outcomes.is_weighted:
+            yield "The responses are independent and binomial, each as a share of its row's trials."
+        else:
+            yield "The responses are independent, and are 1 for the event and 0 otherwise."
+        has_trials_in_weights = family.has_events and fit.outcomes.trials(fit.sample.rows(slice(1))) is None
+        if fit.spec.weights and family.is_discrete and not has_trials_in_weights:
+            yield "A row gets one draw whatever its weight, though the model counts the weight as repeats of the row."
+
+    def check_estimates(self) -> None:
+        if self.fit.separation:
+            raise ModelError(
+                "The model has separation, so some of its coefficients are infinite and other samples cannot vary "
+                "about them. Drop the term or merge the levels that cause it."
+            )
+
+    def prior_weights(self, rows: Rows) -> Floats | None:
+        return self.fit.prior_weights(rows)
+
+    def solve_quickly(self, resample: Resample, columns: Floats, start: Floats) -> Solved | None:
+        """Fisher's scoring with no safeguards. What needs one is left to a full fit, as are θ and Firth."""
+        fit, rows = self.fit, resample.chosen.rows
+        if fit.spec.firth or isinstance(fit.family, NegativeBinomial):
+            return None
+        family, link, offset, prior = fit.family, fit.link, fit.offset(rows), self.prior_weights(rows)
+        prior = np.ones(1) if prior is None else prior
+        here = start
+        with np.errstate(all="ignore"):
+            for _ in range(_MOST_STEPS):
+                checkpoint()
+                linear = link.bounded(here @ columns + offset)
+                moments, slope = family.moments(link, resample.response, linear), link.inverse_slope(linear)
+                gain = prior * slope / moments.variance
+                information = (columns * (gain * slope)) @ columns.T
+                if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] < _LEAST_INFORMATION:
+                    return None
+                step = np.linalg.solve(information, columns @ (gain * moments.gap))
+                here = here + step
+                if np.abs(step).max() < _TOLERANCE * fit.covariance.scale:
+                    break
+            else:
+                return None
+            if not np.isfinite(family.deviances(resample.response, moments)).all():
+                return None
+        if not family.estimates_dispersion:
+            return Solved(here, np.linalg.inv(information), math.inf)
+        df = rows.count - len(columns)
+        dispersion = float((prior * moments.gap**2 / moments.variance).sum()) / df if df else math.nan
+        return Solved(here, dispersion * np.linalg.inv(information), df)
+
+
+resampler_of.register(Generalized, GeneralizedResampler)
