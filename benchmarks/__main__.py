@@ -4,7 +4,19 @@ import argparse
 import time
 from importlib import import_module
 
-SECTIONS = ("clicks", "stages", "tabs", "engine", "figures", "startup", "memory", "tukey", "selection", "shapes")
+SECTIONS = (
+    "clicks",
+    "stages",
+    "tabs",
+    "engine",
+    "figures",
+    "startup",
+    "memory",
+    "tukey",
+    "selection",
+    "shapes",
+    "resampling",
+)
 
 
 def line(result):

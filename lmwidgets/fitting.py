@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+# Each kind of model registers how it is resampled.
+import lmwidgets.generalized.resampling
+import lmwidgets.least_squares.resampling
+import lmwidgets.mixed.resampling  # noqa: F401
 from lmwidgets.data.table import Table
 from lmwidgets.fit.fit import Fit
 from lmwidgets.generalized.fit import Generalized

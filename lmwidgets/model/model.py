@@ -18,6 +18,7 @@ from lmwidgets.model.judging import Judging
 from lmwidgets.model.mixed import OnlyMixed
 from lmwidgets.model.plotting import Plots
 from lmwidgets.model.predicting import Predicting
+from lmwidgets.model.resampling import Resampling
 from lmwidgets.model.selecting import Selecting
 from lmwidgets.model.validating import Validating
 from lmwidgets.spec.options import Options, make_spec
@@ -89,7 +90,7 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     return Model(fit_model(table, spec))
 
 
-class Model(Judging, Predicting, Validating, Groups, Selecting, OnlyGeneralized, OnlyMixed, Exporting):
+class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, OnlyGeneralized, OnlyMixed, Exporting):
     """A fitted model, which never changes. Make one with `lm`, `glm` or `lmer`, and others from it with `update`."""
 
     if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
