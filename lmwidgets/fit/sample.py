@@ -84,8 +84,8 @@ class Sample(Memo):
             piece = values(rows)
             if result is None:
                 result = np.empty((*piece.shape[:-1], self.n), piece.dtype)
-            result[..., at : at + size] = piece
-            at += size
+            result[..., at : at + rows.count] = piece
+            at += rows.count
         return result
 
     @memoized_property
