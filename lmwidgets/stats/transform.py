@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.fit.link import Link
@@ -16,32 +14,6 @@ from lmwidgets.fit.sample import Sample
 from lmwidgets.spec.expression import Expr, constant
 from lmwidgets.spec.functions import FUNCTIONS, Function, function_of
 
-
-class _Shape(NamedTuple):
-    """The derivative of a function's inverse, and the values that the function can take."""
-
-    inverse_slope: Callable[[Floats], Floats]
-    low: float = -math.inf
-    high: float = math.inf
-
-
-_RIGHT_ANGLE = math.pi / 2
-_SHAPES = {
-    "log": _Shape(np.exp),
-    "sqrt": _Shape(lambda value: 2 * value, low=0),
-    "exp": _Shape(lambda value: 1 / value, low=0),
-    "expm1": _Shape(lambda value: 1 / (1 + value), low=-1),
-    "logit": _Shape(lambda value: special.expit(value) * special.expit(-value)),
-    "plogis": _Shape(lambda value: 1 / (value * (1 - value)), 0, 1),
-    "asin": _Shape(np.cos, -_RIGHT_ANGLE, _RIGHT_ANGLE),
-    "acos": _Shape(lambda value: -np.sin(value), 0, math.pi),
-    "atan": _Shape(lambda value: np.cos(value) ** -2, -_RIGHT_ANGLE, _RIGHT_ANGLE),
-    "sinh": _Shape(lambda value: 1 / np.hypot(1, value)),
-    "tanh": _Shape(lambda value: 1 / (1 - value**2), -1, 1),
-    "asinh": _Shape(np.cosh),
-    "acosh": _Shape(np.sinh, low=0),
-    "atanh": _Shape(lambda value: np.cosh(value) ** -2),
-}
 _BASES = {"log2": 2.0, "log10": 10.0}
 
 
@@ -88,19 +60,18 @@ class Power(Link):
 
 class _Applied(Link):
     def __init__(self, function: Function) -> None:
-        self.function, self.name, self.shape = function, function.name, _SHAPES[function.name]
+        assert function.inverse
+        self.function, self.name, self.undo = function, function.name, function.inverse
 
     def forward(self, values: Floats) -> Floats:
         return self.function.evaluate(Expr(self.name), [values], None)
 
     def inverse(self, linear: Floats) -> Floats:
-        values = self.function.invert(np.clip(linear, self.shape.low, self.shape.high), None)
-        assert values is not None
-        return values
+        return self.undo.values(np.clip(linear, self.undo.low, self.undo.high))
 
     def inverse_slope(self, linear: Floats) -> Floats:
-        is_outside = (linear < self.shape.low) | (linear > self.shape.high)
-        return np.where(is_outside, np.nan, self.shape.inverse_slope(linear))
+        is_outside = (linear < self.undo.low) | (linear > self.undo.high)
+        return np.where(is_outside, np.nan, self.undo.slope(linear))
 
 
 class Transform(Link):
@@ -192,7 +163,7 @@ def _function_steps(function: Function, expr: Expr, sample: Sample) -> list[Link
         return [Line(1 / math.log(_BASES[function.name])), log]
     if function.name == "log1p":
         return [log, Line(1, 1)]
-    return [_Applied(function)] if function.name in _SHAPES else []
+    return [_Applied(function)] if function.inverse else []
 
 
 def _operator_steps(expr: Expr, sample: Sample) -> list[Link]:

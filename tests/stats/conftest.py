@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import lmwidgets as lmw
+from lmwidgets.fit import orthonormal
 from lmwidgets.fit.sample import Sample
 
 JUDGED = json.loads(Path(__file__).with_name("judging.json").read_text())
@@ -19,5 +20,6 @@ def judged(request, penguins, monkeypatch):
         return chunks(sample, size if starts else min(size, chunk), starts)
 
     monkeypatch.setattr(Sample, "chunks", small_chunks)
+    monkeypatch.setattr(orthonormal, "CHUNK", chunk)
     answers = JUDGED[name]
     return lmw.lm(answers["formula"], penguins.dropna(), weights=answers["weights"]), answers

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import pandas as pd
@@ -53,6 +54,15 @@ class Logarithm(NamedTuple):
     log_of_base: float
 
 
+class Inverse(NamedTuple):
+    """What undoes a monotone function, which takes values from `low` to `high`."""
+
+    values: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]  # the derivative of `values`
+    low: float = -math.inf
+    high: float = math.inf
+
+
 class Function(ABC):
     """One function. In its methods `expr` is a call of it, and `operand` is that call's first argument as text."""
 
@@ -63,6 +73,7 @@ class Function(ABC):
     is_basis = False  # it gives numbered columns, so it cannot stand inside another expression or be a response
     is_linear = False  # it only shifts and stretches its operand
     is_always_defined = False
+    inverse: Inverse | None = None  # with one, predictions and means can be given in the data's units
     r_package: str | None = None  # if R does not load it at the start
     unlike_statsmodels: str | None = None  # a sentence, if the function of this name there gives other values
     advice = "Leave such rows out with a subset."  # for rows where it is undefined
@@ -97,7 +108,7 @@ class Function(ABC):
 
     def invert(self, values: Floats, learned: Any) -> Floats | None:
         """The operand that gives `values`, or None if the function has no inverse."""
-        return None
+        return self.inverse.values(values) if self.inverse else None
 
     def logarithm(self, expr: Expr) -> Logarithm | None:
         """What it is a logarithm of, if it is one."""

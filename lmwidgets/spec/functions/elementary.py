@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from lmwidgets.arrays import Floats
-from lmwidgets.spec.functions.base import Call, Code, Function, Logarithm, plain_call
+from lmwidgets.spec.functions.base import Call, Code, Function, Inverse, Logarithm, plain_call
 from lmwidgets.spec.tree import Expr, constant
 
 _SHIFT = "Add a constant first, or leave such rows out with a subset."
@@ -23,7 +22,7 @@ class Elementary(Function):
 
     name: str
     compute: np.ufunc
-    inverse: Callable[[Floats], Floats] | None = None
+    inverse: Inverse | None = None
     aliases: tuple[str, ...] = ()
     words: str | None = None
     advice: str = Function.advice
@@ -36,9 +35,6 @@ class Elementary(Function):
 
     def evaluate(self, expr: Expr, arguments: Sequence[Any], learned: Any) -> Any:
         return self.compute(*arguments)
-
-    def invert(self, values: Floats, learned: Any) -> Floats | None:
-        return self.inverse(values) if self.inverse else None
 
     def logarithm(self, expr: Expr) -> Logarithm | None:
         return Logarithm(expr.args[0], math.log(self.base)) if self.base else None
@@ -93,27 +89,35 @@ class Extreme(Elementary):
         return Expr(self.name, (call.operand, other))
 
 
-def _power_of_ten(values: Floats) -> Floats:
-    return np.power(10.0, values)
+def _power_of(base: float) -> Inverse:
+    return Inverse(lambda value: np.power(base, value), lambda value: np.power(base, value) * math.log(base))
 
+
+_RIGHT_ANGLE = math.pi / 2
 
 ELEMENTARY = (
-    Log("log", np.log, np.exp, ("ln",), words="is the natural logarithm", advice=_SHIFT, base=math.e),
-    Elementary("log2", np.log2, np.exp2, advice=_SHIFT, base=2),
-    Elementary("log10", np.log10, _power_of_ten, advice=_SHIFT, base=10),
-    LogOfOnePlus("log1p", np.log1p, np.expm1, advice=_SHIFT),
-    Elementary("sqrt", np.sqrt, np.square, advice=_SHIFT),
-    Elementary("exp", np.exp, np.log),
-    Elementary("expm1", np.expm1, np.log1p),
+    Log("log", np.log, Inverse(np.exp, np.exp), ("ln",), words="is the natural logarithm", advice=_SHIFT, base=math.e),
+    Elementary("log2", np.log2, _power_of(2.0), advice=_SHIFT, base=2),
+    Elementary("log10", np.log10, _power_of(10.0), advice=_SHIFT, base=10),
+    LogOfOnePlus("log1p", np.log1p, Inverse(np.expm1, np.exp), advice=_SHIFT),
+    Elementary("sqrt", np.sqrt, Inverse(np.square, lambda value: 2 * value, low=0), advice=_SHIFT),
+    Elementary("exp", np.exp, Inverse(np.log, lambda value: 1 / value, low=0)),
+    Elementary("expm1", np.expm1, Inverse(np.log1p, lambda value: 1 / (1 + value), low=-1)),
     Logit(
         "logit",
         logit,
-        expit,
+        Inverse(expit, lambda value: expit(value) * expit(-value)),
         ("qlogis",),
         words="is the log of the odds, log(p / (1 − p))",
         advice="It needs proportions above 0 and below 1: divide percentages by 100, or leave such rows out.",
     ),
-    Logistic("plogis", expit, logit, ("invlogit", "inv.logit"), words="is the logistic curve, 1 / (1 + exp(−x))"),
+    Logistic(
+        "plogis",
+        expit,
+        Inverse(logit, lambda value: 1 / (value * (1 - value)), 0, 1),
+        ("invlogit", "inv.logit"),
+        words="is the logistic curve, 1 / (1 + exp(−x))",
+    ),
     Elementary("abs", np.abs, numpy_name="abs", is_always_defined=True),
     Elementary("sign", np.sign, is_always_defined=True),
     Elementary("floor", np.floor, is_always_defined=True),
@@ -128,16 +132,16 @@ ELEMENTARY = (
     Elementary(
         "asin",
         np.arcsin,
-        np.sin,
+        Inverse(np.sin, np.cos, -_RIGHT_ANGLE, _RIGHT_ANGLE),
         words="is the arcsine, in radians",
         advice="It needs values from −1 to 1: divide percentages by 100, or leave such rows out.",
     ),
-    Elementary("acos", np.arccos, np.cos),
-    Elementary("atan", np.arctan, np.tan),
-    Elementary("sinh", np.sinh, np.arcsinh),
+    Elementary("acos", np.arccos, Inverse(np.cos, lambda value: -np.sin(value), 0, math.pi)),
+    Elementary("atan", np.arctan, Inverse(np.tan, lambda value: np.cos(value) ** -2, -_RIGHT_ANGLE, _RIGHT_ANGLE)),
+    Elementary("sinh", np.sinh, Inverse(np.arcsinh, lambda value: 1 / np.hypot(1, value))),
     Elementary("cosh", np.cosh),
-    Elementary("tanh", np.tanh, np.arctanh),
-    Elementary("asinh", np.arcsinh, np.sinh),
-    Elementary("acosh", np.arccosh, np.cosh),
-    Elementary("atanh", np.arctanh, np.tanh),
+    Elementary("tanh", np.tanh, Inverse(np.arctanh, lambda value: 1 / (1 - value**2), -1, 1)),
+    Elementary("asinh", np.arcsinh, Inverse(np.sinh, np.cosh)),
+    Elementary("acosh", np.arccosh, Inverse(np.cosh, np.sinh, low=0)),
+    Elementary("atanh", np.arctanh, Inverse(np.tanh, lambda value: np.cosh(value) ** -2)),
 )
