@@ -17,7 +17,7 @@ from lmwidgets.spec.options import Options
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGE = Path(lmw.__file__).parent
-MANUAL = ["guide", "teaching", "api", "conventions", "from-r", "limits"]
+MANUAL = sorted(path.stem for path in DOCS.glob("*.md") if path.stem != "architecture")
 
 
 def page(name):
