@@ -139,17 +139,26 @@ class Factorisation:
             parts.append(stage.whitener @ columns[:size])
             columns = columns[size:] - stage.coupling.T @ parts[-1]
         if len(self.lower):
-            dense = self._times_factor(columns.toarray() if sparse.issparse(columns) else columns)
-            parts.append(linalg.solve_triangular(self.lower, dense, lower=True, check_finite=False))
+            is_sparse = sparse.issparse(columns)
+            parts.append((columns.T @ self._dense_whitener).T if is_sparse else self._whitened(columns))
         return parts
+
+    def _whitened(self, columns: Floats) -> Floats:
+        return linalg.solve_triangular(self.lower, self._times_factor(columns), lower=True, check_finite=False)
+
+    @memoized_property
+    def _dense_whitener(self) -> Floats:
+        """Transposed. A sparse column then costs only its entries, and not a triangular solve."""
+        return np.ascontiguousarray(self._whitened(np.eye(len(self.lower))).T)
 
     def squared_norms(self, columns: sparse.csr_array) -> Floats:
         """Of each column of `forward`. Times σ², they are variances given the data and the fixed effects."""
         step = max(1, _ELEMENTS_AT_ONCE // max(len(self.lower), 1))
-        norms = []
+        norms, by_column = [], columns.tocsc()
         for start in range(0, columns.shape[1], step):
             checkpoint()
-            norms.append(sum((part * part).sum(axis=0) for part in self.forward(columns[:, start : start + step])))
+            parts = self.forward(by_column[:, start : start + step].tocsr())
+            norms.append(sum((part * part).sum(axis=0) for part in parts))
         return np.concatenate(norms)
 
     def effects(self) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -19,7 +19,8 @@ from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.measures import COMMON_MEASURES, Measure, likelihood_measures, with_decimals
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.fit.solve import Decomposition
-from lmwidgets.fit.term_tests import NestedTest
+from lmwidgets.fit.sub_models import SubModels
+from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.memo import memoized_property
 from lmwidgets.mixed import words
@@ -28,6 +29,8 @@ from lmwidgets.mixed.grouping import Grouping
 from lmwidgets.mixed.likelihood import Likelihood, Optimum
 from lmwidgets.mixed.satterthwaite import Satterthwaite
 from lmwidgets.spec.random_terms import RandomTerm
+from lmwidgets.spec.terms import Term
+from lmwidgets.stats.anova import _directions
 from lmwidgets.wording import number
 
 # The trapezoid rule in log t has an error of exp(−π² / step), and cutting its tails one of exp(−3 · reach): about 1e-5.
@@ -38,6 +41,15 @@ def as_mixed(fit: Fit, what: str) -> Mixed:
     if not isinstance(fit, Mixed):
         raise ModelError(f"{what} needs a model with a random term, such as (1 | g).")
     return fit
+
+
+class _ByMaximumLikelihood(SubModels):
+    """Only their likelihoods are read, so a REML fit of each would be wasted."""
+
+    def fitted(self, mask: int) -> Fit:
+        if mask == self.everything:
+            return self.fit
+        return self.once(mask, lambda: self.fit.refit(replace(self.spec(mask, self.fit.spec), reml=False)))
 
 
 class Mixed(Fit):
@@ -266,6 +278,19 @@ class Mixed(Fit):
         if effects > (sum(grouping.width for grouping in smaller.groupings) if is_mixed else 0):  # type: ignore[attr-defined]
             p_value = (p_value + (float(special.chdtrc(df - 1, lr)) if df > 1 else float(lr < 1e-8))) / 2
         return NestedTest(df, p_value=p_value, lr=lr, lr_p_value=p_value)
+
+    def analyse_terms(self, hypotheses: Sequence[TermHypothesis]) -> Anova:
+        """Of the hypotheses that least squares tests, so that they do not depend on the estimated variances."""
+        retested = []
+        for each in hypotheses:
+            left_out = [column for block in each.left_out for column in block.columns]
+            pooled = _directions(self.pooled, each.block, left_out)[1]
+            directions = np.linalg.qr(self._from_pooled[:-1].T @ pooled)[0]
+            retested.append(replace(each, directions=directions, wald=self.wald(directions)))
+        return super().analyse_terms(retested)
+
+    def sub_models(self, exceptions: Iterable[Iterable[Term]] = ()) -> SubModels:
+        return _ByMaximumLikelihood(self)
 
     def method(self) -> Iterator[str]:
         return words.method(self)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import linalg
 
 from lmwidgets.arrays import Floats, Ints, triangle
-from lmwidgets.data.column import label_of
+from lmwidgets.data.column import Labels, label_of
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Design
@@ -20,6 +20,7 @@ from lmwidgets.spec.random_terms import RandomTerm
 from lmwidgets.spec.spec import Spec
 
 _DEPENDENT = 1e-12  # what is left of a column after the earlier ones, as a share of its size
+_OUTSIDE = 1e-9  # the share of a column that rounding may leave outside a span that holds it
 
 
 class Grouping:
@@ -55,6 +56,16 @@ class Grouping:
     def written(self, rows: Rows) -> Floats:
         """The columns of Z, transposed, without their indicators."""
         return np.vstack([block.matrix(rows) for block in self.blocks])
+
+    def has_effects_of(self, other: Grouping, rows: Rows, others_rows: Rows) -> bool:
+        """Whether it makes the same groups, and could give them any covariance that the other could."""
+        pairs = self.of(rows).astype(np.int64) * other.count + other.of(others_rows)
+        if self.count != other.count or len(pd.unique(pairs)) > self.count:
+            return False
+        return all(
+            any(_spans(own.matrix(rows).T, block.matrix(others_rows).T) for own in self.blocks)
+            for block in other.blocks
+        )
 
     def standard(self, rows: Rows) -> Floats:
         return rows.once((self, "standard"), lambda: self.to_written.T @ self.written(rows))
@@ -127,6 +138,12 @@ def _blocks(sample: Sample, spec: Spec, term: RandomTerm) -> Iterator[Design]:
         yield block
 
 
+def _spans(columns: Floats, others: Floats) -> bool:
+    basis = np.linalg.qr(columns)[0]
+    outside = np.linalg.norm(others - basis @ (basis.T @ others), axis=0)
+    return bool((outside <= _OUTSIDE * np.linalg.norm(others, axis=0)).all())
+
+
 def _levels(sample: Sample, columns: Sequence[str]) -> tuple[Ints, Ints]:
     """The level of each row of the table, or -1; and the position of one used row in each level."""
     table, used = sample.table, sample.rows().index
@@ -148,6 +165,11 @@ def _keys(table: Table, columns: Sequence[str], positions: Ints) -> pd.MultiInde
     """Groups go by their labels, so that 308, 308.0 and "308" are one group in new data."""
     parts = []
     for name in columns:
-        codes, values = pd.factorize(table.series(name).iloc[positions])
-        parts.append(np.array([*map(label_of, values), ""], dtype=object)[codes])
+        column = table[name]
+        if isinstance(column, Labels):
+            codes, labels = column.codes[positions], list(column.levels)
+        else:
+            codes, values = pd.factorize(table.series(name).iloc[positions])
+            labels = list(map(label_of, values))
+        parts.append(np.array([*labels, ""], dtype=object)[codes])  # a gap's code, -1, takes the last entry
     return pd.MultiIndex.from_arrays(parts)

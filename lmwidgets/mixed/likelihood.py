@@ -25,6 +25,11 @@ _CONVERGED = 1e-6  # the fall in deviance that one more Newton step may promise
 _NEAR_ZERO = 0.02  # a parameter below this is tried at zero
 _LARGEST = 14.0  # past this, the residual variance is lost in the rounding of the groups'
 _LEAST_START = 0.5
+_SLOW_FROM = 50_000  # entries of Z'Z; a smaller fit is too quick to report progress, which may be a longer job's
+_NO_RESIDUAL = (
+    "The groups explain the response exactly, or so nearly that the residual variance is lost in rounding. If the "
+    "response hardly varies within a group, fit lm() to one row for each group."
+)
 
 
 class Local(NamedTuple):
@@ -80,7 +85,15 @@ class Likelihood(Memo):
         from scipy.optimize import minimize
 
         parameters = start
-        if self._promised_fall(self._local(start, is_restricted)) > _CONVERGED**2:
+        first_fall = self._promised_fall(self._local(start, is_restricted))
+
+        def report_progress(at: Floats) -> None:
+            """As the share of the digits that have been gained."""
+            fall = max(self._promised_fall(self._local(at, is_restricted)), _CONVERGED**2)
+            if self.problem.zz.nnz >= _SLOW_FROM and fall < first_fall < math.inf:
+                checkpoint(math.log(first_fall / fall) / math.log(first_fall / _CONVERGED**2))
+
+        if first_fall > _CONVERGED**2:
             fewest = min(grouping.count for grouping in self.problem.groupings)  # the Hessian is about this large
             parameters = minimize(
                 lambda at: self._local(at, is_restricted).deviance,
@@ -88,12 +101,13 @@ class Likelihood(Memo):
                 method="trust-exact",
                 jac=lambda at: self._local(at, is_restricted).gradient,
                 hess=lambda at: self._local(at, is_restricted).hessian,
+                callback=report_progress,
                 options={"gtol": 1e-6 * fewest, "maxiter": _MOST_STEPS, "max_trust_radius": 4.0},
             ).x
         parameters = self._at_boundary(parameters, is_restricted)
         local = self._local(parameters, is_restricted)
         if np.abs(parameters).max() > _LARGEST - 1:
-            raise ModelError("The groups explain the response exactly, so no residual variance is left to estimate.")
+            raise ModelError(_NO_RESIDUAL)
         if not self._promised_fall(local) < _CONVERGED * 100:
             raise ModelError(
                 "The mixed model did not converge. Take out a random slope, or write || for no correlation."
@@ -143,9 +157,7 @@ class Likelihood(Memo):
         try:
             squares = np.einsum("bii->bi", np.linalg.cholesky(reduced.products)) ** 2
         except np.linalg.LinAlgError:
-            raise ModelError(
-                "The groups explain the response exactly, so no residual variance is left to estimate."
-            ) from None
+            raise ModelError(_NO_RESIDUAL) from None
         df = self.residual_df(is_restricted)
         deviances = reduced.log_dets - self._log_weights + df * (1 + np.log(2 * math.pi * squares[:, -1] / df))
         return deviances + np.log(squares[:, :-1]).sum(axis=1) if is_restricted else deviances

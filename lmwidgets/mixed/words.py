@@ -75,12 +75,12 @@ def _singular(fit: Mixed, grouping: Grouping) -> Iterator[str]:
         if np.abs(own).max() < 1e-6:
             yield (
                 f"The variance of the {listing(map(_effect, block.names))} among the groups of {grouping.name} is "
-                "estimated as zero: they differ no more than chance explains. The model without that random term fits "
-                "as well."
+                "estimated as zero (a singular fit): they differ no more than chance explains. The model without that "
+                "random term fits as well."
             )
         else:
             how = "have a correlation of ±1" if block.width == 2 else "are perfectly related"
             yield (
-                f"The random effects of {grouping.name} {how}, so the data cannot tell them apart. Try fewer random "
-                "slopes, or || for no correlation."
+                f"The random effects of {grouping.name} {how} (a singular fit), so the data cannot tell them apart. "
+                f"Try fewer random slopes{'' if block.factors else ', or || for no correlation'}."
             )
