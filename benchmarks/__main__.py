@@ -15,6 +15,7 @@ SECTIONS = (
     "tukey",
     "selection",
     "shapes",
+    "mixed",
     "resampling",
 )
 
