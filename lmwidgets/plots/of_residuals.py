@@ -10,7 +10,7 @@ from lmwidgets.foreign import fit_of
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, listed, panels, public_figure
 from lmwidgets.plots.names import coefficients_meant, column_meant, terms_meant
 from lmwidgets.plots.scenes import diagnostics as diagnostic_scenes
-from lmwidgets.plots.scenes import intervals, partial
+from lmwidgets.plots.scenes import intervals, partial, working
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,7 +45,7 @@ def added_variable(
     3
     """
     fit = fit_of(model)
-    scene = partial.added_variable(fit, panels(coefficients_meant(fit, coefficients), "coefficients"))
+    scene = working.added_variable(fit, panels(coefficients_meant(fit, coefficients), "coefficients"))
     scene.show_points(points)
     return figure(scene, ax, caption, labels, figsize)
 
@@ -83,7 +83,7 @@ def partial_residuals(
             else:
                 blocks: list[Block] = terms_meant(fit, name) or []
                 subjects += [block if block in everything else block.term[0].columns[0] for block in blocks]
-    scene = partial.partial_residuals(fit, panels(subjects, "terms"))
+    scene = working.partial_residuals(fit, panels(subjects, "terms"))
     scene.show_points(points)
     return figure(scene, ax, caption, labels, figsize)
 

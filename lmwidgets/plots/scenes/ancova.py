@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from lmwidgets.plots.scene import (
     Boxes,
     Cloud,
     Color,
+    Dots,
     Line,
     Mark,
     Panel,
@@ -28,11 +30,13 @@ from lmwidgets.plots.scene import (
     palette_positions,
     segments,
 )
+from lmwidgets.plots.scenes.binned import adjusted_means
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, legend_of, number_axis
 from lmwidgets.plots.scenes.response import (
     AxisScale,
     ResponseAxis,
     default_scale,
+    is_binary,
     transformed_axis,
     without_offset,
 )
@@ -103,6 +107,7 @@ class Ancova:
         self._remarks: dict[str, None] = {}
         self.count = len(self.lines) if self.lines else 1
         self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
+        self.has_bins = points and is_binary(fit) and self.count <= _FEW_LINES
         if self.categories and len(self.categories.labels) * len(self.drawn) > _MOST_CELLS:
             raise ModelError(f"'{roles.x}' and '{roles.by}' have too many combinations to draw. Colour by neither.")
 
@@ -113,7 +118,12 @@ class Ancova:
             underlay, marks = self._steps(facet) if self.categories else self._curves(facet)
             y = self.response.axis(self.adjust)
             panels.append(Panel(title, self._x_axis(), y, marks, None, underlay, 0.9 if self.facets else 0.72))
-        window = self._window(panels) if self.points else None
+        bins = self._bins(len(panels)) if self.has_bins else []
+        window = self._window(panels, bins) if self.points else None
+        for panel, dots in zip(panels, bins, strict=False):
+            panel.marks.append(
+                replace(dots, y=np.where(np.isinf(dots.y), np.clip(dots.y, *window), dots.y)) if window else dots
+            )
         for facet, panel in enumerate(panels if self.points else ()):
             panel.cloud = self._cloud(facet, window)
             panel.y.reach = window or self._raw_range()
@@ -144,6 +154,9 @@ class Ancova:
             return " ".join(parts)
         if self.adjust:
             parts.append("Points are adjusted to match.")
+        elif self.has_bins:
+            adjusted = ", adjusted to match" if self.effect.can_adjust else ""
+            parts.append(f"Large dots are proportions{'' if self.categories else ' in bins'}{adjusted}.")
         elif self.fit.formula.offset:
             parts.append("Points are adjusted for the offset alone.")
         elif self.effect.can_adjust:
@@ -172,7 +185,25 @@ class Ancova:
         spread = self.fit.sample.spread(column)
         return spread.low, spread.high
 
-    def _window(self, panels: list[Panel]) -> tuple[float, float] | None:
+    def _bins(self, panels: int) -> list[Dots]:
+        """The proportions of events along each line, for each panel."""
+
+        def x_of(rows: Rows) -> Floats:
+            return np.asarray(self.categories.of(rows) if self.categories else self.across(self._x(rows)), float)
+
+        def group_of(rows: Rows) -> Ints:
+            lines = self.lines.of(rows) if self.lines else np.zeros(rows.count, dtype=np.intp)
+            return lines + self.facets.of(rows) * self.count if self.facets else lines
+
+        levels = len(self.categories.labels) if self.categories else 0
+        bins = adjusted_means(self.effect, x_of, group_of, panels * self.count, levels, self.rough)
+        facets, lines = np.divmod(bins.group, self.count)
+        x, y = bins.x + dodge(self.count)[lines] if levels else bins.x, self.response.scale.inverse(bins.linear)
+        is_in = (facets == facet for facet in range(panels))
+        colors = self.colors[lines] if self.lines and self.colors is not None else None
+        return [Dots(x[own], y[own], self.color(0) if colors is None else colors[own], 4.2) for own in is_in]
+
+    def _window(self, panels: list[Panel], bins: list[Dots]) -> tuple[float, float] | None:
         """The heights within which points are drawn where they are; None for all."""
         if has_link(self.fit):
             may_be_infinite = not self.response.is_on_data_scale
@@ -181,6 +212,7 @@ class Ancova:
         if self.follow == "points" and not may_be_infinite:
             return None
         heights = [mark.y for panel in panels for mark in panel.marks if isinstance(mark, Line)]
+        heights += [dots.y for dots in bins]
         for mark in (mark for panel in panels for mark in panel.underlay):
             if isinstance(mark, Boxes):
                 heights += [mark.bottom, mark.top]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import singledispatch
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -24,22 +25,49 @@ _TAIL = 300
 _STANDARDISED = "standardised residual"
 
 
+class Plotted(NamedTuple):
+    """The fitted values and residuals by which a kind of model is checked, with their names."""
+
+    fitted: Callable[[Rows], Floats]
+    fitted_axis: Axis
+    residual: Callable[[Rows], Floats]
+    residual_name: str
+    spread: float  # the SD that the residuals have if the model is right
+    normal: Callable[[Rows], Floats]  # the residuals in a form that is then standard normal
+    normal_name: str
+    influential_name: str = _STANDARDISED  # of those from which Cook's distance is made
+    caption: str = ""
+
+
+@singledispatch
+def plotted(fit: Fit) -> Plotted:
+    """Those of a model with normal errors. Another kind of model registers its own."""
+    return Plotted(
+        fit.fitted,
+        Axis("fitted"),
+        lambda rows: fit.residuals(rows, "pearson"),
+        "residual × √weight" if fit.spec.weights else "residual",
+        fit.covariance.scale,
+        lambda rows: _standing(fit, rows)[1],
+        _STANDARDISED,
+    )
+
+
 def diagnostics(fit: Fit, which: Sequence[str], level: float = 0.95, rough: bool = False) -> Scene:
     require_residuals(fit)
     check_level(level)
-    return Scene("Diagnostics", [PANELS[one_of("diagnostic plot", name, PANELS)](fit, level, rough) for name in which])
+    panels = [PANELS[one_of("diagnostic plot", name, PANELS)](fit, level, rough) for name in which]
+    return Scene("Diagnostics", panels, caption=plotted(fit).caption)
 
 
 def _residual_axis(fit: Fit) -> Axis:
-    return Axis("residual × √weight" if fit.spec.weights else "residual")
+    return Axis(plotted(fit).residual_name)
 
 
 def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
-    cloud = Cloud(
-        fit, lambda rows: (fit.fitted(rows), fit.residuals(rows, "pearson")), smooth=True, label_by=_BY_HEIGHT
-    )
-    cloud.is_standardized = True
-    return Panel("Residuals against fitted", Axis("fitted"), _residual_axis(fit), [], cloud, [Rule(0)])
+    own = plotted(fit)
+    cloud = _influence_cloud(fit, lambda rows: (own.fitted(rows), own.residual(rows)), smooth=True)
+    return Panel("Residuals against fitted", own.fitted_axis, _residual_axis(fit), [], cloud, [Rule(0)])
 
 
 def _standing(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
@@ -61,10 +89,12 @@ def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Float
 
 
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
+    own = plotted(fit)
+
     def untied(rows: Rows) -> Floats:
         """Equal residuals still need a rank each."""
         spun = rows.positions * 0.6180339887498949
-        return _standing(fit, rows)[1] + 1e-9 * (spun - np.floor(spun))
+        return own.normal(rows) + 1e-9 * (spun - np.floor(spun))
 
     values = values_of(fit, untied, rough)
     values.sort()
@@ -83,18 +113,17 @@ def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     x = np.linspace(expected[0], expected[-1], 25)
     rank = special.ndtr(x) * (count + 1 - 2 * shift) + shift
     low, high = special.ndtri(special.betaincinv(rank, count + 1 - rank, [[(1 - level) / 2], [(1 + level) / 2]]))
-    cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), _standing(fit, rows)[1]))
+    cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), own.normal(rows)))
     underlay: list[Mark] = [band(x, low, high, "fit", 0.14), Rule(0, slope=1, color="fit")]
     return Panel(
-        "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(_STANDARDISED), [], cloud, underlay
+        "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(own.normal_name), [], cloud, underlay
     )
 
 
 def _scale_location(fit: Fit, _level: float, _rough: bool) -> Panel:
-    cloud = _influence_cloud(
-        fit, lambda rows: (fit.fitted(rows), np.sqrt(np.abs(_standing(fit, rows)[1]))), smooth=True
-    )
-    return Panel("Scale-location", Axis("fitted"), Axis(f"√|{_STANDARDISED}|", reach=(0,)), [], cloud)
+    own = plotted(fit)
+    cloud = _influence_cloud(fit, lambda rows: (own.fitted(rows), np.sqrt(np.abs(own.normal(rows)))), smooth=True)
+    return Panel("Scale-location", own.fitted_axis, Axis(f"√|{own.normal_name}|", reach=(0,)), [], cloud)
 
 
 def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
@@ -109,7 +138,7 @@ def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
             Line(leverage, side * height, "alert", 1, dashed=distance < 1, sets_limits=False) for side in (1, -1)
         ]
     x = Axis("leverage; Cook's 0.5 dashed, 1 solid", reach=(0,))
-    return Panel("Residuals against leverage", x, Axis(_STANDARDISED), [], cloud, underlay)
+    return Panel("Residuals against leverage", x, Axis(plotted(fit).influential_name), [], cloud, underlay)
 
 
 def _cooks_by_row(fit: Fit, _level: float, _rough: bool) -> Panel:
@@ -131,15 +160,12 @@ def histogram_bars(values: Floats) -> Boxes:
 
 
 def _histogram(fit: Fit, _level: float, rough: bool) -> Panel:
-    values = values_of(fit, lambda rows: fit.residuals(rows, "pearson"), rough)
+    own = plotted(fit)
+    values = values_of(fit, own.residual, rough)
     bars = histogram_bars(values)
     x = np.linspace(bars.left[0], bars.right[-1], 60)
     normal = (
-        len(values)
-        * (bars.right[0] - bars.left[0])
-        * np.exp(-((x / fit.covariance.scale) ** 2) / 2)
-        / fit.covariance.scale
-        / 2.5066283
+        len(values) * (bars.right[0] - bars.left[0]) * np.exp(-((x / own.spread) ** 2) / 2) / own.spread / 2.5066283
     )
     return Panel("Histogram of residuals", _residual_axis(fit), Axis("rows"), [bars, Line(x, normal, "fit")])
 
@@ -157,12 +183,13 @@ PANELS: dict[str, Callable[[Fit, float, bool], Panel]] = {
 def residuals_against(fit: Fit, name: str) -> Scene:
     """Any column will do, in the model or not."""
     require_residuals(fit)
+    residual = plotted(fit).residual
     if is_categorical(fit, name):
         categories = Categories(fit, name)
-        x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), fit.residuals(rows, "pearson")))
+        x, cloud = categories.axis(), Cloud(fit, lambda rows: (categories.of(rows), residual(rows)))
         cloud.at_levels(len(categories.labels))
     else:
         x = number_axis(fit, name)
-        cloud = Cloud(fit, lambda rows: (rows.numbers(name), fit.residuals(rows, "pearson")), smooth=True)
+        cloud = Cloud(fit, lambda rows: (rows.numbers(name), residual(rows)), smooth=True)
     cloud.label_by, cloud.is_standardized = _BY_HEIGHT, True
     return Scene("Diagnostics", [Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])])

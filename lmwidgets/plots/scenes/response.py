@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import singledispatch
 from typing import Literal
 
 import numpy as np
@@ -22,6 +23,12 @@ _SCALE_NAMES = {"sqrt": "square-root", "log": "log", "logit": "logit", "probit":
 def default_scale(fit: Fit) -> AxisScale:
     """A link takes a count of zero, or an outcome of 0 or 1, to infinity."""
     return "data" if has_link(fit) else "model"
+
+
+@singledispatch
+def is_binary(fit: Fit) -> bool:
+    """Whether the model takes each row for an event or none. A kind of model that can, registers."""
+    return False
 
 
 def transformed_axis(name: str, transform: Link, written: str) -> Axis:
@@ -45,7 +52,7 @@ def fitted_noun(scale: Scale) -> str:
 def without_offset(scale: Scale, rows: Rows) -> Floats:
     """The rows as they would be with an offset of zero, where the lines are: a count becomes a rate."""
     fit = scale.fit
-    if not fit.formula.offset:
+    if not fit.formula.offset or is_binary(fit):
         return scale.observed(rows)
     if fit.link.name == "log" and scale.is_back_transformed:  # a response that has no logarithm can still be divided
         return scale.of_response(fit.observed(rows) * np.exp(-fit.offset(rows)))
@@ -63,13 +70,14 @@ def label_without_offset(scale: Scale) -> str:
 
 
 class ResponseAxis:
-    """Its numbers are in the data's units on either scale; on the model's, they are spaced as the model sees them."""
+    """A transformed response has ticks in the data's units on either scale, spaced on the model's as it sees them."""
 
     def __init__(self, fit: Fit, scale: AxisScale) -> None:
         self.is_on_data_scale = one_of("scale", scale, ("model", "data")) == "data"
         self._in_units = response_scale(fit, can_back_transform(fit))
         self.scale = self._in_units if self.is_on_data_scale else response_scale(fit, False)
-        if not self.is_on_data_scale and not self._in_units.is_curved:
+        # On a link's scale the ticks are the link's own, so that a coefficient can be read off them.
+        if not self.is_on_data_scale and (has_link(fit) or not self._in_units.is_curved):
             self._in_units = self.scale
         self.fitted_noun = fitted_noun(self._in_units)
 

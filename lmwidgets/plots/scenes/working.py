@@ -1,0 +1,108 @@
+"""Added-variable and component-plus-residual plots that stay readable under a link.
+
+There a residual is a working one. It is huge wherever an unlikely outcome occurred, and such a row has little weight.
+So far points are set on the edge, and every summary uses the working weights.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lmwidgets.fit.design import Block
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
+from lmwidgets.plots.clouds import locate
+from lmwidgets.plots.scene import Axis, Cloud, Dots, Line, Panel, Scene, finite_range, remark
+from lmwidgets.plots.scenes import partial
+from lmwidgets.plots.scenes.binned import bins_for, merged, pieces_of
+from lmwidgets.plots.tally import Smoother
+from lmwidgets.stats.scales import has_link
+
+_TAIL = 0.04  # the share of the points at either end that may be out of range
+_ROOM = 0.2  # around the other points, as a share of their range
+_MOST_SMOOTHED_GROUPS, _LEAST_SMOOTHED_ROWS = 5, 12
+
+
+def added_variable(fit: Fit, columns: Sequence[int], rough: bool = False) -> Scene:
+    scene = partial.added_variable(fit, columns)
+    if not has_link(fit):
+        return scene
+    for at, column in enumerate(columns):
+        if np.isinf(fit.estimates[column]):
+            scene.panels[at] = _unbounded(fit.design.names[column])
+    for panel, smoother in _smoothers(fit, [panel for panel in scene.panels if panel.cloud], rough):
+        weight, x, y = merged(smoother.sums, bins_for(fit.n))
+        panel.marks.append(Dots(x / weight, y / weight, "smooth", 3.2))
+    return _with_windows(fit, scene)
+
+
+def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = False) -> Scene:
+    scene = partial.partial_residuals(fit, subjects, rough)
+    if not has_link(fit):
+        return scene
+    unbounded = [block for block in fit.design.terms if np.isinf(fit.estimates[block.span]).any()]
+    names = {name for block in unbounded for variable in block.term for name in variable.columns}
+    for at, subject in enumerate(subjects):
+        if subject in unbounded or subject in names:
+            scene.panels[at] = _unbounded(scene.panels[at].title)
+    for panel, smoother in _smoothers(fit, [panel for panel in scene.panels if _has_smoother(panel.cloud)], rough):
+        colors = panel.cloud.colors if panel.cloud else None
+        for group, (x, y) in enumerate(smoother.curves()):
+            color = "smooth" if colors is None else int(colors[group])
+            panel.marks.append(Line(x, y, color, 1.6, dashed=colors is not None, sets_limits=False))  # type: ignore[arg-type]
+    return _with_windows(fit, scene)
+
+
+def _unbounded(title: str) -> Panel:
+    return Panel(title, Axis(hidden=True), Axis(hidden=True), [remark("no finite estimate")])
+
+
+def _groups(cloud: Cloud) -> int:
+    return 1 if cloud.colors is None else len(cloud.colors)
+
+
+def _has_smoother(cloud: Cloud | None) -> bool:
+    if cloud is None or not cloud.smooth:
+        return False
+    return _groups(cloud) <= _MOST_SMOOTHED_GROUPS and cloud.fit.n >= _LEAST_SMOOTHED_ROWS * _groups(cloud)
+
+
+def _smoothers(fit: Fit, panels: list[Panel], rough: bool) -> list[tuple[Panel, Smoother]]:
+    """Of the points where they truly are, and not where a window sets them."""
+    probe, smoothed = fit.sample.rows(fit.sample.probe), []
+    for panel in panels:
+        assert panel.cloud
+        points = locate(panel.cloud, probe)
+        if points.extent[0] < points.extent[1]:
+            smoothed.append((panel, panel.cloud, Smoother(points.x, points.extent[:2], _groups(panel.cloud))))
+    for rows in pieces_of(fit, rough) if smoothed else ():
+        weights = fit.working_weights(rows)
+        for _, cloud, smoother in smoothed:
+            x, y = cloud.at(rows)
+            smoother.add(x, np.nan_to_num(y, posinf=0, neginf=0), cloud.group(rows) if cloud.group else None, weights)
+    return [(panel, smoother) for panel, _, smoother in smoothed]
+
+
+def _with_windows(fit: Fit, scene: Scene) -> Scene:
+    probe = fit.sample.rows(fit.sample.probe)
+    for panel in scene.panels:
+        if cloud := panel.cloud:
+            # A box plot would ignore the weights, and rows on the edge cannot be ranked by their height.
+            window = _window(cloud, probe)
+            panel.cloud = replace(cloud, smooth=False, boxes=0, faint=True, label_by=cloud.label_by[:1], window=window)
+    return scene
+
+
+def _window(cloud: Cloud, probe: Rows) -> tuple[float, float] | None:
+    """It holds most of the points, and the fitted line throughout."""
+    heights = cloud.at(probe)[1]
+    ordered = np.sort(heights[np.isfinite(heights)])
+    if not len(ordered):
+        return None
+    tail = int(_TAIL * len(ordered))
+    low, high = finite_range(ordered[[tail, -1 - tail]], heights - cloud.fit.residuals(probe))
+    room = _ROOM * (high - low or 1.0)
+    return low - room, high + room
