@@ -8,7 +8,6 @@ from lmwidgets.arrays import Floats
 from lmwidgets.fit.sample import Rows
 from lmwidgets.generalized import diagnostics
 from lmwidgets.generalized.fit import Generalized
-from lmwidgets.generalized.observations import quantile_residuals
 from lmwidgets.plots.scene import Axis, Boxes, Dots, Line, Mark, Panel, Rule, Scene, Text, segments
 from lmwidgets.plots.scenes.binned import bins_for
 from lmwidgets.plots.scenes.diagnostics import Plotted, plotted
@@ -28,7 +27,7 @@ def _is_binary(fit: Generalized) -> bool:
 @plotted.register
 def _quantile_residuals(fit: Generalized) -> Plotted:
     def residuals(rows: Rows) -> Floats:
-        return rows.once((fit, quantile_residuals), lambda: quantile_residuals(fit, rows))
+        return rows.once((fit, "diagnostic residuals"), lambda: fit.diagnostic_residuals(rows))
 
     fitted, x = fit.fitted, Axis("fitted probability" if fit.family.has_events else "fitted")
     if fit.link.name == "log" and not fit.separation:
