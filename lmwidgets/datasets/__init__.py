@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-__all__ = ["clinic", "ecology", "legs", "penguins", "seedlings", "study_hours", "trees"]
+__all__ = ["clinic", "ecology", "legs", "penguins", "seedlings", "study_hours", "ticks", "trees"]
 
 
 def penguins() -> pd.DataFrame:
@@ -193,4 +193,36 @@ def seedlings() -> pd.DataFrame:
         fertiliser=pd.Categorical.from_codes(is_fed, ["none", "added"]),
         plant=[f"P{number + 1:02}" for number in plant],
         bench=np.array(list("ABCDEF"))[bench],
+    )
+
+
+def ticks() -> pd.DataFrame:
+    """Simulated. Ticks caught by dragging a cloth along 180 paths of unequal length, in three habitats.
+
+    The rate per metre depends on the habitat and the humidity (%), and not on the slope (degrees). Ticks come in
+    clumps, so the counts are negative binomial, with θ = 2. Paths in the meadow were the longest.
+
+    Returns
+    -------
+    DataFrame
+        `ticks habitat humidity slope metres`
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> lmw.datasets.ticks().shape
+    (180, 5)
+    """
+    rng = np.random.default_rng(17)
+    habitat = np.repeat([0, 1, 2], 60)
+    humidity, slope = rng.uniform(40, 90, 180), rng.uniform(0, 25, 180)
+    metres = 10 * np.round(np.array([24, 12, 7])[habitat] * rng.uniform(0.5, 1.5, 180))
+    mean = metres * np.exp(-3.9 + np.array([0, 0.6, 1.1])[habitat] + 0.03 * (humidity - 65))
+    return _simulated(
+        0,
+        ticks=rng.poisson(mean * rng.gamma(2, 1 / 2, 180)),
+        habitat=pd.Categorical.from_codes(habitat, ["meadow", "scrub", "wood"]),
+        humidity=humidity,
+        slope=slope,
+        metres=metres,
     )
