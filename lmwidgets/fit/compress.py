@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lmwidgets.arrays import NARROW, Floats, Ints, triangle
+from lmwidgets.fit.crossed import WeaklyConnected, eliminate, indicator_matrix
 from lmwidgets.fit.design import Block, Design, cross
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.parallel import in_shares
@@ -30,6 +32,7 @@ _KEPT_BYTES = 2**26  # ...within 64 MB
 _CHUNK_ELEMENTS = 2**20  # 8 MB
 _HELD_ELEMENTS = 12 * _CHUNK_ELEMENTS  # about 100 MB
 _MOST_CELLS = 2**15 - 1  # NumPy sorts 16-bit keys in linear time
+_MANY_INDICATORS = 64  # from here on, sparse elimination is quicker than a QR of their columns
 _MOST_PIECES = 32  # a merge visits every cell, so pieces wait for one until there are this many
 
 # Rough times in nanoseconds. They choose among plans that give the same numbers, so only their ratios matter much.
@@ -82,6 +85,17 @@ class Plan:
         """Whether the dense columns can give this term, which needs them cell by cell if it has an absorbed factor."""
         part = self.dense.get(frozenset(term).difference(self.absorbed))
         return part is not None and (len(part.variables) == len(term) or part.span.stop <= self.varying)
+
+    @property
+    def indicator_parts(self) -> list[DensePart]:
+        """The dense parts that are made of factors alone."""
+        return [part for part in self.dense.values() if part.variables and self.factors.issuperset(part.variables)]
+
+    @property
+    def has_crossed_factors(self) -> bool:
+        """Whether many indicators remain after absorbing, and no slope differs from cell to cell."""
+        indicators = sum(part.span.stop - part.span.start for part in self.indicator_parts)
+        return bool(self.absorbed) and self.varying == 1 and indicators >= _MANY_INDICATORS
 
     def chunk(self) -> int:
         """Enough rows at a time for each cell to be worth a LAPACK call."""
@@ -166,7 +180,7 @@ def compressed(design: Design, response: Variable) -> Compressed:
     if serving := [each for each in known if all(map(each.plan.serves, terms))]:
         best = min(serving, key=lambda each: len(each.cells))
     else:
-        best = _compress(sample, _best_plan(design, terms), lambda rows: rows.weights)
+        best = _compress_quickest(sample, _best_plan(design, terms), lambda rows: rows.weights)
     if not known or best is not known[0]:
         kept = [best, *(each for each in known if each is not best)][:_KEPT_FOR_A_SAMPLE]
         while len(kept) > 1 and sum(each.values.nbytes for each in kept) > _KEPT_BYTES:
@@ -178,7 +192,7 @@ def compressed(design: Design, response: Variable) -> Compressed:
 def reweighted(design: Design, weights: Callable[[Rows], Floats]) -> Floats:
     """A short matrix with the cross-products of the model matrix under other weights."""
     plan = _best_plan(design, [block.term for block in design.terms])
-    return _compress(design.sample, plan, weights).columns(design, None)[:, :-1]
+    return _compress_quickest(design.sample, plan, weights).columns(design, None)[:, :-1]
 
 
 def compress_regression(design: Design, weighted_response: Callable[[Rows], tuple[Floats, Floats]]) -> Compressed:
@@ -213,6 +227,60 @@ def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
             plan = Plan.make(terms, sizes, factors, (*best.absorbed, variable))
             best = min(best, plan, key=lambda plan: plan.cost(rows, design.width))
     return best
+
+
+def _compress_quickest(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
+    """It may ask for a row's weight twice."""
+    if plan.has_crossed_factors:
+        with suppress(WeaklyConnected):
+            return _compress_crossed(sample, plan, weights)
+    return _compress(sample, plan, weights)
+
+
+def _compress_crossed(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
+    factors = plan.indicator_parts
+    others = [part for part in plan.dense.values() if part.variables and part not in factors]
+    indicator_columns = np.concatenate([np.r_[part.span] for part in factors])
+    number_columns = np.setdiff1d(np.arange(1, plan.width), indicator_columns)
+    starts = np.cumsum([0, *(part.span.stop - part.span.start for part in factors)])
+    is_shifted = np.zeros(plan.width, dtype=bool)
+    for part in others:
+        is_shifted[part.span] = plan.factors.isdisjoint(part.variables)
+
+    def combination(rows: Rows, variables: Term) -> Ints:
+        return np.ravel_multi_index([rows.codes(each) for each in variables], [plan.sizes[each] for each in variables])
+
+    shifts, pieces = np.zeros(plan.width), list[Piece]()
+    for rows in sample.chunks(_HELD_ELEMENTS // (3 * len(number_columns) + 4 * len(factors) + 4)):
+        given = weights(rows)
+        numbers = np.vstack([np.zeros((0, rows.count)), *(_dense_values(plan, rows, part) for part in others)]).T
+        if not pieces:
+            shifts[number_columns] = np.where(is_shifted[number_columns], numbers.mean(axis=0), 0)
+        # Among a part's columns, the first variable changes fastest.
+        levels = np.column_stack([combination(rows, part.variables[::-1]) for part in factors]) + starts[:-1]
+        short = eliminate(
+            indicator_matrix(combination(rows, plan.absorbed)[:, None], plan.cells),
+            indicator_matrix(levels, len(indicator_columns)),
+            numbers - shifts[number_columns],
+            np.ones(rows.count) if given is None else given,
+        )
+        values = np.empty((plan.width, len(short.constant)))
+        values[0], values[indicator_columns] = short.constant, short.indicators.T
+        values[number_columns] = short.numbers.T
+        cells = np.arange(len(short.constant)).clip(max=plan.cells - 1)  # any cell can hold the shared rows
+        pieces.append(Piece(cells, values))
+        if len(pieces) > 1:
+            pieces = [_merge(pieces, plan.varying)]
+    return Compressed(plan, pieces[0].cells, pieces[0].values, shifts)
+
+
+def _dense_values(plan: Plan, rows: Rows, part: DensePart) -> Floats:
+    def lines(variable: Variable) -> Floats:
+        if variable in plan.factors:
+            return np.asarray(rows.codes(variable) == np.arange(plan.sizes[variable])[:, None])
+        return np.atleast_2d(rows.values(variable))
+
+    return cross([lines(variable) for variable in part.variables])
 
 
 def _compress(sample: Sample, plan: Plan, weights: Callable[[Rows], Floats | None]) -> Compressed:
@@ -255,15 +323,10 @@ def _fill(
     out: Floats, plan: Plan, rows: Rows, weights: Floats | None, order: Ints | None, shifts: Floats, is_first: bool
 ) -> None:
     """Write the dense columns of some rows: sorted by cell, shifted towards zero, and weighted."""
-
-    def lines(variable: Variable) -> Floats:
-        if variable in plan.factors:
-            return np.asarray(rows.codes(variable) == np.arange(plan.sizes[variable])[:, None])
-        return np.atleast_2d(rows.values(variable))
-
     out[0] = 1
-    for term, span in list(plan.dense.values())[1:]:
-        values, shift = cross([lines(variable) for variable in term]), shifts[span, None]
+    for part in list(plan.dense.values())[1:]:
+        term, span = part
+        values, shift = _dense_values(plan, rows, part), shifts[span, None]
         if is_first and plan.factors.isdisjoint(term):
             shift[:, 0] = (
                 values.sum(axis=1) / rows.count

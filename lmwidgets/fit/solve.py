@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.linalg.lapack import dtrtrs
+from scipy.linalg.lapack import dlange, dpocon, dpotrf, dtrtrs
 
 from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
 from lmwidgets.memo import memoized_property
 
 # A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
 _DOUBLE_PRECISION = 1e-14  # about 50 roundings of a double, which leaves room for those of the QR
+_WIDE = 500  # columns, at which a QR takes longer than a click may
+_LEAST_RECIPROCAL_CONDITION = 1e-6  # of the cross-products, which then keep ten digits
 _PERFECT_FIT = 8e-15  # a residual this small beside the summands of the fitted values is their rounding
 
 
@@ -109,7 +111,7 @@ class Solution(Decomposition):
 def solve(matrix: Floats, precision: Floats) -> Solution:
     """Regress the last column of `matrix` on the others, whose storage has the relative `precision`."""
     width = matrix.shape[1] - 1
-    upper = triangle(matrix)
+    upper = _wide_triangle(matrix) if width >= _WIDE else triangle(matrix)
     if len(upper) <= width:
         upper = np.concatenate([upper, np.zeros((width + 1 - len(upper), width + 1))])
     norms = np.hypot.reduce(upper, axis=0) if width < 50 else np.linalg.norm(upper, axis=0)
@@ -125,6 +127,25 @@ def solve(matrix: Floats, precision: Floats) -> Solution:
     if math.sqrt(rss) <= _PERFECT_FIT * (norms[-1] + np.abs(inverse @ effects) @ norms[kept]):
         rss = 0.0
     return Solution(kept, upper[:rank, :-1], inverse, norms[:-1], precision, effects, rss)
+
+
+def _wide_triangle(matrix: Floats) -> Floats:
+    """By Cholesky's method where the columns are far from dependent, since that is a quarter of the work of a QR."""
+    done = 0 if matrix[1:, 0].any() else 1  # a row for the intercept, which holds the means, is R's first already
+    products = matrix[done:, done:].T @ matrix[done:, done:]
+    norms = np.sqrt(products.diagonal())
+    if not (np.isfinite(norms).all() and norms.all()):
+        return triangle(matrix)
+    products /= norms
+    products /= norms[:, None]
+    size = dlange("1", products.T)
+    factor, failed = dpotrf(products.T, overwrite_a=True)
+    if failed or dpocon(factor, size)[0] < _LEAST_RECIPROCAL_CONDITION:
+        return triangle(matrix)
+    upper = np.zeros((matrix.shape[1], matrix.shape[1]), order="F")
+    upper[:done] = matrix[:done]
+    np.multiply(factor, norms, out=upper[done:, done:])
+    return upper
 
 
 def _skip_aliased(upper: Floats, noise: Floats) -> tuple[Ints, Floats]:
