@@ -15,6 +15,8 @@ SECTIONS = (
     "tukey",
     "selection",
     "shapes",
+    "crossed",
+    "glm",
     "mixed",
     "resampling",
 )
