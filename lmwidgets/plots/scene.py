@@ -52,6 +52,7 @@ class Boxes:
     color: Color = "fit"
     alpha: Any = 1.0  # one value, or one for each box
     outlined: bool = False
+    is_square: bool = False  # the browser makes each as wide as it is high, starting from `left`
 
 
 @dataclass
