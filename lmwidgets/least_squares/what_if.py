@@ -33,7 +33,9 @@ def updated(fit: LeastSquares, move: Move) -> Consequences:
     cooks = math.nan
     if abs(leverage - 1) < fit.leverage_tolerance:
         leverage = 1.0
-    elif fit.df_resid and rss > _ROUNDING * (fit.rss + residuals @ residuals) and rss > _ROUNDING**2 * fit.total_squares:
+    elif (
+        fit.df_resid and rss > _ROUNDING * (fit.rss + residuals @ residuals) and rss > _ROUNDING**2 * fit.total_squares
+    ):
         cooks = float(residual**2 * leverage / (fit.rank * rss / fit.df_resid * (1 - leverage) ** 2))
     change = fit.r_inverse @ step
     return Consequences(fit.coefficients + change, fit.estimates + change, leverage, cooks)

@@ -129,7 +129,9 @@ def test_each_step_has_the_line_through_its_points(data, fitter, formula, option
         line = np.polyfit(*plot.scene((step,)).panels[0].cloud.at(rows), 1, w=np.sqrt(weights))
         assert (plot.stage(step).slope, plot.stage(step).intercept) == pytest.approx(line)
     x, y = plot.scene(("x",)).panels[0].cloud.at(rows)
-    assert plot.stage("x").slope == fit.estimates[column] == pytest.approx((weights * x) @ y / ((weights * x) @ x), 1e-5)
+    assert (
+        plot.stage("x").slope == fit.estimates[column] == pytest.approx((weights * x) @ y / ((weights * x) @ x), 1e-5)
+    )
 
 
 def test_the_first_step_is_the_slope_alone(data):
@@ -138,7 +140,9 @@ def test_the_first_step_is_the_slope_alone(data):
     assert plot.others() == "x and g"
 
 
-@pytest.mark.parametrize("formula", ["y ~ 1", "y ~ g", "y ~ g * site", "y ~ sqrt(x) + g", "y ~ bs(x, df = 5)", "y ~ x + I(2*x)"])
+@pytest.mark.parametrize(
+    "formula", ["y ~ 1", "y ~ g", "y ~ g * site", "y ~ sqrt(x) + g", "y ~ bs(x, df = 5)", "y ~ x + I(2*x)"]
+)
 def test_any_model_can_be_drawn(data, formula):
     plot = lmw.lm(formula, data).plot
     assert "What if row 7" in plot.what_if(ROW, response=30).caption

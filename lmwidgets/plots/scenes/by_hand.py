@@ -112,7 +112,9 @@ class Split:
         self.squares = simple.squares
         if not self._is_simple:
             name = response_name(fit)
-            self.squares = Squares(fit, self._fitted_and_observed, Axis(f"fitted {name}"), Axis(name, None, (self.centre,)))
+            self.squares = Squares(
+                fit, self._fitted_and_observed, Axis(f"fitted {name}"), Axis(name, None, (self.centre,))
+            )
 
     def _fitted_and_observed(self, rows: Rows) -> tuple[Floats, Floats]:
         offset = self.fit.offset(rows)
