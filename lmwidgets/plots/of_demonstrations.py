@@ -60,8 +60,8 @@ def what_if(
     Examples
     --------
     >>> import lmwidgets as lmw
-    >>> model = lmw.lm("volume ~ girth", lmw.datasets.trees())
-    >>> figure = model.plot.what_if(30, response=20, value=24)
+    >>> model = lmw.lm("score ~ hours", lmw.datasets.study_hours())
+    >>> figure = model.plot.what_if(30, response=100, value=25)
     >>> figure.caption[:25]
     'What if row 30 were moved'
     """
@@ -153,9 +153,9 @@ def by_hand(
     Examples
     --------
     >>> import lmwidgets as lmw
-    >>> model = lmw.lm("volume ~ girth", lmw.datasets.trees())
-    >>> model.plot.by_hand(slope=3).axes[1].get_title()
-    'Least squares: sum 524.3'
+    >>> model = lmw.lm("score ~ hours", lmw.datasets.study_hours())
+    >>> model.plot.by_hand(slope=-3).axes[1].get_title()
+    'Least squares: sum 6259'
     """
     fit = fit_of(model)
     plot = ByHand(fit, _slope_column(fit, coefficient))
@@ -181,9 +181,9 @@ def sums_of_squares(
     Examples
     --------
     >>> import lmwidgets as lmw
-    >>> figure = lmw.lm("volume ~ girth", lmw.datasets.trees()).plot.sums_of_squares()
+    >>> figure = lmw.lm("score ~ hours", lmw.datasets.study_hours()).plot.sums_of_squares()
     >>> [axes.get_title() for axes in figure.axes]
-    ['Total: 8106', 'Model: 7582', 'Residual: 524.3']
+    ['Total: 11,999', 'Model: 5739', 'Residual: 6259']
     """
     split = Split(fit_of(model))
     panels = [
@@ -223,10 +223,10 @@ def adjusted_for(
     Examples
     --------
     >>> import lmwidgets as lmw
-    >>> model = lmw.lm("volume ~ girth + height", lmw.datasets.trees())
-    >>> figure = model.plot.adjusted_for("height")
+    >>> model = lmw.lm("score ~ hours + course", lmw.datasets.study_hours())
+    >>> figure = model.plot.adjusted_for("hours")
     >>> figure.axes[0].get_title(), figure.axes[3].get_title()
-    ('Alone: slope 1.543', 'Added variable: slope 0.3393')
+    ('Alone: slope −1.562', 'Added variable: slope 1.863')
     """
     fit = fit_of(model)
     plot = AdjustedFor(fit, _slope_column(fit, coefficient) or 0)

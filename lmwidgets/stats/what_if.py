@@ -32,7 +32,20 @@ class Move:
     def row(self, fit: Fit) -> Rows:
         """With its new predictor. Its response is still the old one."""
         row = row_at(fit, self.position)
-        return row if self.column is None else row.holding({self.column: self.value})
+        if self.column is None:
+            return row
+        if fit.formula.random:  # groups are looked up in a table
+            return Rows(fit.sample, EditedTable(fit.table, self.predictors(fit)), row.index)
+        return row.holding({self.column: self.value})
+
+    def predictors(self, fit: Fit) -> list[Numbers]:
+        """A copy of the column that is changed, if any is."""
+        real = None if self.column is None else fit.table[self.column]
+        if not isinstance(real, Numbers):
+            return []
+        values = real.take(slice(None)).copy()
+        values[self.position] = self.value
+        return [real.with_values(values)]
 
 
 class Consequences(NamedTuple):
@@ -87,14 +100,7 @@ def refitted(fit: Fit, move: Move) -> Consequences:
 
 def refitted_to(fit: Fit, move: Move, response: Variable, columns: Sequence[Numbers]) -> Consequences:
     """`response` is made of `columns`, which have the move in them. The rows stay, whatever a subset would now say."""
-    edited = list(columns)
-    if move.column is not None:
-        values = fit.sample.rows_at(np.arange(fit.table.length)).numbers(move.column).copy()
-        values[move.position] = move.value
-        real = fit.table[move.column]
-        assert isinstance(real, Numbers)
-        edited.append(real.with_values(values))
-    table = EditedTable(fit.table, edited)
+    table = EditedTable(fit.table, [*columns, *move.predictors(fit)])
     rows = fit.inclusion.rows or RowSet.from_mask(np.ones(table.length, dtype=bool))
     formula = replace(fit.formula, response=response)
     spec = replace(fit.spec.classical(), formula=formula, subset=None, mask=rows, cluster=None, event=None, search=None)

@@ -115,7 +115,7 @@ class AdjustedFor:
             "alone": f"The plain scatter of {y} on {x}. Its line ignores the rest of the model.",
             "y": f"The part of {y} that goes with {others} is taken out. The heights are what is left.",
             "x": f"The same is done to {x}. The slope through what is left of both is the model's coefficient.",
-            "added": f"With its axes fitted to the points, this is the added-variable plot: {x}, adjusted for {others}.",
+            "added": f"With axes to suit the points, this is the added-variable plot: {x}, adjusted for {others}.",
         }[step]
 
 

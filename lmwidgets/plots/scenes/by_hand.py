@@ -96,7 +96,7 @@ class ByHand:
 
 
 class Split:
-    """The whole model's sums of squares. With more than one slope, x is the fitted value, so the fit is still a line."""
+    """The whole model's sums of squares. With several slopes, x is the fitted value, so the fit is still a line."""
 
     def __init__(self, fit: Fit) -> None:
         self.fit = least = as_least_squares(fit, "The split of the sum of squares")

@@ -109,11 +109,8 @@ class WhatIf:
 
     def place_of(self, move: Move) -> Place:
         row = move.row(self.fit)
-        if move.column is None:
-            x = locate(self.cloud, row).x[0]  # with its jitter
-        else:
-            x = self.plot.across(np.array([move.value]))[0]
-        return float(x), self._height_of(row, move.response)
+        x = locate(self.cloud, row).x if move.column is None else self.plot.across(np.array([move.value]))
+        return float(x[0]), self._height_of(row, move.response)
 
     def _shift(self, row: Rows) -> float:
         """With no link: what adjusting and the offset add to a row's response."""
@@ -157,9 +154,8 @@ class WhatIf:
         lines = self._lines(result.coefficients, move, is_ghost=False) if result else []
         point: list[Mark] = [
             Line([x0, x], [y0, y], "alert", 1.0, dashed=True, sets_limits=False),
-            Dots([x0], [y0], "paper", 4.0),
-            Dots([x0], [y0], "alert", 3.6, hollow=True),
-            Dots([x], [y], "paper", 7.5),
+            Dots([x0], [y0], "alert", 5.0, hollow=True),
+            Dots([x], [y], "ink", 7.2),
             Dots([x], [y], "alert", 6.0),
         ]
         if move != self.stay(move.position):
