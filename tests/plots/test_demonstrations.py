@@ -1,5 +1,6 @@
 """What if, least squares by hand and "adjusted for", each held to a plain refit or to sums over the rows."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +18,12 @@ from lmwidgets.plots.scenes.what_if import WhatIf
 from lmwidgets.stats.what_if import Move, refitted
 
 ROW = 7
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    plt.close("all")
 
 
 @pytest.fixture(scope="module")
