@@ -6,11 +6,20 @@ Each function returns a Figure, and takes `caption=`, `labels=`, `figsize=` and 
 
 from typing import TYPE_CHECKING, Any
 
-from lmwidgets.plots import of_generalized, of_groups, of_least_squares, of_model, of_residuals, of_selection  # noqa: F401
+from lmwidgets.plots import (  # noqa: F401
+    of_demonstrations,
+    of_generalized,
+    of_groups,
+    of_least_squares,
+    of_model,
+    of_residuals,
+    of_selection,
+)
 from lmwidgets.plots.drawing import FIGURES
 
 if TYPE_CHECKING:  # what the registry holds, for editors and type checkers
     from lmwidgets.plots.objects import ModelFit as ModelFit
+    from lmwidgets.plots.of_demonstrations import *  # noqa: F403
     from lmwidgets.plots.of_generalized import *  # noqa: F403
     from lmwidgets.plots.of_groups import *  # noqa: F403
     from lmwidgets.plots.of_least_squares import *  # noqa: F403
