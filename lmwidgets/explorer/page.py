@@ -3,45 +3,31 @@
 from __future__ import annotations
 
 import base64
-import heapq
-import json
-import zlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
-from itertools import count
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from lmwidgets.errors import ModelError
-from lmwidgets.explorer.actions import perform
+from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.page_archive import Archive
 from lmwidgets.explorer.page_contents import PageContents
-from lmwidgets.explorer.screen import Screen, render
-from lmwidgets.explorer.state import State
-from lmwidgets.explorer.wire import dumps, join
-from lmwidgets.fit.fit import Fit
-from lmwidgets.plots.clouds import MOST_DOTS
-from lmwidgets.plots.resolve import thinned
+from lmwidgets.explorer.page_map import PageMap, Stop
+from lmwidgets.explorer.page_progress import progress
+from lmwidgets.explorer.screen import render
+from lmwidgets.explorer.state import ModelKey, State
+from lmwidgets.explorer.views.candidates import particulars
+from lmwidgets.explorer.views.coefficients import coefficients
+from lmwidgets.explorer.views.header import header
+from lmwidgets.explorer.wire import dumps
+from lmwidgets.wording import clip, count
 
-# How far each kind of click counts. Clicks of other kinds need a kernel.
-_DISTANCES = {
-    "predictor": 1.0,
-    "interaction": 1.0,
-    "slopes": 1.0,
-    "reference": 1.1,
-    "coding": 1.5,
-    "move_term": 1.5,
-    "set": 3.0,
-    "transform": 4.0,
-    "transform_response": 3.5,
-}
-_TAB_DISTANCE = 0.7
-_SHARED_FROM = 120  # characters of JSON
-_ROOM_FOR_STATES = 0.85  # the rest goes to links among the states that are in, so that none is a dead end
+_ROOM_FOR_SCREENS = 0.85  # the rest goes to the links among them
+_TIME_FOR_SCREENS = 0.85  # as measured on the lessons
+_GHOSTS_PER_SCREEN = 2  # each takes about a tenth of a screen's time
+_PARTS = ("header", "sidebar", "notes")
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -64,6 +50,10 @@ _PAGE = """<!doctype html>
 
 def write_page(path: Path, contents: PageContents, max_mb: float, max_states: int) -> str:
     """Write the page, and say what it holds."""
+    if not (max_mb > 0 and max_states >= 1):
+        raise ModelError("max_mb must be above 0, and max_states at least 1.")
+    if not path.parent.is_dir():
+        raise ModelError(f"The page cannot be written, because there is no folder {path.parent}.")
     static = files("lmwidgets.explorer") / "static"
     parts = {
         "title": escape(contents.state.model.formula_text),
@@ -71,137 +61,81 @@ def write_page(path: Path, contents: PageContents, max_mb: float, max_states: in
         "script": (static / "page.js").read_text(encoding="utf-8"),
     }
     room = (max_mb * 1e6 - len(_PAGE.format(screens="", **parts).encode())) * 3 / 4  # base64 spends 4 bytes on 3
-    archive = _Archive(contents, room)
-    archive.explore(contents.state, max_states)
-    if not archive.states:
-        raise ModelError(f"Even the first screen does not fit in {max_mb:g} MB. Raise max_mb, or show fewer views.")
-    path.write_text(_PAGE.format(screens=base64.b64encode(archive.finish()).decode(), **parts), encoding="utf-8")
-    return f"Saved {len(archive.states):,} states to {path} ({path.stat().st_size / 1e6:.1f} MB). {contents.summary}"
+    with progress() as show:
+        writer = _Writer(contents, Archive(room), max_states, show)
+        screens = base64.b64encode(writer.write()).decode()
+    path.write_text(_PAGE.format(screens=screens, **parts), encoding="utf-8")
+    saved = count(len(writer.card_roles), "state")
+    return f"Saved {saved} to {path} ({path.stat().st_size / 1e6:.1f} MB). {contents.summary}"
 
 
-class _Archive:
-    """A compressed stream of records, each whole in itself, so that it can stop at any of them."""
+class _Writer:
+    def __init__(self, contents: PageContents, archive: Archive, most: int, show: Callable[[float], None]) -> None:
+        self._contents, self._archive, self._most, self._show = contents, archive, most, show
+        self.card_roles: list[list[str | None]] = []  # for each screen
 
-    def __init__(self, contents: PageContents, room: float) -> None:
-        self.layout, self.cache, self.room = contents.layout, contents.cache, room
-        self.states: dict[Hashable, int] = {}
-        self._stream, self._written = zlib.compressobj(6), bytearray()
-        self._parts: dict[str, int] = {}
-        self._blobs: set[str] = set()
-        self._labelled: set[Hashable] = set()
-
-    def explore(self, start: State, most: int) -> None:
-        """Visit states nearest first. A link to a state also holds its screen with the ghost of where it came from."""
-        order = count()
-        queue: list[tuple[float, int, int, Any, State]] = [(0.0, next(order), -1, None, _without_history(start))]
-        while queue:
-            distance, _, source, action, state = heapq.heappop(queue)
-            is_full = len(self.states) >= most or len(self._written) > _ROOM_FOR_STATES * self.room
-            if is_full and action and action[0].startswith("transform") and action[-1] != "none":
-                continue
-            try:
-                state = perform(self._context(state), action) if action else state
-            except ModelError:
-                continue
-            plain, key = _without_history(state), _identity(state, self.cache.fit(state.model))
-            record: dict[str, Any] = {}
-            screens = []
-            if is_new := key not in self.states:
-                if is_full:
-                    continue
-                screens.append(render(self._context(plain)))
-                if screens[0].clouds and not self.layout.hides_labels:
-                    record["labels"] = self._new_labels(self.cache.fit(plain.model))
-                record["state"] = self._share(json.loads(screens[0].text), record)
-            target = self.states.get(key, len(self.states))
-            if action:
-                record["link"] = [source, dumps(action), target, None]
-                if state.previous:
-                    screens.append(render(self._context(state)))
-                    record["link"][3] = self._share(json.loads(screens[-1].text), record)
-            if not self._write(record, screens):
-                return
-            if is_new:
-                self.states[key] = target
-                for step, click in _clicks(screens[0].root):
-                    heapq.heappush(queue, (distance + step, next(order), target, click, plain))
+    def write(self) -> bytes:
+        page = PageMap(self._contents, self._store, self._most)
+        links = page.links()
+        actions = {action: at for at, action in enumerate(dict.fromkeys(dumps(move.click.action) for move in links))}
+        visited = zip(self._contents.state.trail, page.entrances, strict=True)
+        index = {
+            "models": [stop.place.model for stop in page.stops],
+            "actions": list(actions),
+            "links": [
+                (move.source.number, actions[dumps(move.click.action)], move.target.number, move.state.notice)
+                for move in sorted(links, key=lambda move: move.source.number)
+                if move.target
+            ],
+            "visited": [(_title(visit.model), stop.number) for visit, stop in visited if stop],
+        }
+        if not self._archive.write({"index": index}):
+            raise _too_large()
+        steps: dict[tuple[int, Stop], Stop] = {}
+        for move in links:
+            if move.target and move.target.place.model != move.source.place.model:
+                steps.setdefault((move.source.place.model, move.target), move.source)
+        ghosts = list(steps.items())[: _GHOSTS_PER_SCREEN * max(self._most, len(page.stops))]
+        for at, ((_, target), source) in enumerate(ghosts):
+            self._show(_TIME_FOR_SCREENS + (1 - _TIME_FOR_SCREENS) * at / len(ghosts))
+            if not self._store_ghost(source, target):
+                break
+        return self._archive.finish()
 
     def _context(self, state: State) -> Context:
-        return Context(state, self.layout, self.cache)
+        return Context(state, self._contents.layout, self._contents.cache)
 
-    def _new_labels(self, fit: Fit) -> dict[int, str]:
-        """For pointing at dots: the labels of rows that are drawn. A density's rows go by position."""
-        if fit.n > MOST_DOTS or fit.inclusion.rows in self._labelled:
-            return {}
-        self._labelled.add(fit.inclusion.rows)
-        drawn = np.concatenate([fit.sample.rows().positions, thinned(fit.inclusion.excluded.positions())])
-        return dict(zip(drawn.tolist(), map(str, fit.table.index[drawn]), strict=True))
+    def _store(self, state: State, is_required: bool) -> ui.Node | None:
+        archive, context = self._archive, self._context(state)
+        screen = render(context)
+        root = screen.root
+        parts = {name: archive.part(root[name]) for name in _PARTS} | {"cards": list(map(archive.part, root["cards"]))}
+        labels = archive.new_labels(context.fit) if screen.clouds and not context.layout.hides_labels else {}
+        if not archive.write({"screen": root | parts, "labels": labels}, _ROOM_FOR_SCREENS):
+            if is_required:
+                raise _too_large()
+            return None
+        self.card_roles.append([card.get("role") for card in root["cards"]])
+        self._show(_TIME_FOR_SCREENS * min(max(len(self.card_roles) / self._most, archive.share_used), 1))
+        return root
 
-    def _share(self, value: Any, record: dict[str, Any]) -> Any:
-        """The same tree, with each larger branch replaced by the number under which it is stored."""
-        if isinstance(value, dict):
-            value = {
-                key: self._share(item, record) if isinstance(item, dict | list) else item for key, item in value.items()
-            }
-        else:
-            value = [self._share(item, record) if isinstance(item, dict | list) else item for item in value]
-        if isinstance(value, list) or len(text := repr(value)) < _SHARED_FROM:
-            return value
-        if text not in self._parts:
-            self._parts[text] = len(self._parts)
-            record.setdefault("parts", []).append(value)
-        return {"$": self._parts[text]}
-
-    def _write(self, record: dict[str, Any], screens: list[Screen] | None = None) -> bool:
-        blobs = {d: blob.data for screen in screens or () for d, blob in screen.blobs.items() if d not in self._blobs}
-        self._blobs |= blobs.keys()
-        data = join(dumps(record | {"blobs": [(digest, len(data)) for digest, data in blobs.items()]}), blobs.values())
-        if len(self._written) + len(data) + 100 > self.room:
-            trial = self._stream.copy()
-            if len(self._written) + len(trial.compress(data)) + len(trial.flush()) + 20 > self.room:
-                return False
-        self._written += self._stream.compress(data) + self._stream.flush(zlib.Z_SYNC_FLUSH)
-        return True
-
-    def finish(self) -> bytes:
-        return bytes(self._written + self._stream.flush())
+    def _store_ghost(self, source: Stop, target: Stop) -> bool:
+        """The parts of a screen that show what changed since the last model."""
+        context = self._context(replace(target.state, previous=source.state.model))
+        roles = self.card_roles[target.number]
+        cards = {
+            at: self._archive.part(coefficients(context, is_brief="search" in roles[:at]))
+            for at, role in enumerate(roles)
+            if role in ("coefficients", "wide coefficients")
+        }
+        ghost = {"header": self._archive.part(header(context)), "cards": cards}
+        return self._archive.write({"ghost": {"from": source.place.model, "to": target.number, **ghost}})
 
 
-def _without_history(state: State) -> State:
-    return replace(state, previous=None, past=(), future=(), trail=(), kept={}, search=None, notice="")
+def _title(model: ModelKey) -> str:
+    formula, settings = clip(model.formula_text, 100), particulars(model.spec)
+    return f"{formula} ({settings})" if settings else formula
 
 
-def _identity(state: State, fit: Fit) -> Hashable:
-    factors = [(f.name, f.levels, f.settings.coding, f.coding.reference) for f in fit.design.factors.values()]
-    in_use = {name for name, *_ in factors}
-    waiting = tuple(item for item in fit.spec.factors if item[0] not in in_use)
-    settings = {key: value for key, value in state.settings.items() if (key, value) != ("tab", "Model")}
-    return fit.formula, tuple(factors), waiting, frozenset(settings.items())
-
-
-def _clicks(root: dict[str, Any]) -> Iterator[tuple[float, list[Any]]]:
-    for tab in root["tabs"]:
-        if tab != root["tab"]:
-            yield _TAB_DISTANCE, ["set", "tab", tab]
-    for action in actions_in(root):
-        if action[0] in _DISTANCES:
-            yield _DISTANCES[action[0]], action
-
-
-def actions_in(node: Any) -> Iterator[list[Any]]:
-    if isinstance(node, list | tuple):
-        for item in node:
-            yield from actions_in(item)
-    elif isinstance(node, dict):
-        action, kind = node.get("action"), node.get("type")
-        if action and kind in ("select", "switch"):
-            yield from (
-                [*action, value] for value, _, *off in node["options"] if value != node["value"] and not any(off)
-            )
-        elif action and kind in ("checkbox", "disclosure") and not node.get("off"):
-            yield [*action, not node["checked" if kind == "checkbox" else "open"]]
-        elif action and kind != "textbox" and not node.get("off"):
-            yield list(action)
-        for key, value in node.items():
-            if key not in ("action", "options"):
-                yield from actions_in(value)
+def _too_large() -> ModelError:
+    return ModelError("The states that were visited do not fit in the page. Raise max_mb, or show fewer views.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -11,59 +12,106 @@ import pandas as pd
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.explorer.cache import FitCache
+from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.layout import Layout
-from lmwidgets.explorer.state import State
-from lmwidgets.fit.fit import Fit
+from lmwidgets.explorer.screen import render
+from lmwidgets.explorer.session import Session
+from lmwidgets.explorer.state import ModelKey, State
 from lmwidgets.fitting import fit_model
 from lmwidgets.spec.formula import Formula
 from lmwidgets.spec.spec import Search, Spec
-from lmwidgets.spec.terms import Variable, plain
+from lmwidgets.spec.terms import Variable, columns_in, plain
 
-_CACHE_SLOTS = 150  # a page returns to many more models than a user does
+_CACHE_SLOTS = 200  # a page returns to many more models than a user does
+_MODEL_CONTROLS = {"predictors", "formula", "response"}  # those that bring in other columns
+# Settings of what a page does not have: the search box, the small panels' subject, downloads and two sections.
+_LIVE_SETTINGS = ("search", "subject", "file report", "file table", "open rows", "open errors", "open table")
 
 
 @dataclass(frozen=True)
 class PageContents:
-    state: State
+    state: State  # that the page opens with
+    visited: list[State]  # at least one for each model on that state's trail
     layout: Layout
     cache: FitCache
     summary: str  # for whoever is about to share the page
 
 
-def page_contents(state: State, fit: Fit, layout: Layout, labels: bool) -> PageContents:
-    spec, offered = fit.spec, _offered_columns(state, layout)
-    needed = {*offered, spec.weights, spec.cluster, *(spec.subset.columns() if spec.subset else ())}
-    names = [name for name in fit.table.names if name in needed]
-    frame = fit.table.frame(names, slice(None))
-    frame.columns = pd.Index([fit.table.headers[fit.table.position_of[name]] for name in names])
+def page_contents(session: Session, layout: Layout, labels: bool) -> PageContents:
+    state, source = session.state, session.fit.table
+    models = _visited_models(state, layout, is_shared=len(session.listeners) > 1)
+    offered = {*(layout.predictors or ()), *(name for model in models for name in model.spec.formula.columns)}
+    needed = offered.union(*(_columns(model.spec) for model in models))
+    names = [name for name in source.names if name in needed]
+    frame = source.frame(names, slice(None))
+    frame.columns = pd.Index([source.headers[source.position_of[name]] for name in names])
     table = Table(frame if labels else frame.reset_index(drop=True))
-
     cache = FitCache(_CACHE_SLOTS)
-    model = cache.adopt(fit_model(table, _confined(spec, fit.table, names)))
-    forms = {name: form for name, form in state.forms.items() if offered.issuperset(form[0].columns)}
-    settings = {key: value for key, value in state.settings.items() if key != "search"}  # a page has no search box
+
+    @functools.cache
+    def moved(model: ModelKey) -> ModelKey:
+        return cache.adopt(fit_model(table, _confined(model.spec, source, names)))
+
+    def is_allowed(model: ModelKey) -> bool:
+        is_offered = offered.issuperset(model.spec.formula.columns)
+        return model.table == state.model.table and is_offered and needed >= _columns(model.spec)
+
+    trail = tuple(dict.fromkeys(cache.visit(moved(model)) for model in models))
+    kept = {name: moved(model) for name, model in state.kept.items() if is_allowed(model)}
     page_layout = replace(
         layout,
-        # Searches and kept models need a kernel, so their tab would be a dead end.
-        tabs={tab: views for tab, views in layout.tabs.items() if tab != "Select"},
-        controls=layout.controls - {"rows", "errors"},
+        tabs=_tabs(layout, has_trail=len(trail) > 1, has_kept=bool(kept)),
+        # Undo is the way back from a button, such as "Use the log".
+        controls=(layout.controls | {"history"}) - {"rows", "errors"},
         predictors=tuple(name for name in names if name in offered),
         is_saved=True,
         hides_labels=not labels,
     )
+
+    def in_page(seen: State) -> State:
+        settings = {key: value for key, value in seen.settings.items() if key not in _LIVE_SETTINGS}
+        if settings.get("tab") not in page_layout.tabs:
+            settings["tab"] = next(iter(page_layout.tabs))
+        forms = {name: form for name, form in seen.forms.items() if offered.issuperset(form[0].columns)}
+        request, search = seen.search, None
+        if request and is_allowed(request.start) and offered.issuperset(columns_in(request.scope or ())):
+            search = replace(request, start=moved(request.start))
+        return State(
+            moved(seen.model), trail=trail, kept=kept, forms=forms, order=seen.order, settings=settings, search=search
+        )
+
+    opening = in_page(state)
+    if not render(Context(opening, page_layout, cache)).root["cards"]:
+        page_layout = replace(page_layout, tabs={"Model": ("coefficients",)})
+        opening = in_page(state)
+    seen = [sight for sight in session.sights if sight.model in models]
+    # Work that was stored or resumed has its models, but not the settings that they were seen with.
+    unseen = [model for model in models if all(sight.model != model for sight in seen)]
+    visited = [in_page(sight) for sight in (*seen, *(replace(state, model=model) for model in unseen))]
     about_labels = "the row labels" if labels else "no row labels (labels=True adds them)"
     summary = f"It holds the columns {', '.join(names)}, and {about_labels}."
-    return PageContents(State(model, forms=forms, order=state.order, settings=settings), page_layout, cache, summary)
+    return PageContents(opening, visited, page_layout, cache, summary)
 
 
-def _offered_columns(state: State, layout: Layout) -> set[str]:
-    """Those of the visited models and of `predictors=`, but none that this widget does not offer."""
-    columns = set(state.spec.formula.columns)
-    if layout.predictors is not None:
-        return columns | set(layout.predictors)
-    if "predictors" in layout.controls:
-        columns.update(name for visit in state.trail for name in visit.model.spec.formula.columns)
-    return columns
+def _visited_models(state: State, layout: Layout, is_shared: bool) -> list[ModelKey]:
+    """Those of other widgets count only as far as this one offers their columns."""
+    models = list(dict.fromkeys([*(visit.model for visit in state.trail), state.model]))
+    if not is_shared or (layout.predictors is None and layout.controls & _MODEL_CONTROLS):
+        return models
+    offered = {*_columns(state.spec), *(layout.predictors or ())}
+    return [model for model in models if offered >= _columns(model.spec)]
+
+
+def _columns(spec: Spec) -> set[str]:
+    others = (spec.weights, spec.cluster, *(spec.subset.columns() if spec.subset else ()))
+    return {*spec.formula.columns, *filter(None, others)}
+
+
+def _tabs(layout: Layout, has_trail: bool, has_kept: bool) -> dict[str, tuple[str, ...]]:
+    """A page cannot add to the trail or keep a model, so it has those views only where they have something to show."""
+    is_shown = {"trail": has_trail, "compare": has_kept}
+    tabs = {tab: tuple(view for view in views if is_shown.get(view, True)) for tab, views in layout.tabs.items()}
+    return {tab: views for tab, views in tabs.items() if views} or {"Model": ("coefficients",)}
 
 
 def _confined(spec: Spec, table: Table, names: Collection[str]) -> Spec:

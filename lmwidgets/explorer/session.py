@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from lmwidgets.explorer.cache import FitCache
+from lmwidgets.explorer.sights import Sights
 from lmwidgets.explorer.state import State
 from lmwidgets.fit.fit import Fit
 
@@ -17,6 +18,8 @@ class Session:
         self.cache = FitCache()
         self.state = State.starting(self.cache.visit(self.cache.adopt(fit)))
         self.cache.pin(self.state)
+        self.sights = Sights()
+        self.sights.note(self.state)
         # The browser's messages may be handled on another thread than the one that runs cells. No job takes this lock.
         self.lock = threading.RLock()
         # For each widget, what updates its screen and what then updates its traits.
@@ -33,6 +36,7 @@ class Session:
         with self.lock, ExitStack() as afterwards:
             self.cache.pin(state)
             self.state = state
+            self.sights.note(state)
             listeners = list(self.listeners.items())
             for _, mirror in reversed(listeners):
                 afterwards.callback(mirror)

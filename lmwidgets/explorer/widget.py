@@ -262,13 +262,13 @@ class Explorer(anywidget.AnyWidget):
         return save(self._open_channel().session, path)
 
     def to_html(
-        self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 600
+        self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 200
     ) -> Path:
         """Write one file that works offline and with no kernel, and print what went into it.
 
         The page holds the columns of the models that were visited and those in `predictors=`, and no others. Its
-        plots show their values row by row. It has the states nearest to this one; controls that lead further are
-        disabled.
+        plots show their values row by row. It has every state that was visited, and then those nearest to them, each
+        with its way back. A control that leads further says so, and one that leads nowhere is left out.
 
         Parameters
         ----------
@@ -279,7 +279,7 @@ class Explorer(anywidget.AnyWidget):
         max_mb : float
             The largest size of the file, in megabytes.
         max_states : int
-            The most states that it holds.
+            The most states that it holds, unless more were visited. Each tab of each model is a state.
 
         Returns
         -------
@@ -295,7 +295,7 @@ class Explorer(anywidget.AnyWidget):
         """
         channel = self._open_channel()
         with channel.session.lock:
-            contents = page_contents(channel.session.state, self._fit, channel.layout, labels)
+            contents = page_contents(channel.session, channel.layout, labels)
         print(write_page(Path(path), contents, max_mb, max_states))
         return Path(path)
 

@@ -5,7 +5,7 @@ import struct
 import time
 from uuid import uuid4
 
-from lmwidgets.explorer.page import actions_in
+from lmwidgets.explorer.page_controls import actions_in
 
 
 def read(message):

@@ -1,30 +1,62 @@
 // Screens from the archive that lmwidgets/explorer/page.py writes.
-import type { Action, Root } from "../nodes";
+import type { Action, Node, Root, Select } from "../nodes";
 import { keyOf, Link } from "./link";
+import { Pruner } from "./prune";
 import { type Blobs, readMessage, type Screen } from "./wire";
 
+/** A screen whose larger parts are given by their numbers. */
+type Stored = Omit<Root, "header" | "sidebar" | "notes" | "cards"> & {
+  header: number;
+  sidebar: number;
+  notes: number;
+  cards: number[];
+};
+
+/** The parts of screen `to` that show what has changed since the model `from`. */
+interface Ghost {
+  from: number;
+  to: number;
+  header: number;
+  cards: Record<number, number>;
+}
+
+interface Index {
+  /** Of each screen. */
+  models: number[];
+  actions: string[];
+  links: [source: number, action: number, target: number, notice: string][];
+  visited: [title: string, screen: number][];
+}
+
 interface Entry {
+  parts: (Node | null)[];
   labels?: Record<number, string>;
-  parts?: unknown[];
-  state?: unknown;
-  link?: [source: number, action: string, target: number, withGhost: unknown];
+  screen?: Stored;
+  index?: Index;
+  ghost?: Ghost;
 }
 
 interface Place {
-  state: number;
-  tree: unknown;
+  screen: number;
+  notice?: string;
 }
+
+const VISIT = "visit listed";
 
 export class Saved extends Link {
   screen!: Screen;
   private labels: Record<number, string> = {};
-  private parts: unknown[] = [];
-  private states: unknown[] = [];
+  private parts: (Node | null)[] = [];
+  private screens: Stored[] = [];
+  private index!: Index;
   private links = new Map<string, Place>();
+  private ghosts = new Map<string, Ghost>();
   private blobs: Blobs = new Map();
-  private past: Place[] = [];
-  private future: Place[] = [];
-  private place!: Place;
+  private pruner: Pruner;
+  private past: number[] = [];
+  private future: number[] = [];
+  private current = 0;
+  private previousModel: number | undefined;
 
   constructor(archive: Uint8Array) {
     super();
@@ -32,27 +64,42 @@ export class Saved extends Link {
       const [entry, following] = readMessage<Entry>(rest);
       rest = following;
       Object.assign(this.labels, entry.labels);
-      this.parts.push(...(entry.parts ?? []));
-      if (entry.state) this.states.push(entry.state);
+      this.parts.push(...entry.parts);
       for (const [digest, blob] of entry.blobs) this.blobs.set(digest, blob);
-      if (entry.link) {
-        const [source, action, state, tree] = entry.link;
-        this.links.set(source + keyOf(JSON.parse(action)), { state, tree: tree ?? this.states[state] });
-      }
+      if (entry.screen) this.screens.push(entry.screen);
+      if (entry.index) this.index = entry.index;
+      if (entry.ghost) this.ghosts.set(`${entry.ghost.from} ${entry.ghost.to}`, entry.ghost);
     }
-    this.goTo({ state: 0, tree: this.states[0] });
+    const actions = this.index.actions.map((text) => JSON.parse(text) as Action);
+    const keys = actions.map(keyOf);
+    for (const [source, action, screen, notice] of this.index.links) {
+      this.links.set(source + keys[action], { screen, notice });
+    }
+    const hasHistory = new Set(this.index.models).size > 1;
+    this.pruner = new Pruner(hasHistory ? [...actions, ["undo"], ["redo"]] : actions);
+    this.show("");
   }
 
   act(action: Action): void {
     const place = this.destination(action);
     if (!place) return;
-    if (action[0] === "undo") this.future.push(this.place) && this.past.pop();
-    else if (action[0] === "redo") this.past.push(this.place) && this.future.pop();
-    else if (action[0] !== "set") {
-      this.past.push(this.place);
+    const [from, { models }] = [this.current, this.index];
+    const changesModel = models[place.screen] !== models[from];
+    if (action[0] === "undo") {
+      this.past.pop();
+      this.future.push(from);
+    } else if (action[0] === "redo") {
+      this.future.pop();
+      this.past.push(from);
+    } else if (changesModel) {
+      this.past.push(from);
       this.future = [];
     }
-    this.goTo(place);
+    if (changesModel) this.previousModel = models[from];
+    this.current = place.screen;
+    const [wanted, shown] = [this.screens[from].tab, this.screens[place.screen].tab];
+    const lacksTab = changesModel && wanted !== shown;
+    this.show(lacksTab ? `This saved page does not have the ${wanted} tab of this model.` : (place.notice ?? ""));
   }
 
   refusal(action: Action): string {
@@ -65,20 +112,52 @@ export class Saved extends Link {
   }
 
   private destination(action: Action): Place | undefined {
-    if (action[0] === "undo") return this.past.at(-1);
-    return action[0] === "redo" ? this.future.at(-1) : this.links.get(this.place.state + keyOf(action));
+    if (action[0] === "undo") return this.onThisTab(this.past.at(-1));
+    if (action[0] === "redo") return this.onThisTab(this.future.at(-1));
+    if (action[0] === VISIT) return action[1] === "" ? undefined : this.onThisTab(Number(action[1]));
+    return this.links.get(this.current + keyOf(action));
   }
 
-  private goTo(place: Place): void {
-    this.place = place;
-    this.screen = { root: this.expand(place.tree) as Root, blobs: this.blobs };
+  private onThisTab(screen: number | undefined): Place | undefined {
+    if (screen === undefined) return undefined;
+    return this.links.get(screen + keyOf(["set", "tab", this.screens[this.current].tab])) ?? { screen };
+  }
+
+  private show(notice: string): void {
+    const stored = this.screens[this.current];
+    const ghost = this.ghosts.get(`${this.previousModel} ${this.current}`);
+    const part = (number: number) => this.pruner.prune(this.parts[number]);
+    const tabs = stored.tabs.filter((tab) => tab === stored.tab || this.pruner.leads(["set", "tab", tab]));
+    const root: Root = {
+      ...stored,
+      notice,
+      tabs: tabs.length > 1 ? tabs : [],
+      header: this.withVisited(part(ghost?.header ?? stored.header)),
+      sidebar: part(stored.sidebar),
+      notes: part(stored.notes),
+      cards: stored.cards.flatMap((card, at) => part(ghost?.cards[at] ?? card) ?? []),
+    };
+    this.screen = { root, blobs: this.blobs };
     this.changed.emit();
   }
 
-  private expand(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map((item) => this.expand(item));
-    if (value === null || typeof value !== "object") return value;
-    if ("$" in value) return this.expand(this.parts[value.$ as number]);
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.expand(item)]));
+  /** A menu leads to the models that the author visited, since some were typed. */
+  private withVisited(header: Node | null): Node | null {
+    const { models, visited } = this.index;
+    if (header?.type !== "box" || visited.length < 2) return header;
+    const others = visited.filter(([, screen]) => models[screen] !== models[this.current]);
+    const menu: Select = {
+      type: "select",
+      label: "Saved models",
+      text: "",
+      action: [VISIT],
+      value: "",
+      options: [["", "Saved models"], ...others.map(([title, screen]): [string, string] => [String(screen), title])],
+    };
+    const box: Node = { type: "box", style: "saved-models", children: [menu], key: "saved models" };
+    const children = header.children.map((child) =>
+      child.type === "box" && child.style === "history" ? { ...child, children: [box, ...child.children] } : child,
+    );
+    return { ...header, children };
   }
 }

@@ -7,6 +7,7 @@ import { afterPaint, type Link } from "../link/link";
 import { App } from "./app";
 import { dropStrayClicks } from "./clicks";
 import { fillsPanel } from "./overview";
+import { explainRefusals } from "./refusals";
 import { Scope, ScopeContext } from "./scope";
 import { watchCheckboxes } from "./sight";
 
@@ -28,6 +29,7 @@ export function mount(host: HTMLElement, link: Link, { ownsPage = false } = {}):
 
   keepKeys(root);
   dropStrayClicks(root);
+  if (ownsPage) explainRefusals(root, scope);
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.defaultPrevented) return;
     if (scope.enlarged) scope.enlarge(null);

@@ -23,7 +23,7 @@ _ON_A_PAGE = 12
 _COEFFICIENTS_ON_A_PAGE = 20
 
 
-def _particulars(spec: Spec) -> str:
+def particulars(spec: Spec) -> str:
     """What tells apart models that have the same formula."""
     parts = []
     if spec.subset:
@@ -68,7 +68,7 @@ def trail(context: Context) -> ui.Node:
         cells: list[ui.Cell] = [
             str(at + 1),
             link,
-            _particulars(visit.model.spec),
+            particulars(visit.model.spec),
             f"{visit.n:,}",
             fixed(_aic(visit), 1),
             change,
@@ -95,7 +95,7 @@ def _kept_models(context: Context) -> ui.Node:
             [
                 ui.textbox(f"Name of {name}", name, ["rename", name], style="cell"),
                 ui.button(clip(model.formula_text, 140), ["recall", name], style="link"),
-                _particulars(model.spec),
+                particulars(model.spec),
                 ui.button("×", ["forget", name], f"Forget {name}", "icon"),
             ],
             str(at),

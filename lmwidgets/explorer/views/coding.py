@@ -14,6 +14,7 @@ from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
 from lmwidgets.fit.design import Factor
 from lmwidgets.plots.scenes import coding as scenes
+from lmwidgets.spec.coding import Planned
 from lmwidgets.stats import coding
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.meaning import meanings
@@ -108,7 +109,9 @@ def levels(context: Context) -> ui.Node | None:
 
 def planned_contrasts(context: Context) -> ui.Node | None:
     factor = _factor(context)[0]
-    if factor is None or not context.offers("coding") or context.layout.is_saved:
+    if factor is None or not context.offers("coding"):
+        return None
+    if context.layout.is_saved and not isinstance(factor.settings.coding, Planned):
         return None
     name, draft = factor.name, draft_of(context, factor)
     shown, pager = context.page("contrast levels", factor.levels, _COLUMNS_ON_A_PAGE)

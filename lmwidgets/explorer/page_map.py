@@ -1,0 +1,204 @@
+"""Chooses the screens of a saved page, and finds where each click on them leads.
+
+The states that were visited come first, each with its way back. Others follow, nearest first, while there is room.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+from lmwidgets.errors import ModelError
+from lmwidgets.explorer import ui
+from lmwidgets.explorer.actions import perform
+from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.page_contents import PageContents
+from lmwidgets.explorer.page_controls import Click, clicks_on
+from lmwidgets.explorer.page_places import Place, Places, outline
+from lmwidgets.explorer.state import ModelKey, State, Visit
+from lmwidgets.explorer.wire import dumps
+
+# In the steps of page_controls.py.
+_VISITED = 0.5  # from the opening screen to any that was visited
+_PER_TAB = 0.17  # to another tab of a model: less than a click where there are two tabs, and more where there are ten
+_AGAIN = 3.0  # to a tab that the model has already, with other settings
+
+# Stores a state's screen and gives its tree; or None, if there is no room. It is told whether the screen is required.
+Store = Callable[[State, bool], ui.Node | None]
+
+
+@dataclass(eq=False)
+class Stop:
+    """A screen that is in the page."""
+
+    number: int
+    state: State
+    place: Place
+    distance: float
+    moves: dict[str, Move] = field(default_factory=dict)  # by their actions, as JSON
+
+
+@dataclass(eq=False)
+class Move:
+    source: Stop
+    click: Click
+    state: State  # that the click gives
+    outline: Hashable
+    is_required: bool = False
+    is_put_off: bool = False
+    target: Stop | None = None
+
+    @property
+    def changes_model(self) -> bool:
+        return self.state.model != self.source.state.model
+
+    @property
+    def changes_tab(self) -> bool:
+        return self.click.action[:2] == ["set", "tab"]
+
+    @property
+    def is_about_order(self) -> bool:
+        return self.click.action[0] == "move_term" or not self.changes_model
+
+    @property
+    def way_back(self) -> Move | None:
+        return self.target.moves.get(dumps(self.click.back)) if self.target and self.click.back else None
+
+
+class _Unfitted(Context):
+    """Tells which model a click asks for, without fitting it: most are never needed."""
+
+    def showing(self, model: ModelKey, **changes: Any) -> State:
+        return self.state.showing(Visit(model, 0, None, ""), **changes)
+
+
+class PageMap:
+    def __init__(self, contents: PageContents, store: Store, most: int) -> None:
+        self.stops: list[Stop] = []
+        self._contents, self._store, self._most = contents, store, most
+        self._places = Places(contents.cache)
+        self._visited = {self._places.of(state) for state in contents.visited}
+        self._visited_outlines = {outline(state.spec) for state in contents.visited}
+        self._outlines: set[Hashable] = set()
+        self._at: dict[Place, Stop] = {}
+        self._with_terms: dict[int, list[Stop]] = defaultdict(list)
+        self._queue: list[tuple[bool, float, int, float, Move]] = []
+        self._order = count()
+        self._is_full = False
+
+        self._add(contents.state, 0.0, is_required=True)
+        # Some were typed or came from Python, so a menu leads to each.
+        self.entrances = [self._entrance(visit.model) for visit in contents.state.trail]
+        while self._queue:
+            *_, distance, move = heapq.heappop(self._queue)
+            if move.target is None:
+                self._follow(move, distance)
+        for move in self._moves():
+            move.target = move.target or self._stand_in(move)
+        self._remove_one_way_links()
+
+    def links(self) -> list[Move]:
+        """The nearest first."""
+        links = (move for move in self._moves() if move.target and move.target is not move.source)
+        return sorted(links, key=lambda move: (not move.is_required, move.source.distance + move.click.step))
+
+    def _moves(self) -> Iterator[Move]:
+        return (move for stop in self.stops for move in stop.moves.values())
+
+    def _entrance(self, model: ModelKey) -> Stop | None:
+        state = next(state for state in self._contents.visited if state.model == model)
+        return self._at.get(self._places.of(state)) or self._add(state, _VISITED, is_required=True)
+
+    def _add(self, state: State, distance: float, is_required: bool) -> Stop | None:
+        state = replace(state, notice="")
+        root = self._store(state, is_required)
+        self._is_full = self._is_full or root is None or len(self.stops) + 1 >= self._most
+        if root is None:
+            return None
+        stop = Stop(len(self.stops), state, self._places.of(state), distance)
+        self.stops.append(stop)
+        self._at[stop.place] = stop
+        self._at.setdefault(stop.place.in_any_order, stop)
+        self._with_terms[stop.place.terms].append(stop)
+        self._outlines.add(outline(state.spec))
+        context = _Unfitted(state, self._contents.layout, self._contents.cache)
+        for click in clicks_on(root):
+            if (key := dumps(click.action)) not in stop.moves and (result := _result(context, click)):
+                stop.moves[key] = move = Move(stop, click, result, outline(result.spec))
+                move.is_required = move.outline in self._visited_outlines and self._place(move) in self._visited
+                self._push(move, _VISITED if move.is_required else distance + click.step)
+        return stop
+
+    def _push(self, move: Move, distance: float) -> None:
+        opening, priority = self._contents.state, distance
+        if move.state.settings["tab"] != opening.settings["tab"] and move.state.model != opening.model:
+            priority += _PER_TAB * len(self._contents.layout.tabs)
+        heapq.heappush(self._queue, (not move.is_required, priority, next(self._order), distance, move))
+
+    def _place(self, move: Move) -> Place | None:
+        try:
+            return self._places.of(move.state)
+        except ModelError:
+            return None
+
+    def _follow(self, move: Move, distance: float) -> None:
+        may_add = move.is_required or not self._is_full
+        if not (may_add or move.outline in self._outlines) or (place := self._place(move)) is None:
+            return
+        move.target = self._at.get(place)
+        if not move.target and not move.is_required:
+            if not move.is_about_order:
+                move.target = self._at.get(place.in_any_order)
+            elif move.changes_tab and not move.is_put_off and self._stand_in(move):
+                move.is_put_off = True
+                self._push(move, distance + _AGAIN)
+                return
+        if not move.target and may_add:
+            move.target = self._add(move.state, distance, move.is_required)
+        if (back := move.way_back) and not back.target:
+            if move.changes_model:
+                back.is_required = back.is_required or move.is_required
+                self._push(back, distance)
+            elif not back.is_required:
+                back.target = move.source  # a menu's first value need not be written among the settings
+
+    def _stand_in(self, move: Move) -> Stop | None:
+        """The model that was asked for with the closest settings, or on another tab. A setting has no stand-in."""
+        if not (move.changes_model or move.changes_tab) or move.outline not in self._outlines:
+            return None
+        if (wanted := self._place(move)) is None:
+            return None
+        stops = [
+            stop
+            for stop in self._with_terms[wanted.terms]
+            if (stop.place.tab == wanted.tab if move.changes_tab else stop.place.search == wanted.search)
+            and (stop.place.model == wanted.model or not move.is_about_order)
+        ]
+
+        def differences(stop: Stop) -> tuple[bool, int, bool]:
+            place = stop.place
+            return place.tab != wanted.tab, len(place.settings ^ wanted.settings), place.model != wanted.model
+
+        return min(stops, key=differences, default=None)
+
+    def _remove_one_way_links(self) -> None:
+        """Where the page ran out before a click's way back, the click goes too."""
+        while stranding := [move for move in self._moves() if (back := move.way_back) and not back.target]:
+            for move in stranding:
+                move.target = None
+
+
+def _result(context: Context, click: Click) -> State | None:
+    """The state after a click, with the history that every screen of the page has."""
+    before = context.state
+    try:
+        after = perform(context, click.action)
+    except ModelError:
+        return None
+    if after.kept != before.kept or after.drafts != before.drafts:
+        return None
+    return replace(after, previous=None, past=(), future=(), trail=before.trail)
