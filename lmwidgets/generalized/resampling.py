@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,17 +30,19 @@ class GeneralizedResampler(Resampler):
     def draw_responses(self, chosen: Chosen, random: np.random.Generator) -> Floats:
         return self.fit.draw_responses(chosen.rows, random)
 
-    def describe_draws(self) -> Iterator[str]:
-        fit, family = self.fit, self.fit.family
-        if not family.has_events:
-            yield f"The responses are independent and {family.title}."
-        elif fit.outcomes.is_weighted:
-            yield "The responses are independent and binomial, each as a share of its row's trials."
-        else:
-            yield "The responses are independent, and are 1 for the event and 0 otherwise."
-        has_trials_in_weights = family.has_events and fit.outcomes.trials(fit.sample.rows(slice(1))) is None
-        if fit.spec.weights and family.is_discrete and not has_trials_in_weights:
-            yield "A row gets one draw whatever its weight, though the model counts the weight as repeats of the row."
+    def describe_draws(self) -> str:
+        if not self.fit.family.has_events:
+            return f"The responses are independent and {self.fit.family.title}."
+        if self.fit.outcomes.is_weighted:
+            return "The responses are independent and binomial, each as a share of its row's trials."
+        return "The responses are independent, 1 for the event and 0 otherwise."
+
+    def cautions_on_draws(self) -> list[str]:
+        fit, cautions = self.fit, super().cautions_on_draws()
+        has_trials_in_weights = fit.family.has_events and fit.outcomes.trials(fit.sample.rows(slice(1))) is None
+        if fit.spec.weights and fit.family.is_discrete and not has_trials_in_weights:
+            cautions.append("A row gets one draw, though the standard errors count its weight as repeats of it.")
+        return cautions
 
     def check_estimates(self) -> None:
         if self.fit.separation:

@@ -28,10 +28,10 @@ class LeastSquaresResampler(Resampler):
         spread = fit.sigma if rows.weights is None else fit.sigma / np.sqrt(rows.weights)
         return fit.fitted(rows) + spread * random.standard_normal(rows.count)
 
-    def describe_draws(self) -> Iterator[str]:
+    def describe_draws(self) -> str:
         spread = "a variance inversely proportional to the weights" if self.fit.spec.weights else "constant variance"
         despite = ", which the model's robust standard errors do not assume" if self.fit.is_robust else ""
-        yield f"The errors are normal and independent, with {spread}{despite}."
+        return f"The errors are normal and independent, with {spread}{despite}."
 
     def solve_quickly(self, resample: Resample, columns: Floats, start: Floats) -> Solved:
         """The columns are orthonormal under the weights, so their coefficients are plain sums."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
@@ -70,9 +68,9 @@ class MixedResampler(Resampler):
             noise += np.einsum("ij,ij->j", grouping.standard(rows), effects[:, levels])
         return fit.fixed_part(rows) + fit.sigma * noise
 
-    def describe_draws(self) -> Iterator[str]:
+    def describe_draws(self) -> str:
         names = listing(grouping.name for grouping in self.fit.groupings)
-        yield f"Each draw has new normal errors, and new random effects of {names}."
+        return f"Each draw has new normal errors, and new random effects of {names}."
 
     def random_part(self, resample: Resample) -> RandomPart:
         part = RandomPart([], {})

@@ -85,8 +85,14 @@ class Resampler(Memo, ABC):
         """From the fitted model, on the scale of `Fit.observed`."""
 
     @abstractmethod
-    def describe_draws(self) -> Iterator[str]:
-        """Sentences on how responses are drawn."""
+    def describe_draws(self) -> str:
+        """A sentence on how responses are drawn."""
+
+    def cautions_on_draws(self) -> list[str]:
+        """Sentences on where the draws differ from what the model's standard errors allow for."""
+        if self.fit.spec.cluster:
+            return [f"The draws are independent within the clusters of {self.fit.spec.cluster}; the data may not be."]
+        return []
 
     @property
     def can_draw_responses(self) -> bool:

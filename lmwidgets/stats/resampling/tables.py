@@ -110,7 +110,10 @@ def simulate(fit: Fit, draws: int, seed: int) -> pd.DataFrame:
         values[at] = resampler.draw_responses(chosen, random)
     names = [f"sim_{at + 1}" for at in range(draws)]
     table = pd.DataFrame(values.T, fit.table.index[chosen.rows.index], names, copy=False)
-    return noted(table, [f"New values of {fit.outcome} (seed {seed}).", *resampler.describe_draws()])
+    return noted(
+        table,
+        [f"New values of {fit.outcome} (seed {seed}).", resampler.describe_draws(), *resampler.cautions_on_draws()],
+    )
 
 
 def _check_cells(draws: int, each: int, noun: str) -> None:
