@@ -10,6 +10,7 @@ from lmwidgets.fit.measures import CRITERIA, RANKINGS
 from lmwidgets.plots.scenes.groups import ADJUSTMENT_NAMES
 from lmwidgets.stats.groups.grid import WEIGHTS
 from lmwidgets.stats.inference import ALTERNATIVES
+from lmwidgets.stats.resampling.repeated import METHODS
 from lmwidgets.stats.selection.stepwise import DIRECTIONS
 
 SettingValue = str | bool | int | float
@@ -18,6 +19,7 @@ PARTITION_GROUPS = ("A", "B", "C", "D")
 SEARCH_KINDS = {"step": "Stepwise", "subsets": "All subsets", "vif": "VIF screening", "partition": "Partition"}
 ANOVA_TYPES = {"1": "Type I", "2": "Type II", "3": "Type III"}
 FILE_FORMATS = {"docx": "Word", "tex": "LaTeX", "html": "HTML", "md": "Markdown"}
+SAMPLE_SIZES = ("0.05", "0.1", "0.25", "0.5", "1", "2", "4", "16")  # as multiples of the data's
 _P_LIMITS = ("0.01", "0.05", "0.1", "0.15", "0.2")
 
 
@@ -91,6 +93,18 @@ SETTINGS: dict[str, Setting] = {
     "uncertainty": _menu({"se": "standard errors", "ci": "intervals", "none": "estimates only"}, "se"),
     "stars": _OFF,
     "ratios": _OFF,
+    # Demos
+    "demo": _NAME,
+    "sampling": _menu(METHODS, None),
+    "sampled": _NAME,
+    "sample size": _menu(SAMPLE_SIZES, "1"),
+    "samples": Setting((int,), 0),
+    "sample seed": Setting((int,), 0),
+    "ellipse across": _NAME,
+    "ellipse up": _NAME,
+    "lineup size": _menu({"6": "6 plots", "12": "12 plots", "20": "20 plots"}, "12"),
+    "lineup seed": Setting((int,), 0),
+    "lineup pick": _TEXT,
 }
 
 # These have a value for each subject. The key is the name, a space and the subject, as in "lock age".

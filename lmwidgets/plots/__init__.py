@@ -13,6 +13,7 @@ from lmwidgets.plots import (  # noqa: F401
     of_least_squares,
     of_model,
     of_residuals,
+    of_sampling,
     of_selection,
 )
 from lmwidgets.plots.drawing import FIGURES
@@ -25,6 +26,7 @@ if TYPE_CHECKING:  # what the registry holds, for editors and type checkers
     from lmwidgets.plots.of_least_squares import *  # noqa: F403
     from lmwidgets.plots.of_model import *  # noqa: F403
     from lmwidgets.plots.of_residuals import *  # noqa: F403
+    from lmwidgets.plots.of_sampling import *  # noqa: F403
     from lmwidgets.plots.of_selection import *  # noqa: F403
 else:
     globals().update(FIGURES)

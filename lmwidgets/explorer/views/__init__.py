@@ -17,6 +17,7 @@ from lmwidgets.explorer.views import (
     coefficients,
     curves,
     data,
+    demonstrations,
     diagnostics,
     groups,
     marginal,
@@ -86,6 +87,9 @@ TABS: dict[str, dict[str, View]] = {
         "slopes_alone": View("Alone and in the model", data.slopes_alone),
     },
     "Report": {"write_up": View("Report", report.write_up), "code": View("Code", report.scripts)},
+    demonstrations.TAB: {
+        each.name: View(each.title, each.render, each.needs) for each in demonstrations.DEMONSTRATIONS
+    },
 }
 
 
