@@ -31,8 +31,8 @@ def number(value: Real, digits: int = 4) -> str:
 
 def short(value: Real, digits: int = 4) -> str:
     """Like `number`, without trailing zeros."""
-    text = number(value, digits)
-    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+    mantissa, e, exponent = number(value, digits).partition("e")
+    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
 
 
 def interval(low: Real, high: Real, digits: int = 4) -> str:
@@ -53,7 +53,9 @@ def digits_for(low: Real, high: Real, digits: int = 4) -> int:
 
 def degrees(df: Real) -> str:
     """Degrees of freedom: whole ones as they are, and approximated ones with their fraction."""
-    return f"{df:.0f}" if float(df).is_integer() else fixed(df, 1)
+    if float(df).is_integer():
+        return f"{df:.0f}"
+    return number(df, 2) if df < 1 else fixed(df, 1)
 
 
 def plain_text(text: str) -> str:

@@ -88,6 +88,14 @@ class Predictors:
                 return variable.columns[0]
         raise unknown("predictor", given, self.names, " in the model")
 
+    def name_to_set(self, given: object) -> str:
+        """The same, for a key of at=. Its value is in the column's units, which a key such as log(x) would belie."""
+        name = self.name(given)
+        is_only_recoded = all(variable.column == name for variable in self.variables(name))
+        if label_of(given) != name and not is_only_recoded:
+            raise ModelError(f"at= sets columns, not {label_of(given)}. Give a value of '{name}', in its own units.")
+        return name
+
     def factor(self, given: object) -> Factor:
         name = self.name(given)
         if name not in self.factors:

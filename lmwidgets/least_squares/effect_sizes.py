@@ -55,6 +55,11 @@ def with_effect_sizes(fit: LeastSquares, coefficients: pd.DataFrame) -> pd.DataF
         notes.append(standardized(fit).note)
     elif any(variable.is_basis and learns(variable.expr) for variable in fit.formula.variables):
         notes.append("The columns of a spline or an orthogonal polynomial keep their own scale.")
+    if standardized(fit).fit is not fit:
+        notes.append(
+            "Like the estimate and its test, a correlation is that of the column as it stands: for a part of a product "
+            "or a power, where the other parts are zero. A standardised coefficient is where they are at their means."
+        )
     return noted(table, [*coefficients.attrs["notes"], *notes])
 
 

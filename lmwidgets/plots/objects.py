@@ -73,7 +73,7 @@ class ModelFit(Stat):
     ) -> None:
         self.fit = fit = fit_of(model)
         self.x, self.weights, self.level = Predictors.of(fit).name(x), weights, check_level(level)
-        self.at = {Predictors.of(fit).name(name): value for name, value in as_settings(at).items()}
+        self.at = {Predictors.of(fit).name_to_set(name): value for name, value in as_settings(at).items()}
         self.back_transform = can_back_transform(fit) if back_transform is None else back_transform
         response_scale(fit, self.back_transform)  # refuses a bad choice now, where seaborn would bury the message
         self.columns = {role: fit.table.require(name) for role, name in columns.items()}

@@ -89,7 +89,8 @@ def ancova(
     fit = fit_of(model)
     roles = default_roles(fit, *(column_meant(fit, name) for name in (x, by, facet)))
     known = Predictors.of(fit)
-    held = {known.number(name): prediction.read_number(fit, name, v) for name, v in prediction.as_settings(at).items()}
+    given = {known.number(known.name_to_set(name)): value for name, value in prediction.as_settings(at).items()}
+    held = {name: prediction.read_number(fit, name, value) for name, value in given.items()}
     if drawn := [name for name in held if name in (roles.x, roles.by, roles.facet)]:
         raise ModelError(f"'{drawn[0]}' varies in this plot, so at= cannot hold it. Choose another x=, by= or facet=.")
     if values is not None:

@@ -25,6 +25,10 @@ class NotedFrame(pd.DataFrame):
     def __repr__(self) -> str:
         return plain_text("\n".join([super().__repr__(), *self.notes]))
 
+    def to_string(self, *arguments: Any, **options: Any) -> Any:
+        text = super().to_string(*arguments, **options)
+        return text and plain_text(text)
+
     def _repr_html_(self) -> str | None:
         if (table := super()._repr_html_()) is None:
             return None

@@ -1,7 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import lmwidgets as lmw
+from lmwidgets import limits
+from lmwidgets.fit import averaging
 from lmwidgets.fit.predictors import Predictors
 
 
@@ -24,3 +27,12 @@ def test_the_wrong_kind_of_predictor_is_named(penguins):
         predictors.factor("year")
     with pytest.raises(lmw.ModelError, match="is a factor"):
         predictors.number("sex")
+
+
+def test_combinations_are_counted_before_they_are_joined(monkeypatch):
+    tables = [pd.DataFrame({"a": range(30)}), pd.DataFrame({"b": range(20)})]
+    monkeypatch.setattr(limits, "MATRIX_ELEMENTS", 100 * 600)
+    assert len(averaging._joined(list(tables))) == 600
+    monkeypatch.setattr(limits, "MATRIX_ELEMENTS", 100 * 599)
+    with pytest.raises(lmw.ModelError, match="a and b have too many combinations"):
+        averaging._joined(list(tables))

@@ -39,7 +39,7 @@ def test_nor_does_that_of_a_predictor(term):
         ("log(y) ~ g", "591 * 0.88 ** b", "g[T.b]", f"{GM} 12% lower for b than for a (b − a, in log(y))"),
         ("log(y) ~ 0 + g", "591 * 0.5 ** b", "g[a]", f"{GM} 591 in g = a"),
         ("log(y) ~ g", "0.003 ** b", "g[T.b]", f"{GM} 0.003 times as high for b as for a"),
-        ("log(y) ~ g", "2e30 ** b", "g[T.b]", f"{GM} 2.0e30 times as high"),
+        ("log(y) ~ g", "2e30 ** b", "g[T.b]", f"{GM} 2e30 times as high"),
         ("log(y) ~ I(x / 1000)", "3 ** x", "I(x / 1000)", "Change in log(y) per unit of I(x / 1000)"),
         ("log(y + 1) ~ x", "1.5 ** x - 1", "x", "The geometric mean of y + 1 is 50% higher per unit of x"),
         ("log1p(y) ~ log1p(x)", "x", "log1p(x)", "The geometric mean of y + 1 is 2 times as high per doubling of x +"),

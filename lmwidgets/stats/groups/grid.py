@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import memoized_property
 from lmwidgets.stats.effect import averaged_groups, describe_averaged, describe_held, describe_offset
 from lmwidgets.stats.groups.axes import Axis, level_position, make_axes
-from lmwidgets.stats.values import read_number
+from lmwidgets.stats.values import describe_values, read_number
 from lmwidgets.wording import listing
 
 WEIGHTS = ("equal", "proportional")
@@ -60,7 +60,7 @@ class Grid:
             raise ModelError(f"A predictor cannot be compared within itself: {listing(self.names)}. Change by=.")
         if at is not None and not isinstance(at, Mapping):
             raise ModelError("at= takes a dict keyed by column name, as in at={'age': 40}.")
-        chosen = {predictors.name(name): value for name, value in (at or {}).items()}
+        chosen = {predictors.name_to_set(name): value for name, value in (at or {}).items()}
         values = {name: self._values(name, chosen.pop(name)) for name in self.names if name in chosen}
         numbers = [name for name in predictors.numbers if name in predictors.covariates or name == covariate]
         self.held = {name: predictors.spread(name).mean for name in numbers if name not in self.names}
@@ -170,7 +170,15 @@ class Grid:
 
     @property
     def notes(self) -> list[str]:
-        return [axis.note for axis in self.axes if axis.note]
+        return [axis.note for axis in self.axes if axis.note] + list(self._extrapolations())
+
+    def _extrapolations(self) -> Iterator[str]:
+        for name in self.predictors.numbers:
+            if name in self.settings:
+                values, spread = np.atleast_1d(self.settings[name]), self.predictors.spread(name)
+                if values.min() < spread.low or values.max() > spread.high:
+                    low, high = describe_values(self.fit, name, [spread.low, spread.high])
+                    yield f"This is extrapolation: in the data, {name} goes only from {low} to {high}."
 
     def cautions(self, what: str) -> tuple[str, ...]:
         """`interaction_notes` for each of the predictors that are compared."""

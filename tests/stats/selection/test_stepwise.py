@@ -72,3 +72,9 @@ def test_more_columns_than_rows_can_only_be_searched_forward():
 def test_bad_options_are_refused(frame, options):
     with pytest.raises(lmw.ModelError):
         lmw.lm("y ~ a", frame).step(**options)
+
+
+def test_a_start_with_no_criterion_is_refused_with_its_size(penguins):
+    model = lmw.lm("mass ~ flipper + bill_length + bill_depth", penguins.dropna().head(5))
+    with pytest.raises(lmw.ModelError, match="With 4 coefficients on 5 rows, AICc is undefined"):
+        model.step(criterion="aicc")
