@@ -134,6 +134,20 @@ export interface Choice {
   at: number;
   action: Action;
 }
+export interface Handle {
+  number: number;
+  x: number;
+  y: number;
+}
+export interface Grips {
+  /** The action that takes a handle's number and its new x and y. */
+  drag: string;
+  /** The action that makes a row a handle, if any row can be one. */
+  choose: string | null;
+  handles: Handle[];
+  /** How far an arrow key must move a handle that snaps. */
+  leastRise: number;
+}
 export interface Figure {
   key: string;
   id: string;
@@ -151,6 +165,11 @@ export interface Figure {
   lines: number;
   linked: boolean;
   drag?: Drag;
+  grips?: Grips;
+  /** Marks over the plot that change without it. */
+  moving?: string;
+  /** When a screen brings a new one, the marks travel to their places. */
+  pose?: string | null;
   /** A click on the plot takes the one whose place along x is nearest. */
   choices?: Choice[];
   button?: Button;

@@ -63,6 +63,11 @@ def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], 
     return figures(context, key, lambda _: make(), size, has_rows=False)
 
 
+def unkept(name: str, scene: Scene, size: str = "large") -> ui.Node:
+    """A quick scene with no rows that changes at each step of a drag, and would push other results out of the cache."""
+    return _draw(name, scene, size, rough=False).node | {"status": ""}
+
+
 def with_subjects(plots: ui.Node, subjects: Iterable[tuple[str, list[str]]]) -> ui.Node:
     """Each panel gets a name that stays while its title's numbers change, and all the names that it is about."""
     pairs = zip(plots["figures"], subjects, strict=True)

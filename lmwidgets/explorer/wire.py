@@ -83,7 +83,7 @@ def pack_panel(panel: Panel) -> Blob:
     return packer.blob({"x": _axis(panel.x), "y": _axis(panel.y), **marks})
 
 
-def pack_highlights(panel: Panel, marks: list[Mark]) -> Blob:
+def pack_highlights(panel: Panel | None, marks: list[Mark]) -> Blob:
     packer = _Packer()
     return packer.blob({"marks": [packer.mark(mark, panel) for mark in marks]})
 

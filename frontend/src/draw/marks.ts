@@ -28,6 +28,8 @@ export interface Boxes {
   color: Color;
   alpha: number | Float64Array;
   outlined: boolean;
+  /** As wide on the screen as it is high, from `left` towards `right`. */
+  is_square: boolean;
 }
 /** Dots that stand for rows come as 16-bit steps across the panel. "all" means rows 0, 1, 2 and so on. */
 export interface Dots {

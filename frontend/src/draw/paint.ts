@@ -77,11 +77,12 @@ class Painter {
     this.pen.path(across, down, { ...style, width: width * this.zoom, dashed });
   }
 
-  private boxes({ left, right, bottom, top, color, alpha, outlined }: Boxes): void {
+  private boxes({ left, right, bottom, top, color, alpha, outlined, is_square }: Boxes): void {
     const ink = paintOf(this.theme, color);
     left.forEach((_, at) => {
-      const [x0, x1] = [left[at], right[at]].map(this.axes.across);
+      const [x0, far] = [left[at], right[at]].map(this.axes.across);
       const [y0, y1] = [bottom[at], top[at]].map(this.axes.down);
+      const x1 = is_square ? x0 + Math.sign(far - x0) * Math.abs(y1 - y0) : far;
       const corners = [
         [x0, x1, x1, x0, x0],
         [y0, y0, y1, y1, y0],

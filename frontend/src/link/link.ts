@@ -27,6 +27,8 @@ export abstract class Link {
   /** What the user should know about the kernel, if anything. */
   status = "";
   progress: number | null = null;
+  /** While a handle is held, nothing is fetched on a guess. */
+  isDragging = false;
   readonly changed = new Signal<void>();
   readonly sent = new Signal<void>();
   readonly fetchedAhead = new Signal<Screen>();
@@ -38,6 +40,11 @@ export abstract class Link {
   /** Why an action cannot be carried out, or an empty string. */
   abstract refusal(action: Action): string;
   abstract describe(row: number): void;
+
+  /** An action that ends with a handle's new x and y. Only its latest place matters. */
+  drag(action: Action): void {
+    this.act(action);
+  }
 
   /** Whether more is to come without anything being clicked. */
   get isBusy(): boolean {

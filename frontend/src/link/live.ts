@@ -122,6 +122,16 @@ export class Live extends Link {
     this.sent.emit();
   }
 
+  /** One place is on its way at a time, and the newest goes when it is answered, so a drag never queues up. */
+  drag(action: Action): void {
+    const last = this.unanswered.at(-1)?.action;
+    if (last && keyOf(last.slice(0, -2)) === keyOf(action.slice(0, -2))) this.unanswered.pop();
+    this.unanswered.push({ number: ++this.clicks, action });
+    clearTimeout(this.poller);
+    if (!this.awaited) this.sendClicks({ draw: true });
+    this.sent.emit();
+  }
+
   /** The kernel hears of the click at once, but draws only when the browser no longer needs the processor. */
   private showAhead(screen: Screen): void {
     this.ahead = this.awaited = this.clicks;
@@ -151,7 +161,7 @@ export class Live extends Link {
 
   /** Guesses come last: after clicks, and after whatever the screen still lacks. */
   lookAround(): void {
-    if (!this.hasAnswered || this.isBusy || this.status || document.hidden) return;
+    if (!this.hasAnswered || this.isBusy || this.isDragging || this.status || document.hidden) return;
     this.prefetched.guess(() => [...this.lookouts].flatMap((actionsInSight) => actionsInSight()));
   }
 

@@ -82,6 +82,13 @@ function Legend({ node }: { node: nodes.Figures }) {
   );
 }
 
+function keysOf({ drag, grips }: nodes.Figure): string {
+  if (drag) return "Arrow keys change the value.";
+  if (!grips) return "Arrow keys move among the points; Enter selects one.";
+  if (!grips.choose) return "Left and right arrows choose a handle; up and down move it.";
+  return "Arrow keys move among the points; Enter picks one up, arrow keys move it, and Enter puts it down.";
+}
+
 export function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.Figures }) {
   const scope = useScope();
   const host = useRef<HTMLDivElement>(null);
@@ -98,10 +105,9 @@ export function Figure({ figure, group }: { figure: nodes.Figure; group: nodes.F
     if (plot) scope.say(save(kind, plot, figure, group));
   };
   const { subject } = figure;
-  const use = figure.drag ? "Arrow keys change the value." : "Arrow keys move among the points; Enter selects one.";
   const handles =
-    figure.drag || figure.linked
-      ? { tabIndex: 0, role: "application" as const, "aria-label": `Plot. ${use}` }
+    figure.drag || figure.grips || figure.linked
+      ? { tabIndex: 0, role: "application" as const, "aria-label": `Plot. ${keysOf(figure)}` }
       : { tabIndex: 0, role: "img" as const, "aria-label": "Plot" };
   return (
     <figure aria-label={figure.label}>

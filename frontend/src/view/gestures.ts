@@ -2,13 +2,8 @@
 import { type Axes, formatFor } from "../draw/axes";
 import type { Axis, Dots } from "../draw/marks";
 import type { RowFacts } from "../link/link";
+import { Gripping, type Place, type Point } from "./grips";
 import type { Surface } from "./surface";
-
-type Place = [across: number, down: number];
-interface Point {
-  row: number;
-  place: Place;
-}
 
 const REACH = 9;
 const LEAST_DRAG = 4;
@@ -26,21 +21,25 @@ export class Gestures {
   private current?: Point;
   private pointedRow?: number;
   private located?: { axes: Axes; points: Point[]; byRow: Map<number, Point> };
+  private gripping: Gripping;
   private cleanUps: (() => void)[];
 
   constructor(private surface: Surface) {
     const { host, scope } = surface;
+    this.gripping = new Gripping(surface, (place, reach) => this.nearest(place, reach));
+    // A finger that has hold of something drags it. Anywhere else it scrolls the page.
+    host.addEventListener("touchstart", (event) => this.gripping.isHeld && event.preventDefault(), { passive: false });
     host.onpointerdown = (event) => this.press(event);
     host.onpointermove = (event) => this.move(event);
     host.onpointerup = (event) => this.release(event);
     host.onclick = (event) => this.choose(event);
-    host.onpointercancel = () => this.endBrush();
+    host.onpointercancel = () => this.letGo();
     host.onpointerleave = host.onblur = () => this.pointAt(undefined);
     host.onkeydown = (event) => this.key(event);
     this.cleanUps = [
       scope.pointed.on((pointed) => {
         this.pointedRow = pointed?.row;
-        this.circle(pointed ? this.points().byRow.get(pointed.row)?.place : undefined);
+        this.circle(pointed ? this.points().byRow.get(pointed.row)?.place : this.gripping.place);
       }),
       scope.link.described.on((facts) => this.circleInDensity(facts)),
     ];
@@ -48,7 +47,12 @@ export class Gestures {
 
   close(): void {
     this.pointAt(undefined);
+    this.gripping.release();
     for (const cleanUp of this.cleanUps) cleanUp();
+  }
+
+  followHandle(): void {
+    if (this.pointedRow === undefined) this.circle(this.gripping.place);
   }
 
   private points(): { points: Point[]; byRow: Map<number, Point> } {
@@ -74,8 +78,8 @@ export class Gestures {
     return [clientX - left, clientY - top];
   }
 
-  private nearest([across, down]: Place): Point | undefined {
-    let [best, least]: [Point | undefined, number] = [undefined, REACH ** 2];
+  private nearest([across, down]: Place, reach = REACH): Point | undefined {
+    let [best, least]: [Point | undefined, number] = [undefined, reach ** 2];
     for (const point of this.points().points) {
       const distance = (point.place[0] - across) ** 2 + (point.place[1] - down) ** 2;
       if (distance < least) [best, least] = [point, distance];
@@ -120,6 +124,10 @@ export class Gestures {
 
   private press(event: PointerEvent): void {
     const { figure, host, scope } = this.surface;
+    if (event.button === 0 && this.gripping.press(this.placeOf(event), event.pointerType === "touch")) {
+      this.pointAt(undefined);
+      host.setPointerCapture(event.pointerId);
+    }
     if (event.button !== 0 || !(figure?.linked || figure?.drag) || scope.link.refusal(["brush"])) return;
     this.start = this.placeOf(event);
     host.setPointerCapture(event.pointerId);
@@ -129,8 +137,11 @@ export class Gestures {
   private move(event: PointerEvent): void {
     const { figure, axes } = this.surface;
     const place = this.placeOf(event);
-    if (!this.start) this.pointAt(this.nearest(place));
-    else if (figure?.drag && axes) {
+    if (this.gripping.isHeld) this.gripping.move(place);
+    else if (!this.start) {
+      this.pointAt(this.nearest(place));
+      if (figure?.grips) this.surface.host.style.cursor = this.gripping.within(place) ? "grab" : "";
+    } else if (figure?.drag && axes) {
       const { left, width } = axes.area;
       this.setValue(axes.valuesAt(Math.min(Math.max(place[0], left), left + width), 0)[0]);
     } else if (this.brush || Math.hypot(place[0] - this.start[0], place[1] - this.start[1]) > LEAST_DRAG) {
@@ -154,7 +165,7 @@ export class Gestures {
       else if (point) scope.link.act(["pick", point.row, event.shiftKey]);
       else if (scope.link.screen.root.selection && !event.shiftKey) scope.link.act(["deselect"]);
     }
-    this.endBrush();
+    this.letGo();
   }
 
   private choose(event: MouseEvent): void {
@@ -174,7 +185,8 @@ export class Gestures {
     scope.selectedLow = plot.top - panel.top > panel.height / 2;
   }
 
-  private endBrush(): void {
+  private letGo(): void {
+    this.gripping.release();
     this.brush?.remove();
     this.brush = this.start = undefined;
   }
@@ -193,7 +205,10 @@ export class Gestures {
   private key(event: KeyboardEvent): void {
     const { figure, axes, scope } = this.surface;
     const arrow = ARROWS[event.key];
-    if (arrow && figure?.drag && axes) {
+    if (figure?.grips && this.gripping.key(event, arrow, this.current?.row)) {
+      this.pointAt(undefined);
+      this.followHandle();
+    } else if (arrow && figure?.drag && axes) {
       const value = (scope.link.intended(figure.drag.action) as number | undefined) ?? figure.drag.value;
       this.setValue(value + (arrow[0] ? -arrow[1] : arrow[1]) * figure.drag.step);
     } else if (arrow) {

@@ -35,9 +35,12 @@ function partsOf(cards: nodes.Node[]): Parts | null {
   return { coefficients, ancova, panels, search, others: cards.filter((card) => !placed.includes(card)) };
 }
 
+const hasStage = (card: nodes.Node) =>
+  card.type === "card" && card.children.some((child) => child.type === "box" && child.style === "stage");
+
 /** A whole explorer keeps one height on every tab. A few chosen views are only as tall as they need. */
 export const fillsPanel = (root: nodes.Root): boolean =>
-  Boolean(root.height) || root.tabs.length > 3 || partsOf(root.cards) !== null;
+  Boolean(root.height) || root.tabs.length > 3 || partsOf(root.cards) !== null || root.cards.some(hasStage);
 
 export function Cards({ cards }: { cards: nodes.Node[] }) {
   const parts = partsOf(cards);

@@ -39,8 +39,8 @@ export class Renderer {
     return this.sizes.get(groupOf(figure.key));
   }
 
-  keyOf({ plot, highlights }: Figure, size: Size): string {
-    return [plot, highlights, ...size, this.look.theme.grid, this.look.zoom, this.ratio].join();
+  keyOf({ plot, moving, highlights }: Figure, size: Size): string {
+    return [plot, moving, highlights, ...size, this.look.theme.grid, this.look.zoom, this.ratio].join();
   }
 
   take(figure: Figure, blobs: Blobs, size: Size, overlay?: Mark[]): Picture {
@@ -74,7 +74,7 @@ export class Renderer {
     this.waiting = [];
   }
 
-  private render(plot: Plot, [width, height]: Size, overlay?: Mark[]): Picture {
+  render(plot: Plot, [width, height]: Size, overlay?: Mark[]): Picture {
     const { theme, zoom } = this.look;
     const [across, down] = [Math.ceil(width * this.ratio), Math.ceil(height * this.ratio)];
     const context = sheetOf(across, down, "plot");
@@ -94,8 +94,8 @@ function textStep(width: number, height: number): number {
 
 export function plotOf(figure: Figure, blobs: Blobs): Plot {
   const plot = readMarks<Plot>(blobs.get(figure.plot) as Uint8Array);
-  const selected = blobs.get(figure.highlights ?? "");
-  return selected ? { ...plot, marks: [...plot.marks, ...readMarks<Plot>(selected).marks] } : plot;
+  const layers = [figure.moving, figure.highlights].flatMap((digest) => blobs.get(digest ?? "") ?? []);
+  return { ...plot, marks: [...plot.marks, ...layers.flatMap((layer) => readMarks<Plot>(layer).marks)] };
 }
 
 export const groupOf = (figureKey: string) => figureKey.split("/")[0];

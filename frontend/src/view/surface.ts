@@ -3,8 +3,9 @@ import type { Mark, Plot } from "../draw/marks";
 import { readMarks } from "../link/wire";
 import type { Figure } from "../nodes";
 import { Gestures } from "./gestures";
-import { plotOf, type Size } from "./renderer";
+import { type Picture, plotOf, type Size } from "./renderer";
 import type { Scope } from "./scope";
+import { Travel } from "./travel";
 
 // A plot this near to the edge is drawn, so that it is ready when it scrolls in.
 const MARGIN = 40;
@@ -21,7 +22,10 @@ export class Surface {
   private canvas = document.createElement("canvas");
   private size?: Size;
   private drawn = "";
+  private pose?: string | null;
   private isInView = false;
+  private gestures: Gestures;
+  private travel: Travel;
   private cleanUps: (() => void)[];
 
   constructor(
@@ -47,12 +51,14 @@ export class Surface {
       { root: pane, rootMargin: `${MARGIN}px` },
     );
     lookout.observe(host);
-    const gestures = new Gestures(this);
+    this.gestures = new Gestures(this);
+    this.travel = new Travel(host, (plot) => this.size && this.put(scope.renderer.render(plot, this.size), this.size));
     this.cleanUps = [
       () => observer.disconnect(),
       () => lookout.disconnect(),
       scope.tagged.on(() => this.draw()),
-      () => gestures.close(),
+      () => this.gestures.close(),
+      () => this.travel.stop(),
     ];
   }
 
@@ -66,15 +72,32 @@ export class Surface {
   }
 
   private draw(): void {
-    const { figure, size, canvas } = this;
+    const { figure, size } = this;
     const { renderer, link, tag } = this.scope;
     if (!this.isInView || !figure || !size || !link.screen.blobs.has(figure.plot)) return;
     const overlays = tag !== null && figure.overlays ? link.screen.blobs.get(figure.overlays) : undefined;
     const key = renderer.keyOf(figure, size) + (overlays ? `${figure.overlays} ${tag}` : "");
     if (key === this.drawn) return;
     this.drawn = key;
+    if (this.setsOut(figure)) return;
     const overlay = overlays && readMarks<Record<string, Mark[]>>(overlays)[tag ?? ""];
-    const { axes, bitmap } = renderer.take(figure, link.screen.blobs, size, overlay);
+    this.put(renderer.take(figure, link.screen.blobs, size, overlay), size);
+  }
+
+  /** Whether the marks are on their way to a new pose. A change of size, as a caption's can cause, does not stop them. */
+  private setsOut(figure: Figure): boolean {
+    const isNewPose = figure.pose !== this.pose;
+    this.pose = figure.pose;
+    if (!figure.pose) this.travel.stop();
+    if (!isNewPose || !figure.pose || !this.axes) return this.travel.isUnderWay;
+    return this.travel.start(this.axes.plot, plotOf(figure, this.scope.link.screen.blobs), () => {
+      this.drawn = "";
+      this.draw();
+    });
+  }
+
+  private put({ axes, bitmap }: Picture, size: Size): void {
+    const { canvas } = this;
     this.axes = axes;
     // Whole pixels, one for one: a stretched canvas would be blurred, and slower to composite.
     Object.assign(canvas.style, { width: `${size[0]}px`, height: `${size[1]}px` });
@@ -83,6 +106,7 @@ export class Surface {
     }
     canvas.getContext("2d", { alpha: false, willReadFrequently: true })?.drawImage(bitmap, 0, 0);
     bitmap.close();
+    this.gestures.followHandle();
   }
 
   close(): void {
