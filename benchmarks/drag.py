@@ -1,8 +1,8 @@
 """Dragging
 
-The pointer moves at every frame for three seconds. The lag is the time from a move to the first frame that shows it or a
-later one, beside the same for a widget that only echoes the pointer's moves. A queue would show as more than one place
-on its way at a time, and as a long wait after the pointer stops.
+The pointer moves at every frame for three seconds. The lag is the time from a move to the first frame that shows it or
+a later one, beside the same for a widget that only echoes the pointer's moves. A queue would show as more than one
+place on its way at a time, and as a long wait after the pointer stops.
 """
 
 import statistics

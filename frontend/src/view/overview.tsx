@@ -35,12 +35,11 @@ function partsOf(cards: nodes.Node[]): Parts | null {
   return { coefficients, ancova, panels, search, others: cards.filter((card) => !placed.includes(card)) };
 }
 
-const hasStage = (card: nodes.Node) =>
-  card.type === "card" && card.children.some((child) => child.type === "box" && child.style === "stage");
+const isDemonstration = (card: nodes.Node) => card.type === "card" && card.style.split(" ").includes("demo");
 
 /** A whole explorer keeps one height on every tab. A few chosen views are only as tall as they need. */
 export const fillsPanel = (root: nodes.Root): boolean =>
-  Boolean(root.height) || root.tabs.length > 3 || partsOf(root.cards) !== null || root.cards.some(hasStage);
+  Boolean(root.height) || root.tabs.length > 3 || partsOf(root.cards) !== null || root.cards.some(isDemonstration);
 
 export function Cards({ cards }: { cards: nodes.Node[] }) {
   const parts = partsOf(cards);

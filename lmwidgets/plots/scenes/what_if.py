@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class WhatIf:
         if any(len(fit.design.block_of[column].term) > 1 for column in fit.decomposition.aliased):
             self._design_rows[~fit.decomposition.can_estimate(self._design_rows)] = np.nan
 
-    def _make_grid(self) -> Floats:
+    def _make_grid(self) -> Any:
         """Values of x, or positions of its levels."""
         plot = self.plot
         if plot.categories:
