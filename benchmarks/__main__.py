@@ -6,6 +6,7 @@ from importlib import import_module
 
 SECTIONS = (
     "clicks",
+    "drag",
     "stages",
     "tabs",
     "engine",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.measures import CRITERIA, RANKINGS
+from lmwidgets.plots.scenes.adjusted_for import STEPS
 from lmwidgets.plots.scenes.groups import ADJUSTMENT_NAMES
 from lmwidgets.stats.groups.grid import WEIGHTS
 from lmwidgets.stats.inference import ALTERNATIVES
@@ -20,6 +21,7 @@ SEARCH_KINDS = {"step": "Stepwise", "subsets": "All subsets", "vif": "VIF screen
 ANOVA_TYPES = {"1": "Type I", "2": "Type II", "3": "Type III"}
 FILE_FORMATS = {"docx": "Word", "tex": "LaTeX", "html": "HTML", "md": "Markdown"}
 SAMPLE_SIZES = ("0.05", "0.1", "0.25", "0.5", "1", "2", "4", "16")  # as multiples of the data's
+SQUARES = {"yours": "Your line", "least": "Let it settle", "total": "Total", "split": "Split"}
 _P_LIMITS = ("0.01", "0.05", "0.1", "0.15", "0.2")
 
 
@@ -95,6 +97,9 @@ SETTINGS: dict[str, Setting] = {
     "ratios": _OFF,
     # Demos
     "demo": _NAME,
+    "slope shown": _NAME,
+    "squares": _menu(SQUARES, "yours"),
+    "adjusting": _menu(STEPS, "alone"),
     "sampling": _menu(METHODS, None),
     "sampled": _NAME,
     "sample size": _menu(SAMPLE_SIZES, "1"),

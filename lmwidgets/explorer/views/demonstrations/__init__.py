@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.least_squares import by_hand, is_least_squares
 from lmwidgets.explorer.needs import Need, residual_variation
-from lmwidgets.explorer.views.demonstrations import ellipse, lineup, sample_again
+from lmwidgets.explorer.views.demonstrations import adjusted_for, ellipse, lineup, sample_again, what_if
 
 TAB = "Demos"
 
@@ -38,7 +39,10 @@ class Demonstration:
 
 
 DEMONSTRATIONS = [
+    Demonstration("what_if", "What if", what_if.what_if),
+    Demonstration("by_hand", "By hand", by_hand.by_hand, (is_least_squares,)),
     Demonstration("sample_again", "Sample again", sample_again.sample_again, (residual_variation,)),
+    Demonstration("adjusted_for", "Adjusted for", adjusted_for.adjusted_for),
     Demonstration("ellipse", "Ellipse", ellipse.ellipse, (residual_variation,)),
     Demonstration("lineup", "Line-up", lineup.lineup, (residual_variation,)),
 ]
