@@ -20,7 +20,7 @@ from lmwidgets.explorer.state import ModelKey, State
 from lmwidgets.fitting import fit_model
 from lmwidgets.spec.formula import Formula
 from lmwidgets.spec.spec import Search, Spec
-from lmwidgets.spec.terms import Variable, columns_in, plain
+from lmwidgets.spec.terms import Term, Variable, columns_in, plain
 
 _CACHE_SLOTS = 200  # a page returns to many more models than a user does
 _MODEL_CONTROLS = {"predictors", "formula", "response"}  # those that bring in other columns
@@ -141,9 +141,16 @@ def _anonymised(search: Search | None, names: Collection[str], stand_ins: dict[V
             return variable
         return stand_ins.setdefault(variable, plain(f"withheld_{len(stand_ins) + 1}"))
 
+    def shown_terms(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+        return tuple(tuple(map(shown, term)) for term in terms)
+
     def rewritten(formula: Formula) -> Formula:
-        terms = tuple(tuple(map(shown, term)) for term in formula.terms)
-        return Formula(shown(formula.response), terms, formula.intercept)
+        random = tuple(
+            replace(term, group=tuple(shown(plain(name)).name for name in term.group), slopes=shown_terms(term.slopes))
+            for term in formula.random
+        )
+        response, offsets = shown(formula.response), tuple(map(shown, formula.offsets))
+        return Formula(response, shown_terms(formula.terms), formula.intercept, offsets=offsets, random=random)
 
     start = Spec(rewritten(search.start.formula), search=_anonymised(search.start.search, names, stand_ins))
     return replace(search, arguments=(), start=start, chosen=rewritten(search.chosen))

@@ -82,7 +82,7 @@ def regression_table(fits: Mapping[str, Fit], options: TableOptions) -> TextTabl
         )
     hidden = _hidden_terms(list(fits.values()), options)
     estimates = list(_estimate_rows(columns, hidden, options))
-    about = [*_hidden_rows(columns, hidden), *_measure_rows(columns, options.measures)]
+    about = [*_hidden_rows(columns, hidden), *_random_rows(columns), *_measure_rows(columns, options.measures)]
     if not estimates and not about:
         raise ModelError("Nothing is left to show. Hide fewer terms, or give some measures.")
     shown_columns = [_shown_columns(column.fit, hidden) for column in columns]
@@ -162,6 +162,13 @@ def _hidden_rows(columns: Sequence[Column], hidden: set[Hashable]) -> Iterator[R
             labels.setdefault(key, column.labels.term(block))
     for key, label in labels.items():
         yield (label, *("Yes" if key in keys else "No" for keys in present))
+
+
+def _random_rows(columns: Sequence[Column]) -> Iterator[Row]:
+    summaries = [column.fit.random_summary(column.labels.column) for column in columns]
+    labels = dict.fromkeys(label for summary in summaries for label in summary)
+    for label in sorted(labels, key=lambda label: label.startswith("Residual")):
+        yield (label, *(summary.get(label, "") for summary in summaries))
 
 
 def _measure_names(columns: Sequence[Column], asked: Sequence[str] | None) -> list[str]:

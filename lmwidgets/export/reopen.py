@@ -32,6 +32,12 @@ def explore_call(fit: Fit, frame_name: str = "data", **widget_options: object) -
     return "\n".join([*lines, bracketed("lmw.explore(", arguments, ")")])
 
 
+def _fitter(spec: Spec) -> str:
+    if spec.formula.random:
+        return "lmer"
+    return "lm" if spec.family == "gaussian" else "glm"
+
+
 def _keywords(options: Mapping[str, str]) -> list[str]:
     return [f"{option}={value}" for option, value in options.items()]
 
@@ -56,7 +62,7 @@ class _Writer:
     def model(self, spec: Spec) -> str:
         search = spec.search
         if search is None:
-            return bracketed("lmw.lm(" if spec.family == "gaussian" else "lmw.glm(", self.arguments(spec), ")")
+            return bracketed(f"lmw.{_fitter(spec)}(", self.arguments(spec), ")")
         model, before = self.searched(search), search.taking(search.chosen.terms)
         if replace(before, formula=spec.formula).edited_from(before).search is None:
             # The edits led away from the search's predictors in several steps. In one, it would be forgotten.
@@ -85,7 +91,7 @@ class _Writer:
         """The options that lead from one to the other."""
         options = self.family_options(before, after) | self.factor_options(before, after)
         options |= self.row_options(before, after)
-        for option in ("complete", "weights", "cov", "cluster"):
+        for option in ("complete", "weights", "cov", "cluster", "reml"):
             value = getattr(after, option)
             # Without cov=, a change of cluster= would also choose the kind of errors.
             if value != getattr(before, option) or (option == "cov" and after.cluster != before.cluster):

@@ -26,6 +26,11 @@ _DESIGN = ("design_info", "model_spec")  # what statsmodels calls it before and 
 
 
 def to_statsmodels(fit: Fit) -> Any:
+    if fit.formula.random:
+        raise ModelError(
+            "statsmodels' MixedLM cannot hold this model's tests, since it lacks Satterthwaite's degrees of freedom. "
+            "code('python') gives a script that fits the model there."
+        )
     if not fit.rank:
         raise ModelError("No coefficient of this model can be estimated, so statsmodels cannot hold it.")
     _check_size(fit)

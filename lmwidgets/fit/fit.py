@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
-from lmwidgets.arrays import Bools, Floats, row_norms
+from lmwidgets.arrays import Bools, Floats, Ints, row_norms
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.clusters import cluster_codes
 from lmwidgets.fit.covariance import Covariance, JointTest, Sandwich, independent_hypotheses
 from lmwidgets.fit.design import Block, Design
+from lmwidgets.fit.held_out import Predicted, Units, by_refitting
 from lmwidgets.fit.inclusion import included_rows
 from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.linear import Linear
@@ -22,6 +24,7 @@ from lmwidgets.fit.lookup import block_named, column_named
 from lmwidgets.fit.measures import COMMON_MEASURES, Measure
 from lmwidgets.fit.orthonormal import Orthonormal
 from lmwidgets.fit.robust import sandwich
+from lmwidgets.fit.row_estimates import PredictionRequest, RowEstimates
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
 from lmwidgets.fit.solve import Decomposition
 from lmwidgets.fit.sub_models import SubModels
@@ -124,6 +127,22 @@ class Fit(Memo, ABC):
         """For plots: normal with one variance, if the model is right."""
         return self.residuals(rows, "pearson")
 
+    def prior_weights(self, rows: Rows) -> Floats | None:
+        """What each row counts for in an average."""
+        return rows.weights
+
+    def deviances_from(self, rows: Rows, predicted: Floats) -> Floats | None:
+        """Each row's weighted deviance from a predicted mean; None if that is just its squared error."""
+        return None
+
+    def held_out(self, folds: Ints | None) -> Iterator[Predicted]:
+        """Each fold's rows, as a fit to the others predicts them. With None, each row is a fold."""
+        return by_refitting(self, folds)
+
+    def independent_units(self) -> Units | None:
+        """None if the rows themselves are independent."""
+        return Units("cluster", self.spec.cluster, cluster_codes(self)) if self.spec.cluster else None
+
     def new_row_variance(self, weights: Any) -> Any:
         """Of a new row about its mean, for prediction intervals."""
         raise ModelError("This kind of model has intervals for the mean, but none for a new row.")
@@ -159,6 +178,44 @@ class Fit(Memo, ABC):
     def cautions(self) -> list[str]:
         """Sentences on what may make this kind's results mean less than they seem to."""
         return []
+
+    # What random effects change
+
+    def random_part(self, rows: Rows) -> Floats:
+        """What each row's groups add to `fixed_part`."""
+        return np.zeros(rows.count)
+
+    def with_random_effects(self, rows: Rows, fixed: RowEstimates, request: PredictionRequest) -> RowEstimates:
+        """Predictions, given those from the fixed part alone."""
+        return fixed
+
+    def new_group_variance(self, settings: Mapping[str, Any]) -> Any:
+        """What a new group's effects add to `new_row_variance`, with some predictors at these values or levels."""
+        return 0.0
+
+    def decorrelated(self, columns: Linear, combinations: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        """`columns`, which are the model matrix's `combinations`, and the residuals, as if rows were independent.
+
+        Least squares on such rows, with the working weights, gives this model's coefficients.
+        """
+        return columns(rows), self.residuals(rows)
+
+    def influence_directions(self, rows: Rows) -> Floats:
+        """In the coordinates of Q, where a change in each row's response moves the fit."""
+        return self.orthonormal(rows)
+
+    @property
+    def without_random_terms(self) -> Fit:
+        """A fit with the same columns and rows."""
+        return self
+
+    def has_random_terms_of(self, other: Fit, rows: Rows, others_rows: Rows) -> bool:
+        """Whether the other's random part lies within this one's. Both sets of rows are all, and in one order."""
+        return not other.formula.random
+
+    def random_summary(self, label: Callable[[str], str] = str) -> Mapping[str, str]:
+        """The counts of groups and the variance components as text, by heading. `label` renames columns."""
+        return {}
 
     # Estimates and tests
 
@@ -243,7 +300,11 @@ class Fit(Memo, ABC):
         return rows.values(self.formula.offset) if self.formula.offset else np.zeros(rows.count)
 
     def linear_predictor(self, rows: Rows) -> Floats:
-        """With the offset, which rows of the model matrix leave out."""
+        """With the offset and any random effects, which rows of the model matrix leave out."""
+        return self.fixed_part(rows) + self.random_part(rows) if self.formula.random else self.fixed_part(rows)
+
+    def fixed_part(self, rows: Rows) -> Floats:
+        """The terms and the offset."""
         from_terms = self._linear(rows)[0]
         return from_terms + self.offset(rows) if self.formula.offsets else from_terms
 

@@ -201,6 +201,10 @@ class Generalized(Fit):
     def diagnostic_residuals(self, rows: Rows) -> Floats:
         return quantile_residuals(self, rows)
 
+    def deviances_from(self, rows: Rows, predicted: Floats) -> Floats:
+        with np.errstate(all="ignore"):  # a predicted mean may be at the edge of its range, or missing
+            return self.problem.deviances(rows, self.problem.moments(rows, self.link.forward(predicted)))
+
     def deviance_residuals(self, rows: Rows) -> Floats:
         moments = self.moments(rows)
         with np.errstate(all="ignore"):

@@ -10,18 +10,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import special
 
-from lmwidgets.arrays import Floats
+from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.column import Labels
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import compressed
 from lmwidgets.fit.covariance import Covariance, JointTest
 from lmwidgets.fit.fit import Estimation, Fit, ResidualKind
+from lmwidgets.fit.held_out import Predicted
 from lmwidgets.fit.measures import COMMON_MEASURES, CRITERIA, Measure, likelihood_measures, with_decimals
 from lmwidgets.fit.sample import Rows
 from lmwidgets.fit.solve import solve
 from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
 from lmwidgets.least_squares import words
 from lmwidgets.least_squares.anova import analysis_of_variance
+from lmwidgets.least_squares.held_out import without_refitting
 from lmwidgets.least_squares.squares import adjusted_r2, log_likelihood
 from lmwidgets.least_squares.sub_models import SolvedSubModels
 from lmwidgets.memo import memoized_property
@@ -100,6 +102,9 @@ class LeastSquares(Fit):
         if self.is_exact:
             return np.zeros(rows.count)  # what is left is rounding error
         return residuals if rows.weights is None else residuals * np.sqrt(np.abs(rows.weights))
+
+    def held_out(self, folds: Ints | None) -> Iterator[Predicted]:
+        return without_refitting(self, folds)
 
     def new_row_variance(self, weights: Any) -> Any:
         return self.sigma**2 / weights

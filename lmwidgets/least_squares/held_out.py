@@ -9,14 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from lmwidgets.arrays import Ints, divide
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.held_out import Predicted, members_of
 from lmwidgets.fit.linear import Linear
-from lmwidgets.least_squares.fit import LeastSquares
-from lmwidgets.stats.validation import Predicted, held_out, members_of
 from lmwidgets.work import checkpoint
 
 
-@held_out.register
-def without_refitting(fit: LeastSquares, folds: Ints | None) -> Iterator[Predicted]:
+def without_refitting(fit: Fit, folds: Ints | None) -> Iterator[Predicted]:
     if folds is None:
         for rows in fit.sample.chunks():
             yield Predicted(rows, fit.observed(rows) - divide(fit.residuals(rows), 1 - fit.leverage(rows)))
@@ -27,7 +26,7 @@ def without_refitting(fit: LeastSquares, folds: Ints | None) -> Iterator[Predict
         yield from _without(fit, members)
 
 
-def _without(fit: LeastSquares, members: Ints) -> Iterator[Predicted]:
+def _without(fit: Fit, members: Ints) -> Iterator[Predicted]:
     """Leaving out rows whose part of the orthonormal basis is Q moves the effects by −(I − Q'Q)⁻¹Q'e."""
     basis = fit.orthonormal
     pieces = list(fit.sample.rows(members).pieces(basis.chunk))

@@ -95,10 +95,15 @@ class Elimination:
     def _blocks(self) -> Floats:
         return _diagonal_blocks(self.zz, self.groupings[0])
 
+    @memoized_property
+    def _zc_by_effect(self) -> Floats:
+        """Width × columns × levels, so that the innermost loops run over the levels."""
+        grouping = self.groupings[0]
+        return np.ascontiguousarray(self.zc.reshape(grouping.count, grouping.width, -1).transpose(1, 2, 0))
+
     def _reduce_together(self, factors: Floats) -> Reduced:
         """With one grouping, many Λ and all the groups are one array."""
-        grouping = self.groupings[0]
-        zc = self.zc.reshape(grouping.count, grouping.width, -1).transpose(1, 2, 0)
+        zc = self._zc_by_effect
         log_dets, products, step = [], [], max(1, _ELEMENTS_AT_ONCE // zc.size)
         for start in range(0, len(factors), step):
             checkpoint()

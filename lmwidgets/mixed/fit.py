@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -15,8 +15,10 @@ from lmwidgets.arrays import Floats, invert_triangle
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.covariance import Covariance
 from lmwidgets.fit.fit import Estimation, Fit, ResidualKind
+from lmwidgets.fit.held_out import Units
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.measures import COMMON_MEASURES, Measure, likelihood_measures, with_decimals
+from lmwidgets.fit.row_estimates import PredictionRequest, RowEstimates
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.fit.solve import Decomposition
 from lmwidgets.fit.sub_models import SubModels
@@ -27,10 +29,11 @@ from lmwidgets.mixed import words
 from lmwidgets.mixed.elimination import Elimination, Factorisation, in_order_of_elimination, random_columns
 from lmwidgets.mixed.grouping import Grouping
 from lmwidgets.mixed.likelihood import Likelihood, Optimum
+from lmwidgets.mixed.prediction import RowErrors, Variances, new_group_variance
 from lmwidgets.mixed.satterthwaite import Satterthwaite
 from lmwidgets.spec.random_terms import RandomTerm
 from lmwidgets.spec.terms import Term
-from lmwidgets.stats.anova import _directions
+from lmwidgets.stats.anova import directions_of_term
 from lmwidgets.wording import number
 
 # The trapezoid rule in log t has an error of exp(−π² / step), and cutting its tails one of exp(−3 · reach): about 1e-5.
@@ -85,6 +88,7 @@ class Mixed(Fit):
         self.sigma = float(upper[-1, -1]) / math.sqrt(residual_df)
         self._from_pooled = np.vstack([inverse, np.zeros(len(inverse))])
         self._residual_weights = np.append(-inverse @ upper[:-1, -1], 1)
+        self.satterthwaite = Satterthwaite(optimum, residual_df)
         r = upper[:-1, :-1] @ pooled.r
         decomposition = Decomposition(
             pooled.kept, r, pooled.inverse @ inverse, np.linalg.norm(r, axis=0), pooled.precision
@@ -93,7 +97,7 @@ class Mixed(Fit):
             decomposition,
             self.pooled.coefficients - self.pooled.r_inverse @ self._residual_weights[:-1],
             upper[:-1, :-1] @ self.pooled.effects + upper[:-1, -1],
-            Covariance(self.sigma, Satterthwaite(optimum, residual_df), has_own_df=True),
+            Covariance(self.sigma, self.satterthwaite, has_own_df=True),
         )
 
     def _groupings(self) -> list[Grouping]:
@@ -145,17 +149,22 @@ class Mixed(Fit):
     # The random effects
 
     @memoized_property
-    def factorisation(self) -> Factorisation:
-        return Factorisation(self.likelihood.problem, self.optimum.factors)
+    def variances(self) -> Variances:
+        return Variances(self, self.optimum.factors, self.optimum.products[0])
 
-    @memoized_property
-    def _effects_of_columns(self) -> Floats:
-        return self.factorisation.effects()
+    @property
+    def factorisation(self) -> Factorisation:
+        return self.variances.factorisation
+
+    @property
+    def random_variance(self) -> float:
+        """What the random effects add to a row's variance, on average over the rows."""
+        return self.sigma**2 * sum(float((factor**2).sum()) for factor in self.optimum.factors)
 
     @memoized_property
     def standard_effects(self) -> Floats:
         """The predicted effects of the standard columns of Z, in the order of elimination."""
-        return self._effects_of_columns @ self._residual_weights
+        return self.variances.effects_of_columns @ self._residual_weights
 
     def random_columns(self, rows: Rows) -> sparse.csr_array:
         return rows.once((self, "random columns"), lambda: random_columns(self.likelihood.problem.groupings, rows))
@@ -168,12 +177,8 @@ class Mixed(Fit):
     def factor_of(self, grouping: Grouping) -> Floats:
         return self.optimum.factors[self.likelihood.problem.groupings.index(grouping)]
 
-    def fixed_part(self, rows: Rows) -> Floats:
-        """The population's prediction, with every random effect at zero."""
-        return super().linear_predictor(rows)
-
-    def linear_predictor(self, rows: Rows) -> Floats:
-        return self.fixed_part(rows) + self.random_columns(rows) @ self.standard_effects
+    def random_part(self, rows: Rows) -> Floats:
+        return self.random_columns(rows) @ self.standard_effects
 
     def residuals(self, rows: Rows, kind: ResidualKind = "working") -> Floats:
         residuals = rows.once((self, "residuals"), lambda: self.observed(rows) - self.fitted(rows))
@@ -181,37 +186,52 @@ class Mixed(Fit):
             residuals * np.sqrt(np.abs(rows.weights)) if kind == "pearson" and rows.weights is not None else residuals
         )
 
-    def mean_variance(self, rows: Rows) -> Floats:
-        """Of the error in `fitted`, from both the fixed effects and those of the groups that are known."""
-        z = self.random_columns(rows)
-        fixed = self.orthonormal(rows) - (z @ (self._effects_of_columns @ self._from_pooled)).T
-        return self.sigma**2 * (np.einsum("ij,ij->j", fixed, fixed) + self.factorisation.squared_norms(z.T.tocsr()))
-
     def leverage(self, rows: Rows) -> Floats:
-        weights = 1.0 if rows.weights is None else rows.weights
-        return rows.once((self, "leverage"), lambda: weights * self.mean_variance(rows) / self.sigma**2)
+        """On a row's own fitted value, through the fixed effects and the random ones."""
+
+        def compute() -> Floats:
+            weights = 1.0 if rows.weights is None else rows.weights
+            return weights * self.variances.of_mean(rows, self.random_columns(rows)) / self.sigma**2
+
+        return rows.once((self, "leverage"), compute)
+
+    def influence_directions(self, rows: Rows) -> Floats:
+        return self.variances.directions(rows, self.random_columns(rows))
 
     def new_row_variance(self, weights: Any) -> Any:
         """In a known group."""
         return self.sigma**2 / weights
 
-    def group_variance(self, rows: Rows, only_new: bool = False) -> Floats:
-        """What the random effects add to a row's variance; or only those of groups that the model has not seen."""
-        total = np.zeros(rows.count)
-        for grouping in self.groupings:
-            spread = self.factor_of(grouping).T @ grouping.standard(rows)
-            total += np.einsum("ij,ij->j", spread, spread) * (grouping.of(rows) < 0 if only_new else 1)
-        return self.sigma**2 * total
+    def new_group_variance(self, settings: Mapping[str, Any]) -> Any:
+        return new_group_variance(self, settings)
 
-    def decorrelated(self, combinations: Floats, rows: Rows) -> tuple[Floats, Floats]:
-        """V^(−1/2) times the model matrix's `combinations`, and times the residuals from the fixed part.
+    def with_random_effects(self, rows: Rows, fixed: RowEstimates, request: PredictionRequest) -> RowEstimates:
+        if not (request.uses_groups or request.is_new_row):
+            return fixed
+        errors, estimate = RowErrors(self, rows, request.uses_groups, request.is_new_row), fixed.estimate
+        known = np.where(np.logical_and.reduce([each.is_complete(rows) for each in self.groupings]), 1.0, np.nan)
+        is_new = np.zeros(rows.count, dtype=bool)
+        with np.errstate(all="ignore"):  # new rows may have gaps
+            if request.uses_groups:
+                estimate = (estimate + self.random_part(rows)) * known
+                is_new = np.logical_or.reduce([grouping.of(rows) < 0 for grouping in self.groupings])
+            error = np.where(np.isnan(estimate), np.nan, np.sqrt(errors.variance(self.variances)) * known)
+            return RowEstimates(estimate, error, errors.df() if request.needs_df else fixed.df, is_new)
 
-        Least squares on such rows gives this model's coefficients.
-        """
+    def independent_units(self) -> Units:
+        """The first grouping that is nested in no other."""
+        outer = next(
+            grouping
+            for grouping in self.groupings
+            if not any(other.count < grouping.count and grouping.lies_within(other) for other in self.groupings)
+        )
+        return Units("group", outer.name, outer.of(self.sample.rows()))
+
+    def decorrelated(self, columns: Linear, combinations: Floats, rows: Rows) -> tuple[Floats, Floats]:
         shares = self.pooled.decomposition.r @ combinations
         z = self.random_columns(rows)
-        columns = Linear(self.design, combinations)(rows) - (z @ (self._decorrelating[:, :-1] @ shares)).T
-        return columns, self.observed(rows) - self.fixed_part(rows) - z @ (self._decorrelating @ self._residual_weights)
+        values = columns(rows) - (z @ (self._decorrelating[:, :-1] @ shares)).T
+        return values, self.observed(rows) - self.fixed_part(rows) - z @ (self._decorrelating @ self._residual_weights)
 
     @memoized_property
     def _decorrelating(self) -> Floats:
@@ -245,7 +265,7 @@ class Mixed(Fit):
         # The likelihood saw orthonormal columns, and REML's depends on the units of the real ones.
         log_det = 2 * float(np.log(np.abs(pooled.r[:, pooled.kept].diagonal())).sum())
         fixed = float(self.sample.gather(lambda rows: self.fixed_part(rows) - self.offset(rows)).var(ddof=1))
-        random = self.sigma**2 * sum(float((factor**2).sum()) for factor in self.optimum.factors)
+        random = self.random_variance
         residual = self.sigma**2 / (self.sample.spread(self.spec.weights).mean if self.spec.weights else 1)
         return {
             "n": self.n,
@@ -268,23 +288,35 @@ class Mixed(Fit):
         A variance is tested on its boundary, where the statistic is an even mixture of χ² with its degrees of freedom
         and with one fewer (Stram and Lee, 1994).
         """
-        is_mixed = isinstance(smaller, Mixed)
         df = self.parameters - (smaller.parameters if isinstance(smaller, Mixed) else smaller.rank + 1)
         lr = max(2 * (self.measures()["log_lik"] - smaller.measures()["log_lik"]), 0.0)
         if df <= 0:
             return NestedTest(df)
         p_value = float(special.chdtrc(df, lr))
         effects = sum(grouping.width for grouping in self.groupings)
-        if effects > (sum(grouping.width for grouping in smaller.groupings) if is_mixed else 0):  # type: ignore[attr-defined]
+        if effects > (sum(grouping.width for grouping in smaller.groupings) if isinstance(smaller, Mixed) else 0):
             p_value = (p_value + (float(special.chdtrc(df - 1, lr)) if df > 1 else float(lr < 1e-8))) / 2
         return NestedTest(df, p_value=p_value, lr=lr, lr_p_value=p_value)
+
+    @property
+    def without_random_terms(self) -> Fit:
+        return self.pooled
+
+    def has_random_terms_of(self, other: Fit, rows: Rows, others_rows: Rows) -> bool:
+        return all(
+            any(own.has_effects_of(theirs, rows, others_rows) for own in self.groupings)
+            for theirs in (other.groupings if isinstance(other, Mixed) else ())
+        )
+
+    def random_summary(self, label: Callable[[str], str] = str) -> Mapping[str, str]:
+        return dict(words.summary(self, label))
 
     def analyse_terms(self, hypotheses: Sequence[TermHypothesis]) -> Anova:
         """Of the hypotheses that least squares tests, so that they do not depend on the estimated variances."""
         retested = []
         for each in hypotheses:
             left_out = [column for block in each.left_out for column in block.columns]
-            pooled = _directions(self.pooled, each.block, left_out)[1]
+            pooled = directions_of_term(self.pooled, each.block, left_out)[1]
             directions = np.linalg.qr(self._from_pooled[:-1].T @ pooled)[0]
             retested.append(replace(each, directions=directions, wald=self.wald(directions)))
         return super().analyse_terms(retested)

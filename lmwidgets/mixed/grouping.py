@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from lmwidgets.arrays import Floats, Ints, triangle
+from lmwidgets.arrays import Bools, Floats, Ints, triangle
 from lmwidgets.data.column import Labels, label_of
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
@@ -56,6 +56,11 @@ class Grouping:
     def written(self, rows: Rows) -> Floats:
         """The columns of Z, transposed, without their indicators."""
         return np.vstack([block.matrix(rows) for block in self.blocks])
+
+    def is_complete(self, rows: Rows) -> Bools:
+        """Whether each row has a value, and a level that the model knows, for every slope."""
+        levels = [factor.of(rows) >= 0 for block in self.blocks for factor in block.factors.values()]
+        return np.logical_and.reduce([np.isfinite(self.standard(rows)).all(axis=0), *levels])
 
     def has_effects_of(self, other: Grouping, rows: Rows, others_rows: Rows) -> bool:
         """Whether it makes the same groups, and could give them any covariance that the other could."""

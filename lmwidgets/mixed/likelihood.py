@@ -19,7 +19,7 @@ from lmwidgets.memo import Memo
 from lmwidgets.mixed.elimination import Elimination, Factors, Reduced
 from lmwidgets.work import checkpoint
 
-_STEP = 1e-3  # of central differences: their own error, about 1e-7, then balances rounding's
+STEP = 1e-3  # of central differences: their own error, about 1e-7, then balances rounding's
 _MOST_STEPS = 200
 _CONVERGED = 1e-6  # the fall in deviance that one more Newton step may promise
 _NEAR_ZERO = 0.02  # a parameter below this is tried at zero
@@ -57,7 +57,7 @@ class Likelihood(Memo):
         self._units = np.concatenate([np.full(len(g.free[0]), math.sqrt(g.count / total_weight)) for g in groupings])
         self._is_diagonal = np.concatenate([g.free[0] == g.free[1] for g in groupings])
         self.size = len(self._units)
-        steps = _STEP * np.eye(self.size)
+        steps = STEP * np.eye(self.size)
         pairs = [steps[i] + steps[j] for i, j in combinations(range(self.size), 2)]
         self._stencil = np.array([np.zeros(self.size), *steps, *-steps, *pairs])
 
@@ -150,7 +150,7 @@ class Likelihood(Memo):
         centre, above, below = values[0], values[1 : 1 + size], values[1 + size : 1 + 2 * size]
         hessian, (first, second) = np.diag(above + below - 2 * centre), np.triu_indices(size, 1)
         hessian[first, second] = hessian[second, first] = values[1 + 2 * size :] - above[first] - above[second] + centre
-        return Local(float(centre), (above - below) / (2 * _STEP), hessian / _STEP**2)
+        return Local(float(centre), (above - below) / (2 * STEP), hessian / STEP**2)
 
     def _deviances(self, reduced: Reduced, is_restricted: bool) -> Floats:
         """Equations 34 and 41 of Bates et al. The fixed columns are orthonormal, so REML's lacks their determinant."""
@@ -172,4 +172,4 @@ def covariance_slopes(optimum: Optimum) -> Floats:
     lower = np.linalg.cholesky(products)
     covariances = np.linalg.inv(products[1:, :-1, :-1]) * (lower[1:, -1, -1, None, None] / lower[0, -1, -1]) ** 2
     root = lower[0, :-1, :-1]
-    return root.T @ ((covariances[:size] - covariances[size:]) / (2 * _STEP)) @ root
+    return root.T @ ((covariances[:size] - covariances[size:]) / (2 * STEP)) @ root

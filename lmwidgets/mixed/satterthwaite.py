@@ -19,8 +19,8 @@ class Satterthwaite:
 
     def __init__(self, optimum: Optimum, residual_df: int) -> None:
         curvatures, directions = np.linalg.eigh(optimum.hessian)
-        root = directions[:, curvatures > _FLAT] * np.sqrt(2 / curvatures[curvatures > _FLAT])
-        self._slopes = np.tensordot(root.T, covariance_slopes(optimum), axes=1)
+        self._root = directions[:, curvatures > _FLAT] * np.sqrt(2 / curvatures[curvatures > _FLAT])
+        self._slopes = np.tensordot(self._root.T, covariance_slopes(optimum), axes=1)
         self._residual_df = residual_df
         lower = np.linalg.cholesky(optimum.products[0, :-1, :-1])
         self._precision = lower.T @ lower  # of each direction, as a share of what it would be with no groups
@@ -31,6 +31,10 @@ class Satterthwaite:
         for slopes in self._slopes:
             variance += np.einsum("ij,ij->i", units @ slopes, units) ** 2
         return 2 / variance
+
+    def from_slopes(self, slopes: Floats) -> Floats:
+        """For variances whose logarithms change so much with each covariance parameter, in the rows of `slopes`."""
+        return 2 / (2 / self._residual_df + ((self._root.T @ slopes) ** 2).sum(axis=0))
 
     def joint_test(self, directions: Floats, f: float) -> JointTest:
         """Fai and Cornelius (1996) match the mean of F to that of independent t² statistics.

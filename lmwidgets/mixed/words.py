@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,22 @@ def goodness(fit: Mixed) -> Iterator[str]:
         )
         yield f"Among the groups of {grouping.name}, the standard deviation was {listing(parts)}."
     yield f"The residual standard deviation was {number(fit.sigma)}{' at unit weight' if fit.spec.weights else ''}."
+
+
+def summary(fit: Mixed, label: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    for grouping in fit.groupings:
+        name, effects = ":".join(map(label, grouping.columns)), list(map(label, grouping.effect_names))
+        covariance = fit.covariance_of(grouping)
+        spreads = np.sqrt(covariance.diagonal())
+        yield f"Groups ({name})", f"{grouping.count:,}"
+        for effect, spread in zip(effects, spreads, strict=True):
+            yield f"SD of {effect} ({name})", number(spread)
+        for later, earlier in zip(*grouping.free, strict=True):
+            if later != earlier and spreads[later] and spreads[earlier]:
+                correlation = covariance[later, earlier] / spreads[later] / spreads[earlier]
+                pair = f"{effects[earlier]} and {effects[later]}"
+                yield f"Correlation of {pair} ({name})", fixed(correlation, 2)
+    yield "Residual SD", number(fit.sigma)
 
 
 def cautions(fit: Mixed) -> Iterator[str]:

@@ -11,7 +11,6 @@ from lmwidgets.errors import ModelError
 from lmwidgets.least_squares import (
     boxcox,
     checks,
-    held_out,  # noqa: F401
     partition,
     subsets,
     tables,

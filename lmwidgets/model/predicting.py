@@ -24,6 +24,7 @@ class Predicting(Fitted):
         *,
         back_transform: BackTransform = None,
         unseen: Literal["error", "nan"] = "error",
+        random: bool = True,
     ) -> pd.DataFrame:
         """Predictions for new rows, or for the model's own.
 
@@ -40,13 +41,16 @@ class Predicting(Fitted):
             False neither. Undoing a written transform gives medians; "mean" gives means, by Duan's smearing.
         unseen : {"error", "nan"}
             What a level that the model has not seen gives.
+        random : bool
+            In a mixed model, add the predicted effects of each row's groups. For a new group, or with False, they count
+            as zero: the estimate is the population's, and a prediction interval takes in the variance among groups.
 
         Returns
         -------
         DataFrame
-            `estimate`, `std_error`, `conf_low`, `conf_high` and `extrapolation`; with clusters, also `df`. A row is an
-            extrapolation if one of its numbers is outside the data's range, or if it has more leverage than any row of
-            the data.
+            `estimate`, `std_error`, `conf_low`, `conf_high` and `extrapolation`; with clusters or groups, also `df`.
+            A row is an extrapolation if one of its numbers is outside the data's range, or if it has more
+            leverage than any row of the data.
 
         Examples
         --------
@@ -56,7 +60,7 @@ class Predicting(Fitted):
         >>> predicted.estimate.round().tolist(), predicted.extrapolation.tolist()
         ([4084.0, 7268.0], [False, True])
         """
-        return prediction.predict(self._fit, frame, interval, level, back_transform, unseen)
+        return prediction.predict(self._fit, frame, interval, level, back_transform, unseen, random)
 
     def curves(
         self,

@@ -15,7 +15,9 @@ class Validating(Fitted):
     def cross_validate(self, folds: int | Literal["loo"] = 10, seed: int = 0) -> pd.Series:
         """The error in predicting rows that the model was not fitted to.
 
-        Clusters stay whole. In least squares, the knots and centres that were learned from all rows are kept.
+        Clusters stay whole. So do the groups of a mixed model's first outermost grouping, which are then predicted as
+        new ones; if there are no more of them than folds, each is left out in turn. In least squares, the knots and
+        centres that were learned from all rows are kept.
 
         Parameters
         ----------
@@ -28,7 +30,7 @@ class Validating(Fitted):
         -------
         Series
             `rmse`, `mae`, `r2` and the `n` rows that could be predicted, weighted if the model is. They are on the
-            scale of the formula's left side.
+            scale of the formula's left side. A generalised linear model also has `mean_deviance`.
 
         Examples
         --------

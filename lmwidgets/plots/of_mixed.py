@@ -8,7 +8,7 @@ from lmwidgets.foreign import fit_of
 from lmwidgets.mixed.fit import as_mixed
 from lmwidgets.mixed.tables import grouping_named
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, figure, public_figure
-from lmwidgets.plots.scenes import mixed as scenes
+from lmwidgets.plots.scenes.mixed import caterpillar, random_quantiles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ def random_effects(
     2
     """
     fit = as_mixed(fit_of(model), "A plot of random effects")
-    return figure(scenes.caterpillar(fit, grouping_named(fit, group), level), ax, caption, labels, figsize)
+    return figure(caterpillar(fit, grouping_named(fit, group), level), ax, caption, labels, figsize)
 
 
 @public_figure
@@ -69,4 +69,4 @@ def random_qq(
     2
     """
     fit = as_mixed(fit_of(model), "A plot of random effects")
-    return figure(scenes.random_quantiles(fit, grouping_named(fit, group), level), ax, caption, labels, figsize)
+    return figure(random_quantiles(fit, grouping_named(fit, group), level), ax, caption, labels, figsize)

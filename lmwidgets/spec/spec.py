@@ -55,7 +55,9 @@ class Search:
         """Whether `formula` is what was taken from the search, in whatever order."""
         chosen = self.chosen
         has_same_terms = set(map(frozenset, chosen.terms)) == set(map(frozenset, formula.terms))
-        return has_same_terms and (chosen.response, chosen.intercept) == (formula.response, formula.intercept)
+        has_same_rest = {*chosen.offsets, *chosen.random} == {*formula.offsets, *formula.random}
+        has_same_ends = (chosen.response, chosen.intercept) == (formula.response, formula.intercept)
+        return has_same_terms and has_same_rest and has_same_ends
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def _in_order(fit: Fit, block: Block, later: Sequence[Block]) -> TermHypothesis:
 
 
 def _after_the_rest(fit: Fit, block: Block, left_out: Sequence[Block]) -> TermHypothesis:
-    theirs, own = _directions(fit, block, [column for other in left_out for column in other.columns])
+    theirs, own = directions_of_term(fit, block, [column for other in left_out for column in other.columns])
     tested = own
     if fit.sandwich and theirs.size and own.size and fit.spec.cov != "CR2":
         # car tests what is uncorrelated with the left-out terms under the sandwich. CR2's degrees of freedom need a
@@ -69,7 +69,7 @@ def _after_the_rest(fit: Fit, block: Block, left_out: Sequence[Block]) -> TermHy
     return TermHypothesis(block, left_out, own, fit.wald(tested))
 
 
-def _directions(fit: Fit, block: Block, left_out: list[int]) -> tuple[Floats, Floats]:
+def directions_of_term(fit: Fit, block: Block, left_out: list[int]) -> tuple[Floats, Floats]:
     """Orthonormal bases, in Q's coordinates, of what the left-out columns add last and the term before them."""
     theirs = fit.decomposition.added_by(left_out)
     both = fit.decomposition.added_by([*left_out, *block.columns])

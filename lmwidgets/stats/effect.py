@@ -169,11 +169,11 @@ class Effect:
     def adjusted(self, rows: Rows) -> Floats:
         """The response without the share of the held predictors and the offset, on the model's scale.
 
-        Each row keeps its residual from its line; after a link, its working residual.
+        Each row keeps its residual from its line; after a link, its working residual. It keeps its groups' effects too.
         """
         if not self.can_adjust and not has_link(self.fit):
             return self.fit.observed(rows)
-        return rows.once(self, lambda: self.fit.residuals(rows) + self._heights(rows))
+        return rows.once(self, lambda: self.fit.residuals(rows) + self.fit.random_part(rows) + self._heights(rows))
 
     def adjusted_on(self, scale: Scale, rows: Rows) -> Floats:
         """`adjusted`, on any scale. Where a link is undone, a count becomes a rate, while 0 and 1 stay as they are."""

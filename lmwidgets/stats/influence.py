@@ -75,7 +75,7 @@ def dfbetas(fit: Fit, rows: Rows, measures: RowMeasures | None = None) -> Floats
     directions[np.isinf(fit.estimates)] = np.nan
     pull, weights = (measures or row_measures(fit)).pull(rows), fit.working_weights(rows)
     with np.errstate(invalid="ignore"):
-        return directions @ fit.orthonormal(rows) * (pull if weights is None else pull * np.sqrt(weights))
+        return directions @ fit.influence_directions(rows) * (pull if weights is None else pull * np.sqrt(weights))
 
 
 def leverage_summary(fit: Fit) -> tuple[float, Ints]:

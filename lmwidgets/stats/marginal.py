@@ -24,7 +24,7 @@ from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.derivatives import derivative
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.noted import noted
-from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, prior_weights, response_scale
+from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, response_scale
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
@@ -75,7 +75,7 @@ def _averages(scale: Scale) -> _Averages:
 def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
     fit = scale.fit
     subject = scale.label if scale.centre == "mean" else f"the {scale.centre} of {scale.label}"
-    is_weighted = prior_weights(fit, fit.sample.rows(slice(1))) is not None
+    is_weighted = fit.prior_weights(fit.sample.rows(slice(1))) is not None
     rows = "the rows used, with their weights" if is_weighted else "the rows used"
     notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its own column."]
     if scale.smearing:
@@ -121,9 +121,9 @@ class _Chunk:
 
     def __init__(self, scale: Scale, rows: Rows, whole: _Columns | None) -> None:
         self.scale, self.rows, self.whole = scale, rows, whole
-        weights = prior_weights(scale.fit, rows)
+        weights = scale.fit.prior_weights(rows)
         self.weights = np.ones(rows.count) if weights is None else weights
-        self.linear = scale.fit.linear_predictor(rows)
+        self.linear = scale.fit.fixed_part(rows)
 
     @memoized_property
     def slopes(self) -> Floats:

@@ -32,7 +32,7 @@ def notes(fit: Fit) -> list[str]:
 def _better_family(fit: Fit) -> Iterator[str]:
     """For a plain column that least squares predicts beyond its possible values."""
     name = fit.response.column
-    if not fit.spec.is_least_squares or name is None:
+    if not fit.spec.is_least_squares or fit.formula.random or name is None:
         return
     if fit.sample.levels(fit.response) or two_values(fit.sample, name):
         yield (

@@ -31,11 +31,12 @@ class AddedVariables:
     def __init__(self, fit: Fit, columns: Sequence[int]) -> None:
         self.fit, self.columns = fit, list(columns)
         own = fit.r_inverse[self.columns]
-        self._left = Linear(fit.design, fit.r_inverse @ own.T / np.einsum("ij,ij->i", own, own))
+        self._combinations = fit.r_inverse @ own.T / np.einsum("ij,ij->i", own, own)
+        self._left = Linear(fit.design, self._combinations)
 
     def at(self, which: int, rows: Rows) -> tuple[Floats, Floats]:
-        x = self._left(rows)[which]
-        return x, self.fit.residuals(rows) + self.fit.coefficients[self.columns[which]] * x
+        left, residuals = rows.once(self, lambda: self.fit.decorrelated(self._left, self._combinations, rows))
+        return left[which], residuals + self.fit.coefficients[self.columns[which]] * left[which]
 
 
 def added_variable(fit: Fit, coefficient: object) -> pd.DataFrame:
@@ -62,7 +63,8 @@ class Components:
         for at, block in enumerate(blocks):
             weights[block.span, at] = fit.coefficients[block.span]
         self._terms = Linear(fit.design, weights)
-        if fit.formula.intercept and not fit.spec.weights:
+        is_unweighted = fit.working_weights(fit.sample.rows(slice(1))) is None and not fit.formula.random
+        if fit.formula.intercept and is_unweighted:  # the first row of R then holds the columns' means
             self.means = fit.decomposition.r[0] / fit.decomposition.r[0, 0] @ weights
         else:
             self.means = _mean(fit, self._terms, rough)
@@ -93,11 +95,14 @@ class JointComponent:
         self.grouping = None if partner is None else Grouping(fit, partner)
         self.effect = Effect(fit, name, *filter(None, [self.grouping]))
         self.name = name
-        self.mean = float(_mean(fit, self.effect.adjusted, rough))
+        self.mean = float(_mean(fit, self._with_residual, rough))
+
+    def _with_residual(self, rows: Rows) -> Floats:
+        return self.effect.adjusted(rows) - self.effect.fit.random_part(rows)
 
     def at(self, rows: Rows) -> tuple[Any, Floats]:
         x = self.factor.of(rows) if self.factor else rows.numbers(self.name)
-        return x, self.effect.adjusted(rows) - self.mean
+        return x, self._with_residual(rows) - self.mean
 
 
 def stands_alone(fit: Fit, block: Block) -> bool:

@@ -16,6 +16,7 @@ from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.leverage import SquaredNorms
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.row_estimates import PredictionRequest, RowEstimates
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
@@ -47,11 +48,15 @@ def predict(
     level: float,
     back_transform: BackTransform = None,
     unseen: str = "error",
+    random: bool = True,
 ) -> pd.DataFrame:
+    if not isinstance(random, bool | np.bool_):
+        raise ModelError(f"random= takes True or False, not {random!r}.")
     is_new_row = one_of("interval", interval or "confidence", ("confidence", "prediction")) == "prediction"
     allows_unseen = one_of("choice for unseen", unseen, ("error", "nan")) == "nan"
     scale, level = response_scale(fit, back_transform), check_level(level)
-    index, chunks = _rows_to_predict(fit, frame, is_new_row)
+    request = PredictionRequest(bool(random), is_new_row, needs_df=bool(interval))
+    index, chunks = _rows_to_predict(fit, frame, request)
     variances, pieces = SquaredNorms(fit.design, fit.covariance_factor, len(index)), []
     reach = None if frame is None else _Reach(fit, len(index))
     while chunks:  # each is let go once it is done, with all that it remembers
@@ -64,8 +69,9 @@ def predict(
             variance[lacks_error] = np.nan
             error = np.sqrt(variance + (_noise(fit, rows) if is_new_row else 0))
         df = _df(fit, rows, ~np.isnan(error)) if interval and _df_varies(fit) else np.full(rows.count, np.nan)
-        pieces.append([_linear_estimates(fit, rows, known, lacks_error), error, df, is_beyond])
-    estimate, error, df, is_beyond = np.concatenate(pieces, axis=1)
+        fixed = RowEstimates(_linear_estimates(fit, rows, known, lacks_error), error, df, np.zeros(rows.count, bool))
+        pieces.append([*fit.with_random_effects(rows, fixed, request), is_beyond])
+    estimate, error, df, is_in_new_group, is_beyond = np.concatenate(pieces, axis=1)
     linear = Estimates(estimate, error, df if _df_varies(fit) else fit.covariance.df, fit.has_own_df)
     low, high = linear.interval(level) if interval else (estimate, estimate)
     shown = scale.summaries(estimate, error, low, high, for_new_row=is_new_row)
@@ -77,16 +83,17 @@ def predict(
     table = pd.DataFrame(columns, index=index)
     table["extrapolation"] = pd.arrays.BooleanArray(is_beyond.astype(bool), mask=np.isnan(estimate))
     notes = [*scale.notes(estimate, low, high), *_gap_notes(fit, estimate, error, allows_unseen)]
+    notes += _group_notes(fit, request, int(is_in_new_group[~np.isnan(estimate)].sum()))
     return noted(table, [*notes, *reach.notes()] if reach else notes)
 
 
-def _rows_to_predict(fit: Fit, frame: Any, is_new_row: bool) -> tuple[pd.Index, list[Rows]]:
+def _rows_to_predict(fit: Fit, frame: Any, request: PredictionRequest) -> tuple[pd.Index, list[Rows]]:
     if frame is None:
         return row_index(fit), list(fit.sample.chunks())
     if isinstance(frame, Mapping) and not any(map(pd.api.types.is_list_like, frame.values())):
         frame = pd.DataFrame([frame])
     new = Table(frame, like=fit.table)
-    _check_columns(fit, new, is_new_row)
+    _check_columns(fit, new, request)
     parts = (slice(at, at + CHUNK) for at in range(0, new.length, CHUNK))
     return new.index, [Rows(fit.sample, new, part, new.length) for part in parts]
 
@@ -145,7 +152,7 @@ def _df_varies(fit: Fit) -> bool:
 
 
 def _linear_estimates(fit: Fit, rows: Rows, known: Bools, lacks_error: Bools) -> Floats:
-    estimates = np.where(known, fit.linear_predictor(rows), np.nan)
+    estimates = np.where(known, fit.fixed_part(rows), np.nan)
     if has_infinite_estimates(fit) and (known & lacks_error).any():
         with np.errstate(invalid="ignore"):
             limits = np.concatenate([fit.combine(fit.design.matrix(piece).T)[0] for piece in rows.pieces(fit.chunk)])
@@ -193,13 +200,35 @@ def _gap_notes(fit: Fit, estimate: Floats, error: Floats, allows_unseen: bool) -
     return notes
 
 
-def _check_columns(fit: Fit, table: Table, is_new_row: bool) -> None:
-    if is_new_row:
+def _group_notes(fit: Fit, request: PredictionRequest, rows_in_new_groups: int) -> list[str]:
+    if not fit.formula.random:
+        return []
+    spread = " The interval is for a row of a new group." if request.is_new_row else ""
+    if not request.uses_groups:
+        return [f"The random effects count as zero.{spread}"]
+    if not rows_in_new_groups:
+        return []
+    return [f"In {count(rows_in_new_groups, 'row')}, a group is new or missing, so its effects count as zero.{spread}"]
+
+
+def _needed_columns(fit: Fit, request: PredictionRequest) -> dict[str, str]:
+    """Each with what it is for, unless that is plain."""
+    needed = dict.fromkeys(columns_in(fit.formula.terms), "")
+    for name in columns_in([fit.formula.offsets]):
+        needed.setdefault(name, ", for the model's offset")
+    for term in fit.formula.random:
+        for name in columns_in(term.slopes) if request.uses_groups or request.is_new_row else ():
+            needed.setdefault(name, ", for a random slope")
+        for name in term.group if request.uses_groups else ():
+            needed.setdefault(name, ". To predict for the population, with no group's effects, pass random=False")
+    return needed
+
+
+def _check_columns(fit: Fit, table: Table, request: PredictionRequest) -> None:
+    if is_new_row := request.is_new_row:
         fit.new_row_variance(1.0)  # a kind of model that has no such interval says so first
-    in_terms = columns_in(fit.formula.terms)
-    for name in columns_in([*fit.formula.terms, fit.formula.offsets]):
+    for name, purpose in _needed_columns(fit, request).items():
         if name not in table.position_of:
-            purpose = "" if name in in_terms else ", for the model's offset"
             raise ModelError(f"The new data need the column '{name}'{purpose}.")
         old, new = fit.table[name], table[name]
         is_empty = new.missing is not None and new.missing.all()
@@ -272,6 +301,8 @@ class Profile:
         notes = self.scale.notes(self.mean.estimate, *self.mean.interval(level), *self.new_row.interval(level))
         if offset := describe_offset(self.scale.fit):
             notes.append(f"Predictions are made {offset}.")
+        if self.scale.fit.formula.random:
+            notes.append("The random effects count as zero, and a new row is one of a new group.")
         return notes
 
 
@@ -309,7 +340,7 @@ def profile(fit: Fit, at: Mapping[str, Any] | None = None, back_transform: BackT
         settings[name] = predictors.setting(name, _commonest_level(predictors, name, settings))
     row = predictors.at(settings)
     mean = Estimates.of(fit, row)
-    noise = new_row_variance(fit)
+    noise = new_row_variance(fit, settings)
     error = np.sqrt(mean.std_error**2 + (np.nan if noise is None else noise))
     return Profile(
         settings=settings,

@@ -6,8 +6,9 @@ them from there to the scale shown, and has the words for what they then are.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -152,18 +153,20 @@ def model_label(fit: Fit) -> str:
     return f"{fit.link.name}({fit.outcome})" if has_link(fit) else fit.response.label
 
 
-def new_row_variance(fit: Fit) -> float | None:
-    """Of a row of average weight about its mean, on the model's scale; None for a kind of model that has none."""
+def new_row_variance(fit: Fit, settings: Mapping[str, Any] | None = None) -> Any:
+    """Of a row of average weight, in a new group, about its mean; None for a kind of model that has none.
+
+    It is on the model's scale. With random slopes it depends on the predictors, which `settings` may fix.
+    """
     try:
-        return float(fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1.0))
+        within = fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1.0)
     except ModelError:
         return None
+    return within + fit.new_group_variance(settings or {})
 
 
 def prior_weights(fit: Fit, rows: Rows) -> Floats | None:
-    """What each row counts for in an average: its weight, times its trials in a kind of model that has those."""
-    with_trials = getattr(fit, "prior_weights", None)
-    return with_trials(rows) if with_trials else rows.weights
+    return fit.prior_weights(rows)
 
 
 def has_infinite_estimates(fit: Fit) -> bool:
@@ -242,6 +245,11 @@ def _data_scale(fit: Fit, is_smeared: bool) -> Scale:
     if not written.bends:
         return Scale(fit, written, written, label, differences=Differences(rate=written.outer_rate))
     differences = _written_differences(fit, label, is_smeared)
+    if is_smeared and fit.formula.random:
+        raise ModelError(
+            "Smearing needs rows that all spread alike about their predictions, which known and new groups do not. "
+            "Pass back_transform=True, for medians."
+        )
     if is_smeared:
         note = (
             f"Estimates are means of {label}, by Duan's smearing, which takes the residuals to spread alike "

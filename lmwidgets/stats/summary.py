@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 
@@ -21,16 +22,21 @@ class Summary:
     title: str
     table: pd.DataFrame
     lines: list[str]
+    random: Mapping[str, str]
 
     def __repr__(self) -> str:
         numbers = self.table.drop(columns="Meaning").to_string().split("\n")
         rows = [f"{row}  {meaning}" for row, meaning in zip(numbers, ["Meaning", *self.table["Meaning"]], strict=False)]
+        if self.random:
+            rows += ["", pd.Series(self.random).to_string()]
         return plain_text("\n".join([self.title, "", *rows, "", *self.lines]))
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in self.lines)
         with pd.option_context("display.max_colwidth", None):
             table = self.table.to_html(border=0)
+            if self.random:
+                table += pd.Series(self.random).to_frame().to_html(border=0, header=False)
         # Without these classes, a label such as $a_b$ would be typeset.
         return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.title)}</b></p>{table}{lines}</div>'
 
@@ -50,7 +56,7 @@ def summary(fit: Fit, level: float = 0.95) -> Summary:
         }
     )
     weights = f", weighted by {fit.spec.weights}" if fit.spec.weights else ""
-    return Summary(fit.formula.text + weights, shown, [fit.summary_line(), *notes(fit)])
+    return Summary(fit.formula.text + weights, shown, [fit.summary_line(), *notes(fit)], fit.random_summary())
 
 
 def _estimate(value: float) -> str:

@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import singledispatch
+from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from lmwidgets import limits
-from lmwidgets.arrays import Floats, Ints
-from lmwidgets.data.rowset import RowSet
+from lmwidgets.arrays import Ints
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.clusters import cluster_codes
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.held_out import Predicted, Units
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.noted import NotedSeries
 from lmwidgets.stats.prediction import predict
 from lmwidgets.wording import count
-from lmwidgets.work import checkpoint
 
 Folds = int | Literal["loo"]
-
-
-class Predicted(NamedTuple):
-    rows: Rows
-    values: Floats  # on the scale of the model's response; NaN where there is no prediction
 
 
 @dataclass(frozen=True)
@@ -40,19 +31,23 @@ class Errors:
     r2: float  # the share of the variance about the scored rows' own mean
     n: int
     skipped: int
+    mean_deviance: float | None = None  # for a kind of model whose deviance is not the squared error
 
     def table(self, notes: Iterable[str]) -> pd.Series:
-        table = NotedSeries({"rmse": self.rmse, "mae": self.mae, "r2": self.r2, "n": self.n}, dtype=float)
+        deviance = {} if self.mean_deviance is None else {"mean_deviance": self.mean_deviance}
+        table = NotedSeries({"rmse": self.rmse, "mae": self.mae, "r2": self.r2, **deviance, "n": self.n}, dtype=float)
         table.attrs["notes"] = list(notes)
         return table
 
 
 def cross_validate(fit: Fit, folds: Folds = 10, seed: int = 0) -> pd.Series:
     errors = held_out_errors(fit, folds, seed)
-    unit = f"cluster of {fit.spec.cluster}" if fit.spec.cluster else "row"
-    how = f"leaving out one {unit} at a time" if folds == "loo" else f"{folds} random folds (seed {seed})"
-    if folds != "loo" and fit.spec.cluster:
-        how += f", each {unit} kept whole"
+    units = fit.independent_units()
+    unit = f"{units.noun} of {units.name}" if units else "row"
+    if _leaves_one_out(fit, folds, units):
+        how = f"leaving out one {unit} at a time"
+    else:
+        how = f"{folds} random folds (seed {seed})" + (f", each {unit} kept whole" if units else "")
     notes = [f"{_about(fit)}, from {how}."]
     if errors.skipped:
         notes.append(
@@ -65,7 +60,7 @@ def cross_validate(fit: Fit, folds: Folds = 10, seed: int = 0) -> pd.Series:
 
 def held_out_errors(fit: Fit, folds: Folds = "loo", seed: int = 0) -> Errors:
     _check(folds, seed)
-    return fit.once(("held out", folds, seed), lambda: _errors(fit, held_out(fit, _assign(fit, folds, seed))))
+    return fit.once(("held out", folds, seed), lambda: _errors(fit, fit.held_out(_assign(fit, folds, seed))))
 
 
 def training_errors(fit: Fit) -> Errors:
@@ -105,10 +100,16 @@ def _check(folds: object, seed: object) -> None:
         raise ModelError(f"seed= must be a whole number that is not negative, not {seed!r}.")
 
 
+def _leaves_one_out(fit: Fit, folds: Folds, units: Units | None) -> bool:
+    """Many designs have fewer blocks than the usual ten folds."""
+    return folds == "loo" or bool(units and fit.formula.random and folds > units.codes.max())
+
+
 def _assign(fit: Fit, folds: Folds, seed: int) -> Ints | None:
     """Each row's fold, or None if each row is its own."""
-    clusters = cluster_codes(fit) if fit.spec.cluster else None
-    if folds == "loo":
+    independent = fit.independent_units()
+    clusters = independent.codes if independent else None
+    if folds == "loo" or _leaves_one_out(fit, folds, independent):
         return clusters
     units = fit.n if clusters is None else int(clusters.max()) + 1
     if folds > units:
@@ -119,43 +120,15 @@ def _assign(fit: Fit, folds: Folds, seed: int) -> Ints | None:
     return assigned if clusters is None else assigned[clusters]
 
 
-def members_of(folds: Ints) -> list[Ints]:
-    """The rows of each fold, counted within the sample."""
-    return np.split(np.argsort(folds, kind="stable"), np.cumsum(np.bincount(folds))[:-1])
-
-
-@singledispatch
-def held_out(fit: Fit, folds: Ints | None) -> Iterator[Predicted]:
-    """Each fold's rows, as predicted by a refit to the others. A kind of model may register a quicker way."""
-    refits = fit.n if folds is None else int(folds.max()) + 1
-    if refits > limits.REFITTED_FOLDS:
-        raise ModelError(
-            f"This model must be fitted again for each of {refits:,} folds, above the limit of "
-            f"{limits.REFITTED_FOLDS:,}. Use folds=10."
-        )
-    for done, members in enumerate(members_of(np.arange(fit.n) if folds is None else folds)):
-        checkpoint(done / refits)
-        positions = fit.sample.rows(members).positions
-        try:
-            others = fit.refit(
-                replace(fit.spec.classical(), excluded=fit.spec.excluded | RowSet.from_positions(positions)),
-                fit.table.scratch(),
-            )
-        except ModelError as error:
-            raise ModelError(f"The model cannot be fitted without one of the folds. {error}") from None
-        for rows in others.sample.rows_at(positions).pieces(others.chunk):
-            values = others.fitted(rows)
-            if others.rank < others.design.width:
-                values = np.where(others.decomposition.can_estimate(others.design.matrix(rows).T), values, np.nan)
-            yield Predicted(fit.sample.rows_at(rows.positions), values)
-
-
 def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
     sums, scored, skipped, origin = np.zeros(5), 0, 0, None
+    deviances = []
     for rows, predicted in predictions:
-        observed, weights = fit.observed(rows), rows.weights
+        observed, weights = fit.observed(rows), fit.prior_weights(rows)
         errors = observed - predicted
         is_scored = np.isfinite(errors) if weights is None else np.isfinite(errors) & (weights > 0)
+        if (own := fit.deviances_from(rows, predicted)) is not None:
+            deviances.append(own[is_scored].sum())
         if not is_scored.all():
             observed, errors = observed[is_scored], errors[is_scored]
             weights = None if weights is None else weights[is_scored]
@@ -171,4 +144,5 @@ def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
         )
     squared, absolute, mean, mean_square = sums[1:] / sums[0]
     variance = mean_square - mean**2
-    return Errors(math.sqrt(squared), absolute, 1 - squared / variance if variance > 0 else math.nan, scored, skipped)
+    r2 = 1 - squared / variance if variance > 0 else math.nan
+    return Errors(math.sqrt(squared), absolute, r2, scored, skipped, sum(deviances) / sums[0] if deviances else None)

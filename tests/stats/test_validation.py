@@ -41,7 +41,7 @@ def test_folds_without_refitting_equal_those_with(monkeypatch, birds, right, wei
     fit = lmw.lm(f"mass ~ {right}", birds, weights=weights)._fit
     folds = validation._assign(fit, 5, 0)
     quick, slow = (
-        validation._errors(fit, way(fit, folds)) for way in (validation.held_out, validation.held_out.dispatch(Fit))
+        validation._errors(fit, way(fit, folds)) for way in (type(fit).held_out, Fit.held_out)
     )
     assert vars(quick) == pytest.approx(vars(slow))
 
@@ -89,7 +89,7 @@ def test_bad_input_is_refused(birds, call, message):
 def test_too_many_refits_are_refused(monkeypatch, birds):
     monkeypatch.setattr(limits, "REFITTED_FOLDS", 20)
     with pytest.raises(lmw.ModelError, match="limit of 20"):
-        next(validation.held_out.dispatch(Fit)(lmw.lm("mass ~ flipper", birds)._fit, None))
+        next(Fit.held_out(lmw.lm("mass ~ flipper", birds)._fit, None))
 
 
 def test_a_curve_replaces_the_predictors_terms_and_stops_where_the_data_do(birds):

@@ -35,6 +35,9 @@ from lmwidgets.stats.model_scale import model_scale
 from lmwidgets.stats.partial import AddedVariables, Components, JointComponent, points_on_curve, stands_alone
 from lmwidgets.wording import clip, number
 
+_DECORRELATED = "The rows are decorrelated within their groups, so that the slope is the mixed model's coefficient."
+_WITHIN_GROUPS = "The groups' predicted effects are taken out, so the scatter is that within groups."
+
 
 def _vertical(fit: Fit) -> str:
     """These plots are on the scale where the terms add up, which under a link is not the response's."""
@@ -60,7 +63,7 @@ def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:
         x, y = Axis(f"{clip(name, 30)} | others"), Axis(f"{_vertical(fit)} | others")
         marks: list[Mark] = [Rule(0, slope=slope, color="fit", width=1.8)]
         panels.append(Panel(f"{name}: {number(slope, 3)}", x, y, marks, cloud))
-    return Scene("Added variable", panels)
+    return Scene("Added variable", panels, caption=_DECORRELATED if fit.formula.random else "")
 
 
 def _distance_from_line(slope: float, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -90,7 +93,7 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
         else _joint_panel(fit, subject, rough)
         for subject in subjects
     ]
-    return Scene("Component + residual", panels)
+    return Scene("Component + residual", panels, caption=_WITHIN_GROUPS if fit.formula.random else "")
 
 
 def _term_panel(fit: Fit, components: Components, which: int) -> Panel:

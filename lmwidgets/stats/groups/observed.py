@@ -11,7 +11,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.groups.axes import Axis
 from lmwidgets.stats.groups.grid import Grid
-from lmwidgets.stats.scales import Scale, has_link, prior_weights
+from lmwidgets.stats.scales import Scale, has_link
 from lmwidgets.wording import listing
 
 
@@ -36,7 +36,7 @@ def observed(grid: Grid, scale: Scale) -> Observed:
 
 def _without_offset(fit: Fit, rows: Rows) -> tuple[Floats, Floats | None]:
     """The response as it would be with the offset at 0, and its weights. A raw rate is a total over total exposure."""
-    response, weights = fit.observed(rows), prior_weights(fit, rows)
+    response, weights = fit.observed(rows), fit.prior_weights(rows)
     if fit.formula.offsets and not has_link(fit):
         return response - fit.offset(rows), weights
     if fit.formula.offsets and fit.link.name == "log":

@@ -98,7 +98,11 @@ def pairs_on(grid: Grid, adjust: str, control: object, back_transform: BackTrans
 
 
 def _residual_sd(fit: Fit) -> float | None:
-    """The unit of Cohen's d. With weights or a link, the rows have no one SD."""
+    """The unit of Cohen's d. With weights or a link, the rows have no one SD.
+
+    In a mixed model it takes in the random effects (Westfall, Kenny and Judd, 2014), so that d means the same as it
+    would with one row from each group.
+    """
     variance = None if fit.spec.weights or has_link(fit) or fit.is_exact else new_row_variance(fit)
     return math.sqrt(variance) if variance else None
 

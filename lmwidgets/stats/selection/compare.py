@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -73,8 +74,13 @@ def _columns(fits: tuple[Fit, ...], is_ranked: bool) -> dict[str, Floats]:
     return columns
 
 
+def _size(fit: Fit) -> float:
+    """It grows with the parameters, of which variances count too."""
+    return fit.n - fit.measures()["df_resid"]
+
+
 def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) -> NestedTest:
-    inner, outer = sorted((at - 1, at), key=lambda each: models[each].fit.rank)
+    inner, outer = sorted((at - 1, at), key=lambda each: _size(models[each].fit))
     if not within(inner, outer):
         inner, outer = outer, inner  # a kind's own parameter, such as θ, can make the larger of two equal ranks
     if not within(inner, outer):
@@ -94,7 +100,8 @@ def _test(models: list[Aligned], at: int, within: Callable[[int, int], bool]) ->
         reason = wald.reason[:1].lower() + wald.reason[1:].removesuffix(".")
         return NestedTest(test.df, wald.f, wald.df_resid, wald.p_value, measures=test.measures, reason=reason)
     # Only a model that contains this pair can supply the dispersion.
-    alike = [each for each, model in enumerate(models) if model.fit.spec.family == large.spec.family]
+    kinds = [(model.fit.spec.family, type(model.fit)) for model in models]
+    alike = [each for each, kind in enumerate(kinds) if kind == kinds[outer]]
     by_size = sorted(alike, key=lambda each: -models[each].fit.rank)
     widest = next(each for each in by_size if each == outer or (not models[each].fit.is_exact and within(outer, each)))
     return large.test_against(small, models[widest].fit)
@@ -122,5 +129,15 @@ def _notes(
         yield "Where the larger model has robust errors, F is a Wald test with them and there is no likelihood ratio."
     if len({frozenset(fit.formula.offsets) for fit in shared}) > 1 and not unranked and "r2" in shared[0].COMPARED:
         yield "The offsets differ, so R² is a share of different totals. The criteria can be compared."
+    if any(fit.formula.random for fit in shared):
+        yield "Mixed models are compared by maximum likelihood."
+    if any(
+        test.df > 0 and a.formula.random != b.formula.random
+        for (a, b), test in zip(pairwise(shared), tests[1:], strict=True)
+    ):
+        yield (
+            "A variance cannot be negative, so where a model adds a random effect, p is from an even mixture of χ² "
+            "with df and df − 1 degrees of freedom. That is conservative if it adds several."
+        )
     if any(fit.spec.search for fit in shared):
         yield "A model that was chosen by a search makes these p-values optimistic."

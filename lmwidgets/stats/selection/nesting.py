@@ -99,6 +99,9 @@ def is_within(small: Aligned, large: Aligned) -> bool:
         return False
     if small.fit.rank > large.fit.rank or _fits_better(small.fit, large.fit):
         return False
+    if not large.fit.has_random_terms_of(small.fit, large.rows(slice(None)), small.rows(slice(None))):
+        return False
+    small, large = (replace(each, fit=each.fit.without_random_terms) for each in (small, large))
     if not _absorbs_offsets(small, large):
         return False
     if _has_terms_of(large, small):
