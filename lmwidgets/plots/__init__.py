@@ -11,6 +11,7 @@ from lmwidgets.plots import (  # noqa: F401
     of_generalized,
     of_groups,
     of_least_squares,
+    of_mixed,
     of_model,
     of_residuals,
     of_sampling,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:  # what the registry holds, for editors and type checkers
     from lmwidgets.plots.of_generalized import *  # noqa: F403
     from lmwidgets.plots.of_groups import *  # noqa: F403
     from lmwidgets.plots.of_least_squares import *  # noqa: F403
+    from lmwidgets.plots.of_mixed import *  # noqa: F403
     from lmwidgets.plots.of_model import *  # noqa: F403
     from lmwidgets.plots.of_residuals import *  # noqa: F403
     from lmwidgets.plots.of_sampling import *  # noqa: F403
