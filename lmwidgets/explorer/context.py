@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from lmwidgets.data.usability import Usability, usability
@@ -18,12 +21,36 @@ from lmwidgets.explorer.state import ModelKey, State
 from lmwidgets.fit.fit import Fit
 from lmwidgets.memo import memoized_property
 from lmwidgets.plots.scene import Cloud
-from lmwidgets.work import Cancelled
+from lmwidgets.spec.spec import Spec
+from lmwidgets.work import CancellationToken, Cancelled, OutOfTime, current_token, time_limit
 
 T = TypeVar("T")
 
 # Lists of columns stop typing new ones after this many values, so that a wide frame costs little.
 _MOST_JUDGED = 20_000_000
+
+# A click waits this long for its fit, which then starts again in the background. A fit of few rows is never sent there.
+SECONDS_FOR_A_FIT = 0.6
+FEW_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A model that a click asked for, and that is being fitted while `start` stays on screen."""
+
+    start: ModelKey
+    model: ModelKey
+    changes: Mapping[str, Any]  # to the state, when it arrives
+    results: Results = field(default_factory=Results)
+
+
+@dataclass
+class Waiting:
+    wanted: Wanted | None = None
+
+    def after(self, state: State) -> Wanted | None:
+        """A model that came on screen in any other way has overtaken it."""
+        return self.wanted if self.wanted and self.wanted.start == state.model else None
 
 
 def explain(error: Exception) -> str:
@@ -47,6 +74,32 @@ class Context:
         self._results = entry.results
         self.clouds = dict(clouds or {})  # by the id of their figure
         self.jobs: list[Job] = []
+        self.wanted: Wanted | None = None
+        self._waiting: Waiting | None = None
+        self._is_hurried = False
+
+    def take_click(self, waiting: Waiting) -> None:
+        """An edit builds on the model that is awaited, so that no earlier click is lost."""
+        self._waiting, self._is_hurried = waiting, True
+        if wanted := waiting.after(self.state):
+            self.spec = wanted.model.spec
+
+    def await_fit(self, wanted: Wanted | None) -> None:
+        self.wanted, self._is_hurried = wanted, True
+        if wanted:
+            with suppress(ModelError):  # the channel reports it
+                visit = partial(self.cache.visit, wanted.model)
+                self.later(wanted.model, visit, priority=Priority.HIGH, store=wanted.results)
+
+    def stop_waiting(self) -> State:
+        if self._waiting:
+            self._waiting.wanted = None
+        return replace(self.state)
+
+    @property
+    def asked(self) -> Spec:
+        """What the controls show: the awaited model, if there is one."""
+        return self.wanted.model.spec if self.wanted else self.spec
 
     @memoized_property
     def previous(self) -> Fit | None:
@@ -54,7 +107,26 @@ class Context:
 
     def showing(self, model: ModelKey, **changes: Any) -> State:
         """The state with `model` on screen. One that cannot be fitted raises its error here."""
-        return self.state.showing(self.cache.visit(model), **changes)
+        is_new = all(visit.model != model for visit in self.state.trail)
+        if self._is_hurried and is_new and self.table.length > FEW_ROWS and not self._fits_in_time(model):
+            if self._waiting is None:
+                raise ModelError("This model is too slow to work out ahead.")
+            self._waiting.wanted = Wanted(self.state.model, model, changes)
+            return replace(self.state)
+        visit = self.cache.visit(model)
+        self.stop_waiting()
+        return self.state.showing(visit, **changes)
+
+    def _fits_in_time(self, model: ModelKey) -> bool:
+        outer = current_token.set(current_token.get() or CancellationToken())
+        try:
+            with time_limit(SECONDS_FOR_A_FIT):
+                self.cache.visit(model)
+        except OutOfTime:
+            return False
+        finally:
+            current_token.reset(outer)
+        return True
 
     def offers(self, control: str) -> bool:
         return control in self.layout.controls

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.fit.fit import Fit
 
 NEGLIGIBLE = 0.0
@@ -26,8 +27,23 @@ def of_reading_rows(fit: Fit) -> float:
 
 
 def of_testing_terms(fit: Fit) -> float:
-    """Quick up to about 120 columns. Only robust tests go back to the rows."""
-    return 40 * fit.design.width**2 + (of_reading_rows(fit) if fit.is_robust else 0)
+    """Quick up to about 120 columns. Only robust tests go back to the rows, unless each term needs a refit."""
+    refits = 0 if is_least_squares(fit) else len(fit.design.terms) * of_refitting(fit)
+    return 40 * fit.design.width**2 + (of_reading_rows(fit) if fit.is_robust else 0) + refits
+
+
+def of_refitting(fit: Fit) -> float:
+    """Least squares reads the rows once. Any other kind takes several steps, each with a cost of its own."""
+    return of_reading_rows(fit) if is_least_squares(fit) else 50_000 + 10 * of_reading_rows(fit)
+
+
+def of_sorting_rows(fit: Fit) -> float:
+    return of_reading_rows(fit) + 20 * fit.n
+
+
+def of_leaving_rows_out(fit: Fit) -> float:
+    """For a number that only stands beside the others: it is quick only while it takes a fraction of a millisecond."""
+    return UNBOUNDED if fit.spec.cluster else 100 * of_reading_rows(fit)
 
 
 def of_fitting_each_term(fit: Fit) -> float:

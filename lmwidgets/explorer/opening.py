@@ -34,7 +34,7 @@ def new_session(source: Any, data: Any, options: Mapping[str, Any]) -> Session:
         return Session(fit_model(table, make_spec(table, source, options)))
     if is_model(source):
         fit = fit_of(source)
-        return Session(fit.refit(make_spec(fit.table, None, options, fit.spec)) if options else fit)
+        return Session(fit_model(fit.table, make_spec(fit.table, None, options, fit.spec)) if options else fit)
     table = Table(source)
     session = Session(fit_model(table, make_spec(table, f"{plain(_first_response(table)).text} ~ 1", options)))
     notice = "The response is a first guess. Choose yours, then tick some predictors."

@@ -28,11 +28,13 @@ from lmwidgets.explorer.opening import announce_sidebar_columns, is_model, new_s
 from lmwidgets.explorer.page import write_page
 from lmwidgets.explorer.page_contents import page_contents
 from lmwidgets.explorer.session import Session
+from lmwidgets.explorer.slow_fits import PatientChannel
 from lmwidgets.explorer.state import ModelKey
 from lmwidgets.explorer.store.file import StoreFile, save
 from lmwidgets.explorer.store.recovery import Recovery
 from lmwidgets.explorer.views import TABS
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fitting import fit_model
 from lmwidgets.foreign import fit_of
 from lmwidgets.model import Model
 from lmwidgets.spec.options import Options, rows_labelled
@@ -81,7 +83,7 @@ def explore(
         not the model of `source`; each change is written to it. A file that is damaged, from a newer release or made
         on other data raises a ModelError, and is left as it is. Everyone who runs the cell shares this file.
     **options
-        As for `lm`.
+        As for `lm`; and `family`, `link`, `event` and `firth` as for `glm`.
 
     Returns
     -------
@@ -152,7 +154,7 @@ class Explorer(anywidget.AnyWidget):
         self._selected: RowSet | None = None
         self._is_following = False
         first: list[bytes] = []
-        channel = Channel(session, layout, first.append, self.send)
+        channel = PatientChannel(session, layout, first.append, self.send)
         key = keeper.key if isinstance(keeper, Recovery) and "history" in layout.controls else ""
         super().__init__(_frame=first[0], _recovery_key=key)
         self._channel, channel.publish = channel, self._publish
@@ -374,7 +376,7 @@ class Explorer(anywidget.AnyWidget):
         """A model that was made afresh from the same frame continues the history, and the comparisons, of this one."""
         current = self._fit
         if fit.table is not current.table and fit.table.has_data_of(current.table):
-            return current.refit(fit.spec)
+            return fit_model(current.table, fit.spec)
         return fit
 
     @traitlets.validate("model")

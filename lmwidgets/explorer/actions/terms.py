@@ -10,6 +10,7 @@ from lmwidgets import limits
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.generalized import choices as families
 from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
@@ -31,7 +32,16 @@ def formula(context: Context, text: str) -> State:
     left = words[: words.index("~")] if "~" in words else []
     if left and "." not in left and "." in words:
         text = parse_formula(text, context.table)[0].text
-    return changed(context, make_spec(context.table, text, {}, context.spec))
+    return changed(context, make_spec(context.table, text, _family_for(context, text), context.spec))
+
+
+def _family_for(context: Context, text: str) -> dict[str, str]:
+    """Least squares cannot take two labels or cbind(), so typing either starts a logistic model."""
+    if not context.spec.is_least_squares:
+        return {}
+    typed = parse_formula(text, context.table, context.spec.formula)[0]
+    is_new = typed.response != context.spec.formula.response and not typed.random
+    return {"family": "binomial"} if is_new and families.is_only_binomial(context.table, typed.response) else {}
 
 
 def _with_response(spec: Spec, response: Variable) -> Spec:
@@ -42,14 +52,24 @@ def _with_response(spec: Spec, response: Variable) -> Spec:
 
 @action
 def response(context: Context, name: str) -> State:
-    if context.fit.response.columns == (name,):
+    before = context.spec
+    if before.formula.response.columns == (name,):
         return context.state
-    return changed(context, _with_response(context.spec, plain(context.table.require(name))))
+    spec = families.suited(context.table, before, _with_response(before, plain(context.table.require(name))))
+    notices = [families.what_went(before, spec)]
+    if spec.family != before.family:
+        notices.insert(0, f"The family is now {families.FAMILIES[spec.family].title}, to suit {name}.")
+    return changed(context, spec, notice=" ".join(filter(None, notices)))
+
+
+@action
+def stop_fitting(context: Context) -> State:
+    return context.stop_waiting()
 
 
 @action
 def transform_response(context: Context, kind: str) -> State:
-    [name, *others] = context.fit.response.columns
+    [name, *others] = context.spec.formula.response.columns
     if others or kind == "custom":
         return context.state
     variable = transformed(context.fit, name, kind, for_response=True)
@@ -73,7 +93,7 @@ def _adding(context: Context, terms: Sequence[Term], new: Iterable[Term]) -> Spe
     """A main effect goes back to where it was."""
     result, order = list(terms), context.state.order
     for term in new:
-        if context.fit.response in term:
+        if context.spec.formula.response in term:
             raise ModelError(f"'{context.fit.response.label}' is the response, so it cannot also be a predictor.")
         name = predictor_name(term[0])
         later = set(order[order.index(name) + 1 :]) if len(term) == 1 and name in order else set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, cast
@@ -75,10 +76,12 @@ def _axes(context: Context, roles: Roles) -> tuple[AxisScale, Follow, list[ui.No
     is_x_bent = roles.x is not None and roles.x in Predictors.of(fit).numbers and predictor_scale(fit, roles.x)
     scale = default_scale(fit)
     if is_y_bent or is_x_bent:
-        scale = cast(AxisScale, context.choice("axes", default=scale))
+        key = "link axes" if has_link(fit) else "axes"
+        scale = cast(AxisScale, context.choice(key, default=scale))
         other = "data" if scale == "model" else "model"
+        name = "link" if other == "model" and has_link(fit) else other
         tools.append(
-            ui.button(f"Use {other}'s scale", ["set", "axes", other], f"Draw on the {other}'s scale", "link rescale")
+            ui.button(f"Use {name}'s scale", ["set", key, other], f"Draw on the {name}'s scale", "link rescale")
         )
     return scale, "lines" if follows_lines else "points", tools if context.offers("options") else []
 
@@ -168,6 +171,8 @@ def _slopes_question(context: Context, roles: Roles) -> ui.Node | None:
 def _verdict(test: EqualSlopes) -> str:
     if not test.f >= 0:
         return "Equal slopes cannot be tested"
+    if math.isinf(test.df_resid):
+        return f"Equal slopes: Wald χ²({test.df}) = {number(test.f * test.df, 3)}, {wording.p_clause(test.p_value)}"
     degrees = f"{test.df}, {wording.degrees(test.df_resid)}"
     return f"Equal slopes: F({degrees}) = {number(test.f, 3)}, {wording.p_clause(test.p_value)}"
 

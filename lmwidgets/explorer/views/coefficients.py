@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from lmwidgets import wording
 from lmwidgets.explorer import ui
@@ -15,11 +15,15 @@ from lmwidgets.explorer.least_squares.views import effect_size_columns
 from lmwidgets.explorer.subject import about_coefficient, following_page
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
+from lmwidgets.stats.inference import statistic_name
 from lmwidgets.stats.meaning import estimands, meanings
+from lmwidgets.stats.model_scale import model_scale
+from lmwidgets.stats.scales import has_link
 from lmwidgets.wording import fixed, number
 
 _ON_A_PAGE = 24
 _LONG_NAME = 30
+_LARGEST_EXPONENT = 700  # beyond which a float overflows
 
 Values = dict[str, list[float]]  # the columns of the coefficients on this page
 
@@ -43,7 +47,7 @@ def only_coding_changed(fit: Fit, previous: Fit | None) -> bool:
 
 def _ghosts(fit: Fit, previous: Fit | None, columns: range) -> list[float]:
     """The last model's estimate of the same quantity. A name is not enough: another reference level keeps it."""
-    if previous is None or previous.response != fit.response:
+    if previous is None or previous.response != fit.response or model_scale(previous).name != model_scale(fit).name:
         return [math.nan] * len(columns)
     before, keys = dict(zip(estimands(previous), previous.estimates.tolist(), strict=True)), estimands(fit)
     return [before.get(keys[column], math.nan) for column in columns]
@@ -53,7 +57,7 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
     """A brief table goes beside a search, and has only each estimate, its p-value and its interval."""
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
-    has_details, details_box = (False, None) if is_brief else context.tick("details", "t and limits")
+    has_details, details_box = (False, None) if is_brief else context.tick("details", f"{statistic_name(fit)} and limits")
     offers_sizes = is_least_squares(fit) and not is_brief
     has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if offers_sizes else (False, None)
     sizes = effect_size_columns(fit) if has_sizes else {}
@@ -63,14 +67,17 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
 
     texts: dict[str, list[ui.Cell]] = {
         "Coefficient": [ui.titled(names[column], words[column]) for column in columns],
-        "Estimate": [number(estimate) for estimate in values["estimate"]],
+        "Estimate": [_estimate(estimate) for estimate in values["estimate"]],
     }
+    ratios = _ratios(fit, columns, values)
     if not is_brief:
         texts["SE"] = [number(error, 3) for error in values["std_error"]]
         if fit.has_own_df:
             texts["df"] = [wording.degrees(df) for df in values["df"]]
+    if ratios:
+        texts[ratios.heading] = ratios.cells
     if has_details:
-        texts |= _details(values)
+        texts |= _details(ratios.values if ratios else values, statistic_name(fit), " ratio" if ratios else "")
     texts["p"] = [wording.p_value(p_value) for p_value in values["p_value"]]
     texts |= {name: [fixed(size, 3) for size in values[name]] for name in sizes}
     # The further columns take the picture's room, so that the plots keep theirs.
@@ -79,7 +86,7 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
         pairs = zip(texts["Estimate"], values["estimate"], strict=True)
         texts["Estimate"] = ["aliased" if math.isnan(estimate) else text for text, estimate in pairs]
     else:
-        texts[f"{wording.percent(context.level)} interval"] = _intervals(fit, previous, columns, values)
+        texts[f"{wording.percent(context.level)} interval"] = _intervals(fit, previous, columns, values, ratios is not None)
 
     rows = []
     for at, column in enumerate(columns):
@@ -98,16 +105,50 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
     return ui.card("Coefficients", table, remark, reasons, controls=controls, width=width, role=role)
 
 
-def _details(values: Values) -> dict[str, list[ui.Cell]]:
+def _estimate(estimate: float) -> str:
+    return {math.inf: "+∞", -math.inf: "−∞"}.get(estimate) or number(estimate)
+
+
+class _Ratios(NamedTuple):
+    heading: str
+    cells: list[ui.Cell]
+    values: Values  # with the limits of the ratios
+
+
+def _ratios(fit: Fit, columns: range, values: Values) -> _Ratios | None:
+    """Under a log or logit link, each coefficient's exponential."""
+    multiplied = model_scale(fit).multiplied if has_link(fit) else None
+    if multiplied is None:
+        return None
+    cells: list[ui.Cell] = []
+    for column, estimate in zip(columns, values["estimate"], strict=True):
+        ratio = _exp(estimate)
+        words = "∞" if math.isinf(ratio) else number(ratio, wording.digits_for(1, ratio))
+        is_height = column < fit.design.intercept_columns or _is_height(fit, column)
+        cells.append(ui.text(words, "muted", f"The {multiplied.noun} itself, and not a ratio.") if is_height else words)
+    limits = {name: list(map(_exp, values[name])) for name in ("conf_low", "conf_high")}
+    return _Ratios(f"{multiplied.noun.capitalize()} ratio", cells, values | limits)
+
+
+def _is_height(fit: Fit, column: int) -> bool:
+    """With no intercept, the first factor has one for each level."""
+    return all(part.every_level for part in fit.design.block_of[column].parts)
+
+
+def _exp(value: float) -> float:
+    return math.inf if value > _LARGEST_EXPONENT else math.exp(value)
+
+
+def _details(values: Values, statistic: str, of: str) -> dict[str, list[ui.Cell]]:
     limits = list(zip(values["conf_low"], values["conf_high"], strict=True))
     return {
-        "t": [fixed(statistic, 2) for statistic in values["t"]],
-        "Lower": [number(low, wording.digits_for(low, high)) for low, high in limits],
-        "Upper": [number(high, wording.digits_for(low, high)) for low, high in limits],
+        statistic: [fixed(value, 2) for value in values["t"]],
+        f"Lower{of}": [number(low, wording.digits_for(low, high)) for low, high in limits],
+        f"Upper{of}": [number(high, wording.digits_for(low, high)) for low, high in limits],
     }
 
 
-def _intervals(fit: Fit, previous: Fit | None, columns: range, values: Values) -> list[ui.Cell]:
+def _intervals(fit: Fit, previous: Fit | None, columns: range, values: Values, are_ratios: bool) -> list[ui.Cell]:
     """The columns of one term share a scale. Different terms have different units, so they cannot."""
     blocks = [fit.design.block_of[column] for column in columns]
     ghosts = _ghosts(fit, previous, columns)
@@ -115,15 +156,19 @@ def _intervals(fit: Fit, previous: Fit | None, columns: range, values: Values) -
     scales: dict[object, float] = {}
     for block, places in zip(blocks, drawn, strict=True):
         scales[block] = max([scales.get(block, 1e-300), *(abs(place) for place in places if math.isfinite(place))])
-    return [_interval(*places, scales[block]) for block, places in zip(blocks, drawn, strict=True)]
+    return [_interval(*places, scales[block], are_ratios) for block, places in zip(blocks, drawn, strict=True)]
 
 
-def _interval(estimate: float, low: float, high: float, ghost: float, scale: float) -> ui.Cell:
+def _interval(estimate: float, low: float, high: float, ghost: float, scale: float, is_ratio: bool) -> ui.Cell:
     if math.isnan(estimate):
         return "aliased"
+    if math.isinf(estimate):
+        return "not finite"
     ends = (estimate, estimate) if math.isnan(low) else (low, high)
     has_moved = math.isfinite(ghost) and number(ghost) != number(estimate)
     words = "no interval" if math.isnan(low) else wording.interval(low, high)
+    if is_ratio and not math.isnan(low):
+        words += f"; as a ratio, {wording.interval(_exp(low), _exp(high))}"
     if has_moved:
         words += f"; the estimate was {number(ghost)}"
     places = [round(value / scale, 3) for value in (ends[0], estimate, ends[1])]

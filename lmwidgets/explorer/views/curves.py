@@ -9,7 +9,7 @@ from lmwidgets.explorer.actions.curves import bendable, errors_of
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures, still
 from lmwidgets.plots.scene import Rule, Scene
-from lmwidgets.plots.scenes import partial, selection
+from lmwidgets.plots.scenes import partial, selection, working
 from lmwidgets.stats.flexibility import Flexibility
 
 _TITLE = "How much to bend"
@@ -73,4 +73,4 @@ def _component(context: Context, name: str) -> ui.Node | None:
             break
     else:
         return None
-    return figures(context, ("bent", subject), lambda rough: partial.partial_residuals(fit, [subject], rough), "medium")
+    return figures(context, ("bent", subject), lambda rough: working.partial_residuals(fit, [subject], rough), "medium")

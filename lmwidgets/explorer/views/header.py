@@ -8,11 +8,15 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.executor import Priority
+from lmwidgets.explorer.generalized.views import cure
 from lmwidgets.explorer.short_formula import short_formula
 from lmwidgets.export.reopen import explore_call
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.fit_stats import why_not_comparable
+from lmwidgets.stats.validation import held_out_errors
+from lmwidgets.wording import MISSING, count, number
 
+_BLANKS = str.maketrans("0123456789.,", "\N{FIGURE SPACE}" * 10 + "\N{PUNCTUATION SPACE}" * 2)
 _COPY = "Copy code"
 _MOST_ROWS_LISTED_AT_ONCE = 500  # about a millisecond's work
 _LONGEST_CODE = 100_000  # characters, which travel with every screen
@@ -28,7 +32,8 @@ def header(context: Context) -> ui.Node | None:
         ui.button("↶", ["undo"], "Undo", "icon", "" if state.past or context.layout.is_saved else "nothing to undo"),
         ui.button("↷", ["redo"], "Redo", "icon", "" if state.future or context.layout.is_saved else "nothing to redo"),
     ]
-    stats = ui.box("stats", *(_stat(context.fit, context.previous, name) for name in context.fit.HEADLINE))
+    if context.wanted:
+        history[0] = ui.button("↶", ["stop_fitting"], "Undo", "icon")
     buttons = [
         ui.text("Not saved", "refusal", state.unsaved) if state.unsaved else None,
         _resume(context) if context.offers("history") else None,
@@ -37,10 +42,36 @@ def header(context: Context) -> ui.Node | None:
     ]
     parts = [
         formula,
-        stats if context.offers("stats") else None,
+        ui.working("Fitting… The last model is still shown.", ["stop_fitting"]) if context.wanted else None,
+        _stats(context) if context.offers("stats") and not context.wanted else None,
         ui.box("history", *buttons) if any(buttons) else None,
     ]
     return ui.box("header", *parts) if any(parts) else None
+
+
+def _stats(context: Context) -> ui.Node:
+    fit, stats = context.fit, []
+    for name in fit.HEADLINE:
+        stats.append(_stat(fit, context.previous, name))
+        if name == "adj_r2":
+            stats.append(_left_out_error(context))
+    return ui.box("stats", cure(context), *stats)
+
+
+def _left_out_error(context: Context) -> ui.Node:
+    fit, unit = context.fit, f"cluster of {context.spec.cluster}" if context.spec.cluster else "row"
+    hint = f"The typical error (root mean square) in predicting {fit.response.label} for a {unit} left out of the fit."
+    try:
+        errors = context.later("left out", lambda: held_out_errors(fit), cost.of_leaving_rows_out(fit), Priority.LOW)
+    except ModelError as error:
+        value, hint = MISSING, str(error)
+    else:
+        # Until it comes, blanks as wide as the residual SD keep its place.
+        value = number(errors.rmse) if errors else number(fit.covariance.scale).translate(_BLANKS)
+        if errors and errors.skipped:
+            hint += f" It omits {count(errors.skipped, 'row')} that the others cannot predict."
+    parts = ui.text("LOO", "muted", hint), ui.text(value, "value", hint), ui.text("", "change")
+    return ui.box("stat", *parts, key="left out")
 
 
 def _resume(context: Context) -> ui.Node | None:
@@ -81,7 +112,9 @@ def _why_no_change(fit: Fit, previous: Fit, name: str) -> str | None:
         return "they are different kinds of model"
     if reason := why_not_comparable(fit, previous):
         return reason
-    if name == "aic" and not fit.has_rows_of(previous):
+    if name != "aic" and fit.spec.family != previous.spec.family:
+        return "their families differ"
+    if name in ("aic", "deviance") and not fit.has_rows_of(previous):
         return "they use different rows"
     if "r2" in name and fit.formula.intercept != previous.formula.intercept:
         return "only one has an intercept"

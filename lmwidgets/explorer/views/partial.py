@@ -12,7 +12,9 @@ from lmwidgets.explorer.state import predictors_of
 from lmwidgets.explorer.subject import about_coefficient, about_term, following_page
 from lmwidgets.fit.design import Block
 from lmwidgets.plots.scenes import partial as scenes
+from lmwidgets.plots.scenes import working
 from lmwidgets.spec.terms import Variable
+from lmwidgets.stats.scales import has_link
 
 # Beside the coefficients and the ANCOVA plot, a laptop has room for one of each kind and a large monitor for three.
 _PANELS_IN_THE_OVERVIEW = 3
@@ -37,9 +39,10 @@ def added_variable(context: Context) -> ui.Node:
     columns, pager = following_page(
         context, "added-variable plots", scenes.slope_columns(fit), about, _page_size(context), _is_brief(context)
     )
-    plots = figures(context, ("added", size, *columns), lambda _: scenes.added_variable(fit, columns), size)
+    plots = figures(context, ("added", size, *columns), lambda rough: working.added_variable(fit, columns, rough), size)
     plots = with_subjects(plots, ((fit.design.names[column], about(column)) for column in columns))
-    words = ui.text("What is left after the other columns. The slope is the coefficient.", "muted")
+    dots = " Large dots are weighted means." if has_link(fit) else ""
+    words = ui.text(f"What is left after the other columns. The slope is the coefficient.{dots}", "muted")
     return ui.card("Added variable", plots, controls=[words, pager], role="panels")
 
 
@@ -61,7 +64,7 @@ def partial_residuals(context: Context) -> ui.Node:
         context, "component plots", scenes.component_subjects(fit), _about, _page_size(context), _is_brief(context)
     )
     plots = figures(
-        context, ("component", size, *subjects), lambda rough: scenes.partial_residuals(fit, subjects, rough), size
+        context, ("component", size, *subjects), lambda rough: working.partial_residuals(fit, subjects, rough), size
     )
     titles = (figure["title"] for figure in plots["figures"])
     plots = with_subjects(plots, zip(titles, map(_about, subjects), strict=True))

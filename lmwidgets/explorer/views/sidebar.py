@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, zip_longest
 
-from lmwidgets.data.usability import usability
+from lmwidgets.data.usability import Usability, usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import transforms, ui
 from lmwidgets.explorer.actions.rows import hidden_levels, hides_missing
 from lmwidgets.explorer.actions.terms import offsets_on_offer
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.generalized import choices as families
+from lmwidgets.explorer.generalized.views import family_controls
 from lmwidgets.explorer.state import predictor_name, predictors_of
 from lmwidgets.explorer.subject import about_term
 from lmwidgets.explorer.views.preview import Preview, previews
@@ -40,7 +42,7 @@ class _Inflation:
 
 
 def sidebar(context: Context) -> ui.Node | None:
-    chosen = predictors_of(context.spec)
+    chosen = predictors_of(context.asked)
     query = context.words("search").strip().lower()
     names, name_pager = context.page("predictors", _predictor_names(context, chosen, query), _PREDICTORS_ON_A_PAGE)
     terms, term_pager = context.page("interactions", _interactions(context, query), _INTERACTIONS_ON_A_PAGE)
@@ -53,7 +55,7 @@ def sidebar(context: Context) -> ui.Node | None:
     is_wide = len(context.offered) > _SEARCHED_FROM
     search = ui.textbox("Search columns", context.words("search"), ["set", "search"], "Search…", live=True)
     change = ui.text("ΔAIC", "awaited muted", "What a click would do to AIC; lower is better. * marks fewer rows.")
-    heading = ui.box("heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the F test."))
+    heading = ui.box("heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the test of that change."))
     sections = [
         _response(context) if context.offers("response") else None,
         ui.box(
@@ -66,7 +68,7 @@ def sidebar(context: Context) -> ui.Node | None:
         )
         if any(rows) or (has_boxes and query)
         else None,
-        _offsets(context) if has_boxes and context.spec.formula.offsets else None,
+        _offsets(context) if has_boxes else None,
         _interaction_section(context, terms, ahead, term_pager) if terms else None,
         _rows(context) if context.offers("rows") else None,
         _errors(context) if context.offers("errors") else None,
@@ -83,34 +85,40 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
     if not context.offers("predictors"):
         return list(chosen)
     response = context.fit.response
+    counted = response.columns if len(response.columns) == 1 else families.outcome_columns(context.spec)
     offered = set(context.offered)
     remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
     names = [*context.offered, *chosen, *remembered]
     if len(context.offered) > _PREDICTORS_ON_A_PAGE:
         names = [*(name for name in predictors_of(context.state.first_spec) if name in offered), *names]
-    listed = [name for name in dict.fromkeys(names) if name in chosen or (name,) != response.columns]
+    listed = [name for name in dict.fromkeys(names) if name in chosen or name not in counted]
     if context.layout.is_saved:
         listed = [name for name in listed if name in chosen or not _reason(context, name)]
     return [name for name in listed if query in name.lower()] if query else listed
 
 
 def _response(context: Context) -> ui.Node:
-    response = context.fit.response
+    response = context.asked.formula.response
     name = predictor_name(response)
-    options: list[ui.Option] = [] if name in context.numbers else [name]
-    for other in context.offered[:300] if context.table.length < 100_000 else context.numbers:
-        verdict = usability(context.table, other)
-        reason = verdict.reason or ("holds labels" if verdict.is_factor else "")
-        if (other != name or not reason) and not (reason and context.layout.is_saved):
-            options.append((other, other, reason))
+    is_short = context.table.length < 100_000
+    reasons = {name: ""} if name not in context.table.position_of else {}
+    for other in context.offered[:300] if is_short else context.columns(lambda each: not _why_no_response(each)):
+        reasons[other] = _why_no_response(usability(context.table, other))
+    reasons[name] = ""
+    options = [(other, other, reason) for other, reason in reasons.items() if not (reason and context.layout.is_saved)]
     menu = None
-    if context.offers("transform") and name in context.numbers:
+    can_transform = not families.is_discrete(context.asked) or response.column is None
+    if context.offers("transform") and name in context.numbers and can_transform:
         kind = transforms.kind_of([response])
         menu = ui.select(
             f"Transform of {name}", transforms.menu(context.fit, name, kind, True), kind, ["transform_response"]
         )
     picker = ui.select("Response", options, name, ["response"])
-    return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), key="response")
+    return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), *family_controls(context), key="response")
+
+
+def _why_no_response(verdict: Usability) -> str:
+    return verdict.reason or (f"holds {verdict.levels:,} labels" if verdict.is_factor and verdict.levels != 2 else "")
 
 
 def _inflation(context: Context) -> dict[str, _Inflation]:
@@ -199,8 +207,12 @@ def factor_controls(context: Context, factor: Factor) -> Iterator[ui.Node]:
         yield ui.about(ui.select(f"Coding of {name}", options, coding.name, ["coding", name], "coding"), [name])
 
 
-def _offsets(context: Context) -> ui.Node:
-    heading = ui.text("Offset", hint="It is added to the prediction as it is: its coefficient is fixed at 1.")
+def _offsets(context: Context) -> ui.Node | None:
+    exposure = families.exposure_of(context.spec) if context.offers("response") else None  # it has a menu
+    offsets = [each for each in context.spec.formula.offsets if not (exposure and each == families.log_of(exposure))]
+    if not offsets:
+        return None
+    heading = ui.text("Offset", hint="It is added to the other terms as it is: its coefficient is fixed at 1.")
     lines = [
         ui.box(
             "line",
@@ -208,7 +220,7 @@ def _offsets(context: Context) -> ui.Node:
             ui.button("Remove", ["drop_offset", offset.text], f"Remove the offset {offset.label}", "link"),
             key=offset.text,
         )
-        for offset in context.spec.formula.offsets
+        for offset in offsets
     ]
     return ui.box("section", ui.box("heading", heading), *lines, key="offsets")
 
@@ -246,7 +258,7 @@ def _interactions(context: Context, query: str) -> list[Term]:
 
 
 def _interaction_section(context: Context, terms: Sequence[Term], ahead: Preview, pager: ui.Node | None) -> ui.Node:
-    present = set(context.spec.formula.terms)
+    present = set(context.asked.formula.terms)
     # Each predictor's own line shows its transform, so its name is enough unless it enters in several forms.
     alone = {own[0]: name for name, own in predictors_of(context.spec).items() if len(own) == 1}
     names = alone if context.offers("transform") and context.offers("predictors") else {}

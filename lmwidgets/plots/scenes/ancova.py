@@ -258,6 +258,10 @@ class Ancova:
         rows = self.effect.design_rows(x, *groups)
         rows, fit = np.broadcast_to(rows, (len(lines), rows.shape[1])), self.fit
         means = Estimates.of(fit, rows)
+        # Under separation a line lies at its limit. Finite coefficients that are far enough out draw it there.
+        if self.response.is_on_data_scale and np.isinf(means.estimate).any():
+            heights = np.where(np.isinf(means.estimate), rows @ fit.coefficients, means.estimate)
+            means = Estimates(heights, means.std_error, means.df)
         if (np.isnan(means.estimate) & ~np.isnan(rows.sum(axis=1))).any():
             # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
             if all(len(fit.design.block_of[column].term) == 1 for column in fit.decomposition.aliased):

@@ -18,6 +18,8 @@ def coefficient_marks(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
     fit, name = plot.fit, plot.roles.x
     along = name if plot.in_model and not plot.categories else None
     held = plot.effect.held | ({plot.facets.name: plot.facets.settings[facet]} if plot.facets else {})
+    if np.isinf(fit.estimates[column]):
+        return _caption(clip(fit.design.names[column], 44), "It has no finite estimate.")
     picture = geometry(fit, column, along, held)
     title = f"{clip(fit.design.names[column], 44)} = {number(fit.estimates[column])}"
     if picture is None:

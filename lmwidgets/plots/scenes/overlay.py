@@ -7,7 +7,8 @@ from dataclasses import replace
 from lmwidgets.plots.scene import Dots, Line, Mark, Rule, Text
 from lmwidgets.plots.scenes.ancova import Ancova
 from lmwidgets.plots.scenes.geometry import coefficient_marks
-from lmwidgets.stats.scales import model_label
+from lmwidgets.stats.model_scale import model_scale
+from lmwidgets.stats.scales import has_link, model_label
 
 
 def coefficient_overlay(plot: Ancova, column: int, facet: int = 0) -> list[Mark]:
@@ -17,7 +18,9 @@ def coefficient_overlay(plot: Ancova, column: int, facet: int = 0) -> list[Mark]
     if not marks:
         return [title, words]
     if plot.response.scale.is_back_transformed:
-        reason = f"It is measured in {model_label(plot.fit)}, so it is drawn only on the model's scale."
+        fit = plot.fit
+        unit, scale = (model_scale(fit).name, "link") if has_link(fit) else (model_label(fit), "model")
+        reason = f"It is measured in {unit}, so it is drawn only on the {scale}'s scale."
         return [title, replace(words, texts=[reason])]
     return [*(_along_the_axis(plot, mark) for mark in marks), title, words]
 

@@ -13,6 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.link import Link
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis
+from lmwidgets.stats.model_scale import model_scale
 from lmwidgets.stats.scales import Scale, can_back_transform, has_link, model_label, response_scale
 
 AxisScale = Literal["model", "data"]
@@ -41,9 +42,10 @@ def fitted_noun(scale: Scale) -> str:
     """What the lines are, to begin a caption."""
     if scale.smearing:
         return "Fitted means, by smearing,"
+    if has_link(scale.fit) and not scale.is_back_transformed:
+        return f"Fitted {model_scale(scale.fit).brief}"
     if scale.centre == "mean":
-        is_linear_predictor = has_link(scale.fit) and not scale.is_back_transformed
-        return f"Fitted values of {scale.label}" if is_linear_predictor else "Fitted means"
+        return "Fitted probabilities" if is_binary(scale.fit) else "Fitted means"
     if scale.centre == "median":
         return f"Fitted medians (means of {model_label(scale.fit)})"
     return f"Fitted means of {scale.fit.response.label}, solved for {scale.label},"
@@ -61,6 +63,8 @@ def without_offset(scale: Scale, rows: Rows) -> Floats:
 
 def label_without_offset(scale: Scale) -> str:
     offset = scale.fit.formula.offset
+    if has_link(scale.fit) and not scale.is_back_transformed:
+        return model_scale(scale.fit).name.removeprefix("the ")
     if not offset:
         return scale.label
     is_natural_log = scale.link.name == "log" and len(scale.link.steps) == 1

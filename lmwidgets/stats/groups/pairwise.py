@@ -200,6 +200,7 @@ def _control_level(grid: Grid, axis: Axis, control: object) -> int:
 def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Estimates, Floats]:
     """The differences, without a row of weights for each pair; and a root of the covariance of the levels."""
     defined = ~np.isnan(rows.sum(axis=1))
+    own_rows = np.where(defined[:, None], rows, 0)
     rows = np.where(defined[:, None], rows - rows[defined.argmax()], 0)
     values, roots = rows @ fit.coefficients, rows @ fit.covariance_factor
     products = roots @ roots.T
@@ -222,6 +223,10 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     is_doubtful = (variance < _CANCELLED * total) | ~(is_sound[later] & is_sound[earlier])
     for some, weights in weights_of(is_known & is_doubtful):
         estimate[some], std_error[some] = fit.combine(weights)
+    # Two levels that run off to the same infinity may have any difference at all.
+    limits_of = fit.combine(own_rows)[0] if np.isinf(fit.estimates).any() else np.zeros(len(rows))
+    have_one_limit = np.isinf(limits_of[later]) & (limits_of[later] == limits_of[earlier])
+    is_known &= ~(have_one_limit & np.isnan(std_error))
     df = np.full(len(later), np.nan if fit.has_own_df else fit.covariance.df, dtype=float)
     for some, weights in weights_of(~np.isnan(std_error) & fit.has_own_df):
         df[some] = fit.df(weights)
