@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -43,6 +44,10 @@ _CONDITIONS = {
     "weights": "weights",
     "cov": "standard errors",
     "cluster": "standard errors",
+    "family": "family",
+    "link": "link",
+    "event": "event",
+    "firth": "method",
 }
 
 
@@ -53,6 +58,17 @@ def kinds_for(fit: Fit) -> dict[str, str]:
     if is_least_squares(fit):
         return SEARCH_KINDS
     return {kind: words for kind, words in SEARCH_KINDS.items() if kind not in _FOR_LEAST_SQUARES}
+
+
+def narrowed(context: Context, name: str) -> tuple[dict[str, str] | None, str | None]:
+    """An option's choices and default, where this fit narrows them: with no likelihood, only tests can guide a search."""
+    if name == "step criterion" and math.isnan(context.fit.measures()["log_lik"]) and not context.fit.is_exact:
+        return {"p": "p-values"}, "p"
+    return None, None
+
+
+def option(context: Context, name: str) -> str:
+    return context.choice(name, *narrowed(context, name))
 
 
 def starting_spec(context: Context, kind: str) -> Spec:
@@ -70,7 +86,9 @@ def _with_later_changes(context: Context, request: SearchRequest, spec: Spec) ->
     """`spec`, with whatever but the terms the user has changed since the search began."""
     start, now = request.start.spec, context.spec
     later = {name: getattr(now, name) for name in _CONDITIONS if getattr(now, name) != getattr(start, name)}
-    spec = replace(spec, **later, formula=replace(spec.formula, response=now.formula.response))
+    spec = replace(
+        spec, **later, formula=replace(spec.formula, response=now.formula.response, offsets=now.formula.offsets)
+    )
     for name in dict.fromkeys(name for name, _ in (*start.factors, *now.factors)):
         spec = spec.with_settings(name, **vars(now.settings(name)))
     return spec
@@ -82,6 +100,8 @@ def changes_since(context: Context, request: SearchRequest) -> list[str]:
     changes = [words for name, words in _CONDITIONS.items() if getattr(now, name) != getattr(start, name)]
     if now.formula.response != start.formula.response:
         changes.append("response")
+    if now.formula.offsets != start.formula.offsets:
+        changes.append("offset")
     if any(now.settings(name).merged != start.settings(name).merged for name, _ in (*start.factors, *now.factors)):
         changes.append("merged levels")
     return list(dict.fromkeys(changes))
@@ -112,7 +132,7 @@ def search(context: Context, kind: str) -> State:
     spec = starting_spec(context, one_of("search", kind, kinds_for(context.fit)))
     start = ModelKey.of(context.state.model.table, spec)
     terms = context.cache.fit(start).formula.terms
-    options = {name: context.choice(name) for name in OPTIONS[kind]}
+    options = {name: option(context, name) for name in OPTIONS[kind]}
     request = SearchRequest(
         kind,
         start,

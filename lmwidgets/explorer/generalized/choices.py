@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 from lmwidgets.data.column import Labels
@@ -103,7 +104,10 @@ def choices(table: Table, spec: Spec) -> dict[str, FamilyChoice]:
         # Most families see the same response and event, and one look at the rows serves them all.
         alike = {(each.formula.response, each.event): each for each in moved.values()}
         judged = {key: {choice.name: choice for choice in family_choices(table, each)} for key, each in alike.items()}
-        return {name: _for_menu(spec, judged[each.formula.response, each.event][name]) for name, each in moved.items()}
+        return {
+            name: _for_menu(table, spec, judged[each.formula.response, each.event][name])
+            for name, each in moved.items()
+        }
 
     formula = spec.formula
     rows = included_rows(table, spec).rows
@@ -112,11 +116,17 @@ def choices(table: Table, spec: Spec) -> dict[str, FamilyChoice]:
     return table.cached(("families", *key, bool(formula.random)), judge)
 
 
-def _for_menu(spec: Spec, choice: FamilyChoice) -> FamilyChoice:
+def _for_menu(table: Table, spec: Spec, choice: FamilyChoice) -> FamilyChoice:
     if spec.formula.random and choice.name != "gaussian":
         return choice._replace(reason=_NO_RANDOM_EFFECTS)
     if choice.reason is None:
         return choice
+    if (
+        spec.formula.response.column
+        and usability(table, spec.formula.response.column).is_factor
+        and not FAMILIES[choice.name].has_events
+    ):
+        return choice._replace(reason="needs numbers")
     if has_trials(spec.formula.response) and not trials_of(spec):
         return choice._replace(reason="the response counts two outcomes")
     # An error says what is needed, and then the row at fault and what to type instead.
@@ -143,6 +153,12 @@ def suited(table: Table, before: Spec, response: Spec) -> Spec:
         is_possible = True  # the fit will say what is wrong
     is_labelled = usability(table, spec.formula.response.columns[0]).is_factor
     return candidate if is_possible or is_labelled else in_family(table, spec, "gaussian")
+
+
+def likelihood_kind(spec: Spec) -> Hashable:
+    """Equal for models of one response whose likelihoods are on one scale."""
+    kinds = {"negative_binomial": "poisson"} | ({} if spec.weights else {"gamma": "gaussian"})
+    return kinds.get(spec.family, spec.family), spec.event, spec.firth
 
 
 def family_title(name: str) -> str:

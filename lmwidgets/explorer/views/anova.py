@@ -56,7 +56,8 @@ def anova(context: Context) -> ui.Node:
         rows.append(ui.row(["Residuals", "", *residuals], style="total"))
     table = ui.table("ANOVA", ["Term", "Order", *texts], rows, words=(0, 1)) if ready else None
     notes = dict.fromkeys(note for analysis in ready.values() for note in analysis.notes)
-    return ui.card("ANOVA", table, *remarks, ui.notes(notes), controls=controls)
+    title = "Analysis of deviance" if any("deviance" in each.columns for each in ready.values()) else "ANOVA"
+    return ui.card(title, table, *remarks, ui.notes(notes), controls=controls)
 
 
 def _texts(fit: Fit, analysis: Anova, names: Iterable[str]) -> dict[str, list[str]]:

@@ -10,22 +10,25 @@ from lmwidgets import wording
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.generalized.choices import family_particulars, likelihood_kind
+from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.state import ModelKey, Visit
 from lmwidgets.explorer.views import regression_table
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import FactorSettings, Spec
 from lmwidgets.stats.selection import compare as comparing
-from lmwidgets.stats.validation import held_out_errors
+from lmwidgets.stats.validation import Folds, held_out_errors
 from lmwidgets.wording import clip, fixed, number, signed
 
 _ON_A_PAGE = 12
+_FOLDS = 10
 _COEFFICIENTS_ON_A_PAGE = 20
 
 
 def particulars(spec: Spec) -> str:
     """What tells apart models that have the same formula."""
-    parts = []
+    parts = family_particulars(spec)
     if spec.subset:
         parts.append(f"subset {clip(as_text(spec.subset), 40)}")
     if spec.weights:
@@ -63,7 +66,10 @@ def trail(context: Context) -> ui.Node:
     rows = []
     for at in shown:
         visit = visits[at]
-        change = signed(_aic(visit) - _aic(current)) if visit.has_likelihood_like(current) else "not comparable"
+        is_alike = likelihood_kind(visit.model.spec) == likelihood_kind(context.spec) and visit.has_likelihood_like(
+            current
+        )
+        change = signed(_aic(visit) - _aic(current)) if is_alike else "not comparable"
         link = ui.button(clip(visit.model.spec.formula.text, 140), ["visit", at], style="link")
         cells: list[ui.Cell] = [
             str(at + 1),
@@ -146,21 +152,30 @@ class _Validated(NamedTuple):
     remarks: list[str]
 
 
+def _folds(comparison: comparing.Comparison) -> Folds:
+    """Only least squares can leave out each row without a refit."""
+    return "loo" if all(map(is_least_squares, comparison.fits)) else _FOLDS
+
+
+def _validation_name(comparison: comparing.Comparison) -> str:
+    return "leave-one-out" if _folds(comparison) == "loo" else f"{_FOLDS}-fold"
+
+
 def _leave_one_out(comparison: comparing.Comparison) -> _Validated:
-    cells, remarks = [], []
+    cells, remarks, kind = [], [], _validation_name(comparison)
     for name, fit in zip(comparison.names, comparison.fits, strict=True):
         try:
-            errors = held_out_errors(fit, "loo")
+            errors = held_out_errors(fit, _folds(comparison))
         except ModelError as error:
             cells.append(wording.MISSING)
-            remarks.append(f"{name} has no leave-one-out error. {error}")
+            remarks.append(f"{name} has no {kind} error. {error}")
             continue
         cells.append(number(errors.rmse))
         if fit.spec.cluster:
             remarks.append(f"For {name}, a whole cluster of {fit.spec.cluster} is left out at a time.")
         if errors.skipped:
             skipped = wording.count(errors.skipped, "row")
-            remarks.append(f"The leave-one-out error of {name} omits {skipped} that the others cannot predict.")
+            remarks.append(f"The {kind} error of {name} omits {skipped} that the others cannot predict.")
     return _Validated(cells, remarks)
 
 
@@ -169,7 +184,7 @@ def _measures(comparison: comparing.Comparison, left_out_errors: Sequence[str]) 
     measures = comparison.fits[0].MEASURES
     shown = [name for name in comparison.fits[0].HEADLINE if name in columns and name not in CRITERIA]
     rows = [[measures[name].label, *map(measures[name].show, columns[name])] for name in shown]
-    rows.append(["Leave-one-out RMSE", *left_out_errors])
+    rows.append([f"{_validation_name(comparison).capitalize()} RMSE", *left_out_errors])
     for key, label in CRITERIA.items() if not comparison.unranked else ():
         rows.append([label, *(fixed(value, 1) for value in columns[key])])
         pairs = zip(columns[f"delta_{key}"], columns[f"weight_{key}"], strict=True)
@@ -179,8 +194,9 @@ def _measures(comparison: comparing.Comparison, left_out_errors: Sequence[str]) 
         for test in comparison.tests[1:]:
             statistic, p_value = (getattr(test, key) for key in keys)
             result = f"{symbol} = {number(statistic, 3)}, {wording.p_clause(p_value)}"
-            cells.append("no test" if math.isnan(p_value) else result)
-        rows.append([f"{label}, against the one before", *cells])
+            cells.append("no test" if math.isnan(statistic + p_value) else result)
+        if all(map(is_least_squares, comparison.fits)) or set(cells) - {"", "no test"}:
+            rows.append([f"{label}, against the one before", *cells])
     return [ui.row(cells) for cells in rows]
 
 
@@ -190,6 +206,10 @@ def _estimates(comparison: comparing.Comparison, columns: Sequence[int]) -> list
         pairs = zip(comparison.estimates[at], comparison.std_errors[at], strict=True)
         cells = [
             "" if math.isnan(estimate) else f"{number(estimate)} ± {number(error, 2)}" for estimate, error in pairs
+        ]
+        cells = [
+            "not finite" if math.isinf(value) else cell
+            for cell, value in zip(cells, comparison.estimates[at], strict=True)
         ]
         rows.append(ui.row([comparison.coefficients[at], *cells]))
     return rows

@@ -13,11 +13,15 @@ from lmwidgets.explorer.actions.factors import ORDERS, Draft, draft_of, read_wei
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
 from lmwidgets.fit.design import Factor
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scenes import coding as scenes
 from lmwidgets.spec.coding import Planned
 from lmwidgets.stats import coding
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.meaning import meanings
+from lmwidgets.stats.model_scale import model_scale
+from lmwidgets.stats.scales import has_link
 from lmwidgets.wording import MISSING, number, p_value, short
 
 _LEVELS_ON_A_PAGE = 12
@@ -60,12 +64,11 @@ def coding_matrix(context: Context) -> ui.Node:
         weights = _heat_table(
             "What each coefficient estimates", "Coefficient", coding.coding_comparisons(factor, fit), "\0"
         )
+        heights = f"levels' {model_scale(fit).brief}" if has_link(fit) else "level means"
         maps = ui.box(
             "split",
             ui.box("stack", ui.text("The columns that each level gets", "muted"), matrix),
-            ui.box(
-                "stack", ui.text("What each coefficient estimates, as weights on the level means", "muted"), weights
-            ),
+            ui.box("stack", ui.text(f"What each coefficient estimates, as weights on the {heights}", "muted"), weights),
         )
     parts = [part for block in fit.design.terms for part in block.parts if part.factor is factor]
     remark = None
@@ -220,9 +223,22 @@ def design_matrix(context: Context) -> ui.Node:
     used = np.flatnonzero(matrix[worked] * fit.coefficients)
     products = [f"{_bracketed(matrix[worked, at])} × {_bracketed(fit.coefficients[at])}" for at in used[:14]] or ["0"]
     sum_text = " + ".join(products) + (" + …" if len(used) > 14 else "")
-    working = ui.note(f"Row {labels[worked]}: X·β = {sum_text} = {short(fitted[worked], 5)}", "prose")
+    working = ui.note(f"Row {labels[worked]}: X·β = {sum_text} = {_result(fit, rows, worked)}", "prose")
+    if np.isinf(fit.estimates).any():
+        working = ui.note("Some coefficients are infinite, so each fitted value is a limit and not a sum.", "prose")
     table = ui.table("Design matrix", headings, lines, words=(0, 1) if factor else (0,))
     return ui.card("Design matrix", table, working, controls=[menu, pager])
+
+
+def _result(fit: Fit, rows: Rows, at: int) -> str:
+    """X·β, and the steps from there to the fitted value."""
+    linear, offset = fit.linear_predictor(rows)[at], fit.offset(rows)[at]
+    steps = [short(float(fit.design.matrix(rows)[:, at] @ fit.coefficients), 5)]
+    if fit.formula.offsets:
+        steps.append(f"with the offset of {short(offset, 5)}, that is {short(linear, 5)}")
+    if has_link(fit):
+        steps.append(f"undoing the {fit.link.name} link gives {short(fit.fitted(rows)[at], 5)}")
+    return "; ".join(steps)
 
 
 def _bracketed(value: float) -> str:
@@ -230,6 +246,8 @@ def _bracketed(value: float) -> str:
 
 
 def equations(context: Context) -> ui.Node:
+    if np.isinf(context.fit.estimates).any():
+        raise ModelError("Some coefficients have no finite estimate, so there is no equation to write.")
     fit, factor = context.fit, _factor(context)[0]
     whole = ui.note(coding.model_equation(fit, most=30), "prose")
     if factor is None:

@@ -57,7 +57,9 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
     """A brief table goes beside a search, and has only each estimate, its p-value and its interval."""
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
-    has_details, details_box = (False, None) if is_brief else context.tick("details", f"{statistic_name(fit)} and limits")
+    has_details, details_box = (
+        (False, None) if is_brief else context.tick("details", f"{statistic_name(fit)} and limits")
+    )
     offers_sizes = is_least_squares(fit) and not is_brief
     has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if offers_sizes else (False, None)
     sizes = effect_size_columns(fit) if has_sizes else {}
@@ -86,7 +88,9 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
         pairs = zip(texts["Estimate"], values["estimate"], strict=True)
         texts["Estimate"] = ["aliased" if math.isnan(estimate) else text for text, estimate in pairs]
     else:
-        texts[f"{wording.percent(context.level)} interval"] = _intervals(fit, previous, columns, values, ratios is not None)
+        texts[f"{wording.percent(context.level)} interval"] = _intervals(
+            fit, previous, columns, values, ratios is not None
+        )
 
     rows = []
     for at, column in enumerate(columns):

@@ -16,6 +16,7 @@ from lmwidgets.explorer.figures import figures, still
 from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes import groups as scenes
+from lmwidgets.plots.scenes.response import is_binary
 from lmwidgets.stats.groups.letters import Letters, letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.means import means as adjusted_means
@@ -193,7 +194,11 @@ def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tup
         [scenes.pair_name(pairs, at), *_estimate_cells(pairs, at), wording.p_value(pairs.p_value.flat[at])]
         for at in shown
     ]
-    headings = ["Comparison", *_estimate_headings(context, "Ratio" if pairs.is_ratio else "Difference", pairs), "p"]
+    headings = [
+        "Comparison",
+        *_estimate_headings(context, pairs.noun.capitalize() if pairs.is_ratio else "Difference", pairs),
+        "p",
+    ]
     if pairs.cohens_d is not None:
         headings.append("Cohen's d")
         rows = [[*cells, wording.fixed(pairs.cohens_d.flat[at], 2)] for cells, at in zip(rows, shown, strict=True)]
@@ -216,7 +221,9 @@ def pairwise(context: Context) -> ui.Node:
     return ui.card("Comparisons", body, ui.notes(notes), controls=[menus["adjust"], pager])
 
 
-def boxes(context: Context) -> ui.Node:
+def boxes(context: Context) -> ui.Node | None:
+    if is_binary(context.fit):
+        return None
     asked, _ = _question(context)
     marks = None if asked.by or asked.crossed else _letters(context, asked)
     key = ("boxes", asked.factor, marks and tuple(marks.text))

@@ -114,6 +114,8 @@ def _why_no_change(fit: Fit, previous: Fit, name: str) -> str | None:
         return reason
     if name != "aic" and fit.spec.family != previous.spec.family:
         return "their families differ"
+    if name == "pseudo_r2" and fit.formula.offsets != previous.formula.offsets:
+        return "their offsets differ"
     if name in ("aic", "deviance") and not fit.has_rows_of(previous):
         return "they use different rows"
     if "r2" in name and fit.formula.intercept != previous.formula.intercept:

@@ -8,6 +8,7 @@ from lmwidgets import wording
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.generalized import predicts_probabilities
 from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.stats.marginal import marginal_effects as average_effects
@@ -15,6 +16,7 @@ from lmwidgets.wording import number
 
 _TITLE = "Average marginal effects"
 _ON_A_PAGE = 15
+_IN_UNITS = ("estimate", "std_error", "conf_low", "conf_high")
 
 
 def marginal_effects(context: Context) -> ui.Node | None:
@@ -30,6 +32,10 @@ def marginal_effects(context: Context) -> ui.Node | None:
         return ui.card(_TITLE, ui.note(str(error), "refusal"), controls=[menu])
     if effects is None:
         return ui.card(_TITLE, ui.working("Averaging over the rows…"), controls=[menu])
+    notes, estimate = effects.attrs["notes"], "Estimate"
+    if back_transform and predicts_probabilities(fit):
+        effects = effects.assign(**{name: 100 * effects[name] for name in _IN_UNITS})
+        estimate = "Percentage points"
     shown, pager = context.page("marginal effects", range(len(effects)), _ON_A_PAGE)
     has_df = "df" in effects
     rows = [
@@ -45,5 +51,5 @@ def marginal_effects(context: Context) -> ui.Node | None:
         ]
         for effect in effects.iloc[list(shown)].itertuples()
     ]
-    headings = ["Effect", "Estimate", "SE", *(["df"] if has_df else []), f"{wording.percent(level)} interval", "p"]
-    return ui.card(_TITLE, ui.table(_TITLE, headings, rows), ui.notes(effects.attrs["notes"]), controls=[menu, pager])
+    headings = ["Effect", estimate, "SE", *(["df"] if has_df else []), f"{wording.percent(level)} interval", "p"]
+    return ui.card(_TITLE, ui.table(_TITLE, headings, rows), ui.notes(notes), controls=[menu, pager])

@@ -37,6 +37,10 @@ class Preview:
             return [ui.awaited(wording.MISSING, "muted", move.reason), ui.awaited("")]
         change = signed(move.delta_aic, 0 if abs(move.delta_aic) >= 100 else 1)
         hint = f"{'Adding' if move.adds else 'Dropping'} it changes AIC by {change}"
+        if math.isnan(move.delta_aic):
+            hint = "This model has no AIC"
+        if math.isnan(move.f) and not math.isnan(move.p_value):
+            hint += f"; the likelihood ratio on {move.df} df has {wording.p_clause(move.p_value)}"
         if not math.isnan(move.f):
             df = str(move.df) if math.isnan(move.df_resid) else f"{move.df} and {wording.degrees(move.df_resid)}"
             hint += f"; F = {number(move.f, 3)} on {df} df, {wording.p_clause(move.p_value)}"

@@ -12,8 +12,9 @@ from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
-from lmwidgets.plots.scenes.response import label_without_offset
+from lmwidgets.plots.scenes.response import is_binary, label_without_offset
 from lmwidgets.stats.prediction import Profile, extrapolation, profile
+from lmwidgets.stats.scales import has_link
 from lmwidgets.stats.values import describe_value, rounded
 from lmwidgets.wording import interval, number, percent
 
@@ -85,9 +86,12 @@ def _value_box(context: Context, prediction: Profile, name: str) -> ui.Node:
 def _prediction_table(context: Context, prediction: Profile) -> ui.Node:
     level, scale, shown = context.level, prediction.scale, prediction.shown(context.level)
     centre = f"{scale.centre} " if scale.is_curved else ""
+    subject = f"the {scale.centre}"
+    if has_link(context.fit) and (is_binary(context.fit) or not scale.is_back_transformed):
+        centre, subject = "", "it"
     cells = {
         f"Predicted {centre}{label_without_offset(scale)}": number(shown.estimate[0]),
-        f"{percent(level)} interval for the {scale.centre}": interval(shown.conf_low[0], shown.conf_high[0]),
+        f"{percent(level)} interval for {subject}": interval(shown.conf_low[0], shown.conf_high[0]),
     }
     if ends := prediction.new_row_interval(level):
         new_row = "a new row of average weight" if context.spec.weights else "a new row"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from lmwidgets import wording
@@ -9,6 +10,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.actions import searches
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.least_squares import searches as least_squares
 from lmwidgets.explorer.settings import PARTITION_GROUPS
 from lmwidgets.explorer.state import SearchRequest
@@ -29,9 +31,9 @@ def search(context: Context) -> list[ui.Node | None]:
     kind = context.choice("search kind", kinds)
     switch = ui.switch("Kind of search", kinds, kind, ["set", "search kind"])
     menus = [
-        context.pick(name, f"Search {label}", shown=label)[1]
+        context.pick(name, f"Search {label}", *searches.narrowed(context, name), shown=label)[1]
         for name, label in searches.OPTIONS[kind].items()
-        if name not in ("enter", "remove") or context.choice("step criterion") == "p"
+        if name not in ("enter", "remove") or searches.option(context, "step criterion") == "p"
     ]
     setup = [
         ui.box("wrap", *menus, ui.button("Run", ["search", kind], "Run the search", "primary")),
@@ -135,7 +137,10 @@ def _candidates(context: Context, request: SearchRequest, path: Path[Any], at: i
             for c in shown
         ]
         return ui.box("stack", ui.table(label, [label, "GVIF", "GVIF^(1/df)"], rows), pager)
-    rows = [
-        [scenes.move_name(m), str(m.df), signed(m.delta), number(m.f, 3), wording.p_value(m.p_value)] for m in shown
-    ]
-    return ui.box("stack", ui.table(label, [label, "df", f"Δ{scenes.step_scores(path)[0]}", "F", "p"], rows), pager)
+    columns = {label: [scenes.move_name(move) for move in shown], "df": [str(move.df) for move in shown]}
+    if not all(math.isnan(move.delta) for move in options):
+        columns[f"Δ{scenes.step_scores(path)[0]}"] = [signed(move.delta) for move in shown]
+    if is_least_squares(context.fit) or not all(math.isnan(move.f) for move in options):
+        columns["F"] = [number(move.f, 3) for move in shown]
+    columns["p"] = [wording.p_value(move.p_value) for move in shown]
+    return ui.box("stack", ui.table(label, list(columns), zip(*columns.values(), strict=True)), pager)

@@ -55,7 +55,9 @@ def sidebar(context: Context) -> ui.Node | None:
     is_wide = len(context.offered) > _SEARCHED_FROM
     search = ui.textbox("Search columns", context.words("search"), ["set", "search"], "Search…", live=True)
     change = ui.text("ΔAIC", "awaited muted", "What a click would do to AIC; lower is better. * marks fewer rows.")
-    heading = ui.box("heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the test of that change."))
+    heading = ui.box(
+        "heading", ui.text("Predictors", "grow"), change, ui.text("p", "awaited muted", "Of the test of that change.")
+    )
     sections = [
         _response(context) if context.offers("response") else None,
         ui.box(
@@ -114,7 +116,13 @@ def _response(context: Context) -> ui.Node:
             f"Transform of {name}", transforms.menu(context.fit, name, kind, True), kind, ["transform_response"]
         )
     picker = ui.select("Response", options, name, ["response"])
-    return ui.box("section", ui.box("heading", ui.text("Response")), ui.box("pair", picker, menu), *family_controls(context), key="response")
+    return ui.box(
+        "section",
+        ui.box("heading", ui.text("Response")),
+        ui.box("pair", picker, menu),
+        *family_controls(context),
+        key="response",
+    )
 
 
 def _why_no_response(verdict: Usability) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.stats.scales import BackTransform, can_back_transform, model_label, response_scale
+from lmwidgets.stats.model_scale import model_scale
+from lmwidgets.stats.scales import BackTransform, can_back_transform, has_link, model_label, response_scale
 
 _BACK_TRANSFORMS: dict[str, BackTransform] = {"data": True, "mean": "mean", "model": False}
 
@@ -19,5 +20,6 @@ def units(context: Context, label: str) -> tuple[BackTransform, ui.Node | None]:
         options = {"data": f"median {own.label}", "mean": f"mean {own.label}"}
     else:
         options = {"data": own.label}
-    choice, menu = context.pick("units", label, options | {"model": model_label(fit)}, "data", "as")
+    linear = model_scale(fit).brief if has_link(fit) else model_label(fit)
+    choice, menu = context.pick("units", label, options | {"model": linear}, "data", "as")
     return _BACK_TRANSFORMS[choice], menu

@@ -32,7 +32,7 @@ from lmwidgets.plots.scene import (
 )
 from lmwidgets.plots.scenes.columns import legend_of, number_axis
 from lmwidgets.plots.scenes.intervals import interval_panel
-from lmwidgets.plots.scenes.response import label_without_offset, without_offset
+from lmwidgets.plots.scenes.response import is_binary, label_without_offset, without_offset
 from lmwidgets.spec.coding import level_in_words
 from lmwidgets.stats.effect import Grouping
 from lmwidgets.stats.groups.grid import Grid
@@ -222,6 +222,8 @@ def interaction(fit: Fit, result: Means, level: float) -> Scene:
 
 
 def boxes(fit: Fit, name: str, letters: Letters | None) -> Scene:
+    if is_binary(fit):
+        raise ModelError("A response with two outcomes has no box plot. The plot of means shows its proportions.")
     levels = Grouping(fit, name)
     count, colors = len(levels), palette_positions(levels.colors)
     cloud = Cloud(
