@@ -48,6 +48,8 @@ def awkward(rows, seed):
             "kind": rng.choice(["p", "q", None], rows),
             "when": pd.Timestamp("2021-03-01") + pd.to_timedelta(rng.integers(400, size=rows), unit="D"),
             "utm": (6.2e6 + rng.normal(size=rows) * 50).astype("float32"),
+            "count": rng.negative_binomial(2, 2 / (2 + x / 2)),
+            "tries": rng.integers(30, 40, rows),
             "same": 1.0,
             "id": [f"row {at}" for at in range(rows)],
         }
@@ -88,15 +90,17 @@ def random_action(driver, rng):
 def check_against_a_fresh_fit(driver, frame):
     fit = driver.fit
     fresh = fit_model(Table(frame), fit.spec)
+    assert driver.one(label="Family")["value"] == fit.spec.family
     np.testing.assert_allclose(
         fit.decomposition.r @ fit.coefficients @ (fit.decomposition.r @ fit.coefficients),
-        np.sum(fresh.solution.effects**2),
-        rtol=1e-4,
+        np.sum(fresh.effects**2),
+        rtol=1e-4 if fit.spec.is_least_squares else 1e-2,
+        atol=0 if fit.spec.is_least_squares else 1e-2,
     )
     assert fit.design.names == fresh.design.names
     assert (fit.n, fit.rank) == (fresh.n, fresh.rank)
     assert driver.one(label="Formula")["value"] == short_formula(fresh)
-    if driver.screen["root"]["tab"] == "Model" and fresh.rss:
+    if driver.screen["root"]["tab"] == "Model" and not fresh.is_exact:
         cache = FitCache()
         state = State(cache.adopt(fresh), settings=driver.state.settings)
         context = Context(state, driver.explorer._channel.layout, cache)
@@ -104,7 +108,8 @@ def check_against_a_fresh_fit(driver, frame):
         for shown, cells in zip(driver.table("Coefficients"), expected, strict=True):
             assert shown[0] == cells[0]["text"]
             is_rounding_error = (
-                abs(fresh.coefficients[fresh.column(shown[0])]) * fresh.solution.norms[fresh.column(shown[0])] < 1e-6
+                abs(fresh.coefficients[fresh.column(shown[0])]) * fresh.decomposition.norms[fresh.column(shown[0])]
+                < 1e-6
             )
             assert shown[1:3] == cells[1:3] or is_rounding_error or is_close(shown[1:3], cells[1:3])
 
@@ -134,6 +139,23 @@ def wander(driver, frame, rng, steps):
 def test_random_clicks_never_break_it(drive, rows, seed, steps):
     frame = awkward(rows, seed)
     wander(drive("y ~ x + g", frame), frame, random.Random(seed), steps)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "rows", "steps"),
+    [
+        ("flag ~ x + g", "binomial", 14, 70),
+        ("kind ~ x * g", "binomial", 90, 70),
+        ("cbind(count, tries - count) ~ z + g", "quasibinomial", 30, 50),
+        ("count ~ z + h + offset(log(x))", "poisson", 40, 70),
+        ("count ~ x + g", "negative_binomial", 60, 50),
+        ("y ~ x + g", "gamma", 30, 50),
+        ("flag ~ x + g", "binomial", 12_000, 15),
+    ],
+)
+def test_random_clicks_never_break_a_family(drive, formula, family, rows, steps):
+    frame = awkward(rows, rows)
+    wander(drive(formula, frame, family=family), frame, random.Random(rows), steps)
 
 
 WORDS = st.sampled_from(

@@ -61,7 +61,7 @@ def kinds_for(fit: Fit) -> dict[str, str]:
 
 
 def narrowed(context: Context, name: str) -> tuple[dict[str, str] | None, str | None]:
-    """An option's choices and default, where this fit narrows them: with no likelihood, only tests can guide a search."""
+    """An option's choices and default, if this fit narrows them. With no likelihood, a search needs tests."""
     if name == "step criterion" and math.isnan(context.fit.measures()["log_lik"]) and not context.fit.is_exact:
         return {"p": "p-values"}, "p"
     return None, None

@@ -24,7 +24,7 @@ from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.pairwise import pairwise as compare_pairs
 from lmwidgets.stats.groups.slopes import Slopes, slope_differences
 from lmwidgets.stats.groups.slopes import slopes as slopes_by
-from lmwidgets.stats.scales import BackTransform
+from lmwidgets.stats.scales import BackTransform, has_link
 from lmwidgets.wording import number
 
 _ON_A_PAGE = 15
@@ -188,6 +188,12 @@ def means(context: Context) -> ui.Node:
     return ui.card("Adjusted means", ui.box("split", table, plot), *remarks, controls=[*controls, pager])
 
 
+def _heading(context: Context, pairs: Pairs) -> str:
+    if not pairs.is_ratio:
+        return "Difference"
+    return pairs.noun.capitalize() if has_link(context.fit) else "Ratio"
+
+
 def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tuple[ui.Node, ui.Node | None]:
     shown, pager = _existing(context, label.lower(), pairs)
     rows = [
@@ -196,7 +202,7 @@ def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tup
     ]
     headings = [
         "Comparison",
-        *_estimate_headings(context, pairs.noun.capitalize() if pairs.is_ratio else "Difference", pairs),
+        *_estimate_headings(context, _heading(context, pairs), pairs),
         "p",
     ]
     if pairs.cohens_d is not None:
