@@ -59,6 +59,7 @@ SETTINGS: dict[str, Setting] = {
     "facet": _NAME,
     "adjust": _ON_OR_OFF,
     "axes": _menu(("model", "data"), None),
+    "link axes": _menu(("model", "data"), None),
     "follow lines": _OFF,
     # Groups and Predict
     "units": _menu(("data", "mean", "model"), "data"),

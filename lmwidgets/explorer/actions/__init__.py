@@ -2,5 +2,6 @@
 
 from lmwidgets.explorer.actions import dragging, factors, history, profiler, rows, sampling, searches, terms
 from lmwidgets.explorer.actions.registry import perform
+from lmwidgets.explorer.generalized import actions as families
 
-__all__ = ["dragging", "factors", "history", "perform", "profiler", "rows", "sampling", "searches", "terms"]
+__all__ = ["dragging", "factors", "families", "history", "perform", "profiler", "rows", "sampling", "searches", "terms"]

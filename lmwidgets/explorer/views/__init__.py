@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
+from lmwidgets.explorer.generalized import predicts_counts, predicts_probabilities
+from lmwidgets.explorer.generalized import views as generalized
 from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.least_squares import views as least_squares
 from lmwidgets.explorer.needs import Need, a_factor, one_factor_alone, residual_variation
@@ -54,6 +56,9 @@ TABS: dict[str, dict[str, View]] = {
     },
     "Diagnostics": {
         "residuals": View("Residuals", diagnostics.residuals),
+        "calibration": View("Calibration", generalized.calibration, (predicts_probabilities,)),
+        "roc": View("ROC curve", generalized.roc, (predicts_probabilities,)),
+        "rootogram": View("Rootogram", generalized.rootogram, (predicts_counts,)),
         "residuals_by_column": View("Residuals against a column", diagnostics.residuals_against, (residual_variation,)),
         "box_cox": View("Box-Cox", least_squares.box_cox, _RESIDUAL_SQUARES),
         "checks": View("Checks", least_squares.checks, _RESIDUAL_SQUARES),
