@@ -164,6 +164,8 @@ export interface Figure {
   shape: number;
   lines: number;
   linked: boolean;
+  /** What a click on a point does, if not to select its one row. */
+  pick?: Action;
   drag?: Drag;
   grips?: Grips;
   /** Marks over the plot that change without it. */

@@ -9,6 +9,7 @@ from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.fit.measures import CRITERIA, RANKINGS
 from lmwidgets.plots.scenes.adjusted_for import STEPS
 from lmwidgets.plots.scenes.groups import ADJUSTMENT_NAMES
+from lmwidgets.plots.scenes.pooling import POOLINGS
 from lmwidgets.stats.groups.grid import WEIGHTS
 from lmwidgets.stats.inference import ALTERNATIVES
 from lmwidgets.stats.resampling.repeated import METHODS
@@ -49,6 +50,7 @@ SETTINGS: dict[str, Setting] = {
     "search": _TEXT,
     "open rows": _ON_OR_OFF,
     "open errors": _ON_OR_OFF,
+    "open random": _ON_OR_OFF,
     "level": _menu({"0.8": "80%", "0.9": "90%", "0.95": "95%", "0.99": "99%", "0.999": "99.9%"}, "0.95"),
     # Model
     "subject": _TEXT,
@@ -61,6 +63,8 @@ SETTINGS: dict[str, Setting] = {
     "axes": _menu(("model", "data"), None),
     "link axes": _menu(("model", "data"), None),
     "follow lines": _OFF,
+    "grouping": _NAME,
+    "pooling": _menu(POOLINGS, "partial"),
     # Groups and Predict
     "units": _menu(("data", "mean", "model"), "data"),
     # Coding, Diagnostics, ANOVA and Data
@@ -118,6 +122,7 @@ SETTINGS_BY_SUBJECT: dict[str, Setting] = {
     "page": Setting((int,), 0),  # of a long list
     "values": _TEXT,  # of a numeric moderator in the ANCOVA plot
     "at": Setting((str, int, float)),  # a predictor's level or value in the profiler
+    "known": _TEXT,  # the group of a grouping to predict for
     "lock": _OFF,  # a term, in a search
     "group": _menu(("", *PARTITION_GROUPS), None),  # a term's, in a partition
     "file": _menu(("", *FILE_FORMATS), ""),  # that was asked for, of the report or the table

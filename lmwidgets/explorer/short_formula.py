@@ -25,6 +25,7 @@ def short_formula(fit: Fit) -> str:
         product = next((product for product in products if set(term) <= set(product)), None)
         parts.append(" * ".join(variable.text for variable in product) if product else term_text(term))
     parts += [f"offset({offset.text})" for offset in formula.offsets]
+    parts += [term.text for term in formula.random]
     text = f"{formula.response.text} ~ {' + '.join(dict.fromkeys(parts))}"
     return text if parse_formula(text, fit.table)[0] == formula else formula.text
 

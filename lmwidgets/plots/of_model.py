@@ -16,10 +16,11 @@ from lmwidgets.plots.names import column_meant, terms_meant
 from lmwidgets.plots.scene import PALETTE_SIZE, Text
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.plots.scenes.alone import each_alone
-from lmwidgets.plots.scenes.ancova import Ancova, Follow, Interval, default_roles
+from lmwidgets.plots.scenes.ancova import Follow, Interval, default_roles
 from lmwidgets.plots.scenes.columns import Categories, is_categorical
 from lmwidgets.plots.scenes.overlay import coefficient_overlay
 from lmwidgets.plots.scenes.pairs import pairs as pairs_scene
+from lmwidgets.plots.scenes.pooling import Pooling, ancova_plot
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
 from lmwidgets.plots.scenes.response import AxisScale
 from lmwidgets.spec.terms import plain
@@ -50,6 +51,8 @@ def ancova(
     coefficient: str | None = None,
     scale: AxisScale | None = None,
     follow: Follow = "points",
+    pooling: Pooling | None = None,
+    group: str | None = None,
     interval: Interval = "confidence",
     points: bool = True,
     level: float = 0.95,
@@ -77,6 +80,11 @@ def ancova(
         A coefficient to draw as a height, gap or slope. The figure is then on the model's scale by default.
     follow : {"points", "lines"}
         What the response's axis must hold. With "lines", points that are out of range are counted at its edge.
+    pooling : {"partial", "none", "complete"}, optional
+        For a mixed model, what the thin line of each group is: the model's own prediction (the default), a fit of the
+        group's effects to its rows alone, or the least-squares line that ignores the groups. At most 100 are drawn.
+    group : str, optional
+        For a mixed model, the grouping that gets those lines. By default the one with the most random effects.
 
     Examples
     --------
@@ -99,7 +107,7 @@ def ancova(
         values = [prediction.read_number(fit, roles.by, value) for value in np.ravel(np.array(values, dtype=object))]
     if coefficient and scale is None:
         scale = "model"
-    plot = Ancova(
+    plot = ancova_plot(
         fit,
         roles,
         adjust,
@@ -108,6 +116,8 @@ def ancova(
         check_level(level),
         scale=scale,
         follow=follow,
+        pooling=pooling,
+        group=group,
         interval=interval,
         points=points,
     )

@@ -162,7 +162,7 @@ export class Gestures {
       const box = [Math.min(x0, x1), Math.max(x0, x1), Math.min(y0, y1), Math.max(y0, y1)];
       if (this.brush || point) this.noteHeight();
       if (this.brush) scope.link.act(["brush", figure.id, ...box, event.shiftKey]);
-      else if (point) scope.link.act(["pick", point.row, event.shiftKey]);
+      else if (point) scope.link.act([...(figure.pick ?? ["pick"]), point.row, event.shiftKey]);
       else if (scope.link.screen.root.selection && !event.shiftKey) scope.link.act(["deselect"]);
     }
     this.letGo();
@@ -219,7 +219,7 @@ export class Gestures {
       this.pointAt(at < 0 ? sorted.at(-1) : (sorted[at + 1] ?? sorted[at]));
     } else if ((event.key === "Enter" || event.key === " ") && this.current && !scope.link.refusal(["pick"])) {
       this.noteHeight();
-      scope.link.act(["pick", this.current.row, true]);
+      scope.link.act([...(figure?.pick ?? ["pick"]), this.current.row, true]);
     } else return;
     event.preventDefault();
   }

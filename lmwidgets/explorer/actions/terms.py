@@ -11,6 +11,7 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.generalized import choices as families
+from lmwidgets.explorer.mixed.edits import in_step
 from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
@@ -47,7 +48,8 @@ def _family_for(context: Context, text: str) -> dict[str, str]:
 def _with_response(spec: Spec, response: Variable) -> Spec:
     terms = [term for term in spec.formula.terms if not any(v.columns == response.columns for v in term)]
     offsets = tuple(offset for offset in spec.formula.offsets if offset.columns != response.columns)
-    return replace(spec, formula=replace(spec.formula, response=response, offsets=offsets)).with_terms(terms)
+    moved = replace(spec, formula=replace(spec.formula, response=response, offsets=offsets))
+    return in_step(spec, moved.with_terms(terms))
 
 
 @action
@@ -105,6 +107,10 @@ def _adding(context: Context, terms: Sequence[Term], new: Iterable[Term]) -> Spe
     return spec
 
 
+def with_main_effects(context: Context, name: str) -> Spec:
+    return _adding(context, context.spec.formula.terms, [(variable,) for variable in form_of(context, name)])
+
+
 def _without(terms: Iterable[Term], *names: str) -> list[Term]:
     """The terms that do not involve all of these predictors."""
     return [term for term in terms if not set(names) <= set(map(predictor_name, term))]
@@ -116,9 +122,8 @@ def predictor(context: Context, name: str, on: bool) -> State:
     if on == (name in predictors_of(context.spec)):
         return context.state
     if on:
-        spec = _adding(context, terms, [(variable,) for variable in form_of(context, name)])
-        return with_subject(context, changed(context, spec), name)
-    return changed(context, context.spec.with_terms(_without(terms, name)))
+        return with_subject(context, changed(context, with_main_effects(context, name)), name)
+    return changed(context, in_step(context.spec, context.spec.with_terms(_without(terms, name))))
 
 
 def _term(context: Context, text: str) -> Term:
@@ -149,7 +154,8 @@ def transform(context: Context, name: str, kind: str) -> State:
     if new == context.fit.response:
         raise ModelError(f"{new.label} is the response, so it cannot also be a predictor.")
     terms = [tuple(new if variable in old else variable for variable in term) for term in context.spec.formula.terms]
-    state = changed(context, context.spec.with_terms(terms), notice=_reflection_notice(kind, name))
+    spec = in_step(context.spec, context.spec.with_terms(terms), dict.fromkeys(old, new))
+    state = changed(context, spec, notice=_reflection_notice(kind, name))
     return with_subject(context, state, name)
 
 
@@ -209,5 +215,6 @@ def slopes(context: Context, x: str, by: str, mode: str) -> State:
     target = {"means": models.means_only, "parallel": models.parallel, "separate": models.separate}[mode].formula.terms
     wanted, present = set(map(frozenset, target)), set(map(frozenset, terms))
     staying = [term for term in terms if frozenset(term) in wanted]
-    state = changed(context, _adding(context, staying, [term for term in target if frozenset(term) not in present]))
+    spec = _adding(context, staying, [term for term in target if frozenset(term) not in present])
+    state = changed(context, in_step(context.spec, spec))
     return state.with_setting("x", x).with_setting("by", by)  # the plot must go on asking the same question

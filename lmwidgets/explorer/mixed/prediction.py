@@ -43,7 +43,11 @@ def group_prediction(context: Context) -> ui.Node:
             predict(fit, row, interval=kind, level=level, back_transform=back_transform).iloc[0]
             for kind in ("confidence", "prediction")
         )
-        return [label, number(mean.iloc[0]), *(interval(each["low"], each["high"]) for each in (mean, new))]
+        return [
+            label,
+            number(mean["estimate"]),
+            *(interval(each["conf_low"], each["conf_high"]) for each in (mean, new)),
+        ]
 
     try:
         key = ("group prediction", grouping.name, label, tuple(chosen.items()), level, back_transform)

@@ -9,6 +9,9 @@ from lmwidgets.explorer.generalized import predicts_counts, predicts_probabiliti
 from lmwidgets.explorer.generalized import views as generalized
 from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.least_squares import views as least_squares
+from lmwidgets.explorer.mixed import has_groups
+from lmwidgets.explorer.mixed import views as mixed
+from lmwidgets.explorer.mixed.prediction import group_prediction
 from lmwidgets.explorer.needs import Need, a_factor, one_factor_alone, residual_variation
 from lmwidgets.explorer.views import (
     ancova,
@@ -46,6 +49,8 @@ TABS: dict[str, dict[str, View]] = {
         "ancova": View("ANCOVA", ancova.ancova),
         "added_variable": View("Added variable", partial.added_variable),
         "partial_residuals": View("Component + residual", partial.partial_residuals),
+        "variance_components": View("Variance components", mixed.variance_components, (has_groups,)),
+        "random_effects": View("Effects of the groups", mixed.caterpillar, (has_groups,)),
     },
     "Coding": {
         "coding_matrix": View("Coding", coding.coding_matrix),
@@ -60,6 +65,7 @@ TABS: dict[str, dict[str, View]] = {
         "roc": View("ROC curve", generalized.roc, (predicts_probabilities,)),
         "rootogram": View("Rootogram", generalized.rootogram, (predicts_counts,)),
         "residuals_by_column": View("Residuals against a column", diagnostics.residuals_against, (residual_variation,)),
+        "random_qq": View("Normal Q-Q of the random effects", mixed.random_quantiles, (has_groups,)),
         "box_cox": View("Box-Cox", least_squares.box_cox, _RESIDUAL_SQUARES),
         "checks": View("Checks", least_squares.checks, _RESIDUAL_SQUARES),
     },
@@ -77,6 +83,7 @@ TABS: dict[str, dict[str, View]] = {
     },
     "Predict": {
         "profiler": View("Profiler", profiler.profiler),
+        "group_prediction": View("For a known group", group_prediction, (has_groups,)),
         "marginal_effects": View("Average marginal effects", marginal.marginal_effects),
     },
     "Select": {

@@ -13,6 +13,7 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.actions.terms import SLOPES, slopes_mode
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import figures, still
+from lmwidgets.explorer.mixed.views import group_lines
 from lmwidgets.explorer.views.coefficients import shown_coefficients
 from lmwidgets.explorer.wire import Blob, pack_overlays
 from lmwidgets.fit.predictors import Predictors
@@ -20,6 +21,7 @@ from lmwidgets.plots.scene import Text
 from lmwidgets.plots.scenes import groups
 from lmwidgets.plots.scenes.ancova import MOST_FACETS, Ancova, Follow, Roles, default_roles, is_tangled
 from lmwidgets.plots.scenes.overlay import coefficient_overlay
+from lmwidgets.plots.scenes.pooling import ancova_plot
 from lmwidgets.plots.scenes.response import AxisScale, default_scale
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
@@ -34,7 +36,10 @@ def ancova(context: Context) -> list[ui.Node | None]:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
     roles, menus = _roles(context)
     is_moderated = roles.by in predictors.covariates
-    has_others = is_moderated or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
+    lines = group_lines(context)
+    has_others = (
+        is_moderated or lines.has_other_effects or bool(set(predictors.names) - {roles.x, roles.by, roles.facet})
+    )
     adjust, adjust_box = context.tick("adjust", "Adjust points", default=not is_tangled(fit, roles))
     controls = [*menus, adjust_box if has_others and not has_link(fit) else None]
     if is_moderated and context.offers("options") and not context.layout.is_saved:
@@ -44,11 +49,23 @@ def ancova(context: Context) -> list[ui.Node | None]:
     scale, follow, tools = _axes(context, roles)
 
     def make(rough: bool) -> Ancova:
-        return Ancova(fit, roles, adjust, None, values, level, rough, scale=scale, follow=follow)
+        return ancova_plot(
+            fit,
+            roles,
+            adjust,
+            None,
+            values,
+            level,
+            rough,
+            scale=scale,
+            follow=follow,
+            pooling=lines.pooling,
+            group=lines.group,
+        )
 
     try:
         values = _typed_values(context, roles.by) if is_moderated and roles.by else None
-        plot_key = ("ancova", roles, adjust, values, level, scale, follow)
+        plot_key = ("ancova", roles, adjust, values, level, scale, follow, lines.pooling, lines.group)
         plot = figures(context, plot_key, lambda rough: make(rough).scene(), "large")
     except ModelError as error:
         return [ui.card("ANCOVA", ui.note(str(error), "refusal"), controls=controls, width="half", role="ancova")]
@@ -62,7 +79,9 @@ def ancova(context: Context) -> list[ui.Node | None]:
             plot = plot | {"figures": overlaid, "readings": readings}
     plot = plot | {"legend": _legend(context, roles, plot["legend"]), "tools": tools}
     width = "full" if roles.facet else "half"
-    card = ui.card("ANCOVA", plot, _slopes_question(context, roles), controls=controls, width=width, role="ancova")
+    card = ui.card(
+        "ANCOVA", plot, lines.controls, _slopes_question(context, roles), controls=controls, width=width, role="ancova"
+    )
     is_crossed = is_moderated and roles.x in predictors.numbers and roles.by in predictors.partners(roles.x or "")
     return [card, _johnson_neyman(context, roles.x, roles.by) if is_crossed and roles.x and roles.by else None]
 

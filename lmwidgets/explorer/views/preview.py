@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lmwidgets import wording
@@ -14,8 +14,10 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.executor import Priority
+from lmwidgets.explorer.mixed.edits import in_step
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sub_models import Move
+from lmwidgets.fitting import fit_model
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.selection.compare import compare
 from lmwidgets.stats.selection.toggles import toggles
@@ -92,7 +94,14 @@ def _moves(fit: Fit, predictors: Mapping[str, Sequence[Variable]], terms: Sequen
             single[name] = tuple(variables)
         else:
             moves[name] = _several_terms(fit, variables, is_on)
-    return moves | dict(zip(single, toggles(fit, list(single.values())), strict=True))
+    moves |= zip(single, toggles(fit, list(single.values())), strict=True)
+    # A click takes a predictor's random slopes out with it. The test is still of its fixed terms.
+    sloped = {variable for term in fit.formula.random for slope in term.slopes for variable in slope}
+    for name, variables in predictors.items():
+        if name in single and not moves[name].adds and not moves[name].reason and sloped.intersection(variables):
+            whole = _several_terms(fit, variables, True)
+            moves[name] = whole if whole.reason else replace(moves[name], delta_aic=whole.delta_aic)
+    return moves
 
 
 def _several_terms(fit: Fit, variables: Sequence[Variable], is_on: bool) -> Move:
@@ -100,7 +109,7 @@ def _several_terms(fit: Fit, variables: Sequence[Variable], is_on: bool) -> Move
     terms = [term for term in fit.formula.terms if not set(term) & set(variables)]
     terms += [] if is_on else [(variable,) for variable in variables]
     try:
-        both = compare({"now": fit, "then": fit.refit(fit.spec.with_terms(terms))})
+        both = compare({"now": fit, "then": fit_model(fit.table, in_step(fit.spec, fit.spec.with_terms(terms)))})
     except ModelError as error:
         return Move((), not is_on, (), reason=str(error))
     test, (now, then) = both.tests[1], both.columns["aic"].tolist()

@@ -25,7 +25,7 @@ _SHORT_VALUE = 6  # characters
 
 def profiler(context: Context) -> ui.Node:
     fit, level, predictors = context.fit, context.level, Predictors.of(context.fit)
-    chosen = _chosen_values(context)
+    chosen = chosen_values(context)
     back_transform, units_menu = units(context, "Units of the prediction")
     prediction, key = profile(fit, chosen, back_transform), tuple(chosen.items())
     names, pager = context.page("profiles", predictors.names, PANELS_ON_A_PAGE)
@@ -63,7 +63,7 @@ def _travel(fit: Fit, name: str) -> dict[str, float]:
     return {"low": low, "high": high, "step": next((value - start for value in reached if value > start), 0)}
 
 
-def _chosen_values(context: Context) -> dict[str, Any]:
+def chosen_values(context: Context) -> dict[str, Any]:
     """Those that were set and still suit their predictors."""
     predictors, chosen = Predictors.of(context.fit), {}
     for name in predictors.names:

@@ -15,6 +15,7 @@ from lmwidgets.explorer.actions.terms import offsets_on_offer
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.generalized import choices as families
 from lmwidgets.explorer.generalized.views import family_controls
+from lmwidgets.explorer.mixed import controls as mixed
 from lmwidgets.explorer.state import predictor_name, predictors_of
 from lmwidgets.explorer.subject import about_term
 from lmwidgets.explorer.views.preview import Preview, previews
@@ -49,6 +50,7 @@ def sidebar(context: Context) -> ui.Node | None:
     has_boxes = context.offers("predictors")
     off = {name: context.state.forms.get(name) or (plain(name),) for name in names if name not in chosen}
     usable = {name: chosen.get(name) or off[name] for name in names if name in chosen or not _reason(context, name)}
+    usable = {name: form for name, form in usable.items() if not mixed.is_grouping(context, name)}
     ahead = previews(context, usable if has_boxes else {}, terms)
     inflation = _inflation(context)
     rows = [_predictor(context, name, chosen.get(name), ahead, inflation.get(name)) for name in names]
@@ -72,6 +74,7 @@ def sidebar(context: Context) -> ui.Node | None:
         else None,
         _offsets(context) if has_boxes else None,
         _interaction_section(context, terms, ahead, term_pager) if terms else None,
+        mixed.section(context) if has_boxes else None,
         _rows(context) if context.offers("rows") else None,
         _errors(context) if context.offers("errors") else None,
     ]
@@ -155,6 +158,8 @@ def _predictor(
     if not context.offers("predictors"):
         heading = ui.box("heading", ui.text(name))
         return ui.box("predictor", heading, ui.box("settings", *settings), key=name) if settings else None
+    if line := mixed.column_line(context, name):
+        return ui.box("predictor", line, key=name)
     verdict = usability(context.table, name) if name in context.table.position_of else None
     if verdict and verdict.reason and not variables:
         box = ui.checkbox(name, False, ["predictor", name], off=f"{verdict.reason}. {verdict.detail}")
@@ -332,8 +337,9 @@ def _errors(context: Context) -> ui.Node:
             "weights",
         ),
         _offset_menu(context),
-        ui.select("Standard errors", kinds, spec.cov, ["cov"], "errors"),
-        ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by"),
+        ui.select("Standard errors", kinds, spec.cov, ["cov"], "errors") | mixed.robust_errors_off(context),
+        ui.select("Cluster errors by", columns(groups, spec.cluster), spec.cluster or "", ["cluster"], "cluster by")
+        | mixed.robust_errors_off(context),
         context.menu("level", "Confidence level", "confidence"),
     ]
     return ui.disclosure(title, True, ["set", "open errors"], ui.box("fields", *controls))

@@ -136,11 +136,9 @@ class GroupedAncova(Ancova):
     def _y(self, rows: Rows) -> Floats:
         if not self.adjust:
             return super()._y(rows)
-        if not (self.others or self._hidden_slopes or self._snapped(rows)):
-            return self.response.scale.of_row(self.effect.adjusted(rows))
         fit, held = self.fit, rows.holding(self._held | self._snapped(rows))
         own = sum(self._departure(each, each.of(rows), held) for each in (self.grouping, *self.outers))
-        return self.response.scale.of_row(self.effect.adjusted(rows) - fit.random_part(rows) + own)
+        return self.response.scale.of_row(self.effect._heights(rows) + own + fit.residuals(rows))
 
     @memoized_property
     def _held(self) -> dict[str, float]:
