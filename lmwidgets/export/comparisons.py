@@ -18,6 +18,7 @@ from lmwidgets.export.numbers import Shown, shown
 from lmwidgets.export.results import with_interval
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.groups.means import Means, factor_grid, means_on
 from lmwidgets.stats.groups.pairwise import Pairs, pairs_on
@@ -57,7 +58,7 @@ class Comparison:
 
     @property
     def quantity(self) -> str:
-        kind, outcome = "means", self.labels.name(self.scale.label)
+        kind, outcome = "means", self.labels.name(label_without_offset(self.scale).removesuffix(", at offset 0"))
         if self.scale.note.startswith("Estimates are geometric"):
             kind = "geometric means"
         elif self.scale.centre != "mean":
@@ -73,12 +74,13 @@ class Comparison:
             return differences.noun
         return f"difference in {self.labels.name(model_label(self.fit))}"
 
-    def _cells(self, result: Means | Pairs, names: list[str]) -> list[Cell]:
+    def _cells(self, result: Means | Pairs, names: list[str], null: float | None = None) -> list[Cell]:
         cells = []
         for index in map(tuple, np.argwhere(result.exists)):
             within = tuple(levels[at] for levels, at in zip(result.labels[:-1], index, strict=False))
-            values = (result.estimate, result.std_error, result.conf_low, result.conf_high)
-            cells.append(Cell(index, within, names[index[-1]], shown(*(column[index] for column in values))))
+            low, high = result.conf_low[index], result.conf_high[index]
+            text = shown(result.estimate[index], result.std_error[index], low, high, null=null)
+            cells.append(Cell(index, within, names[index[-1]], text))
         return cells
 
     def _mean_cells(self) -> list[Cell]:
@@ -90,11 +92,14 @@ class Comparison:
             # Where a coefficient has run off to infinity, what has no error has no estimate either.
             pairs = replace(pairs, estimate=np.where(np.isnan(pairs.std_error), np.nan, pairs.estimate))
         names = [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)]
-        return self._cells(pairs, names)
+        return self._cells(pairs, names, null=1.0 if pairs.is_ratio else 0.0)
 
     def _named(self, cell: Cell) -> str:
         others = [f"{self.labels.column(n)} = {level}" for n, level in zip(self.means.names, cell.within, strict=False)]
-        return f"{cell.name} at {listing(others)}" if others else cell.name
+        factor, name = self.means.names[-1], cell.name
+        if factor in Predictors.of(self.fit).two_valued:  # a bare 0 or 1 would be lost among the estimates
+            name = f"{self.labels.column(factor)} = {name}"
+        return f"{name} at {listing(others)}" if others else name
 
     def sentences(self, means_table: Reference, pairs_table: Reference) -> Iterator[Sentence]:
         held = f", {self.labels.phrase(self.means.held)}," if self.means.held else ""
@@ -170,11 +175,12 @@ class Comparison:
 
 
 def comparisons(fit: Fit, labels: Labels, level: float) -> tuple[list[Comparison], list[str]]:
-    """Those for the first few factors; and the names of the factors that are in none."""
+    """Those for the first few factors and numbers with two values; and the names of such as are in none."""
     predictors = Predictors.of(fit)
     made: list[Comparison] = []
     covered: set[str] = set()
-    for name in [] if fit.is_exact else predictors.factors:
+    groups = [] if fit.is_exact else [*predictors.factors, *predictors.two_valued]
+    for name in groups:
         if name in covered or len(made) == _MOST_FACTORS:
             continue
         partners = [other for other in predictors.partners(name) if other in predictors.groups]
@@ -183,7 +189,7 @@ def comparisons(fit: Fit, labels: Labels, level: float) -> tuple[list[Comparison
         if comparison := _compare(fit, labels, name, within, level):
             made.append(comparison)
             covered |= {name, *within}
-    return made, [name for name in predictors.factors if name not in covered and not fit.is_exact]
+    return made, [name for name in groups if name not in covered]
 
 
 def _compare(fit: Fit, labels: Labels, name: str, within: list[str], level: float) -> Comparison | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -81,7 +81,7 @@ class Picture:
     """A figure, which is not drawn until a format asks for its image."""
 
     title: str
-    scene: Scene
+    make_scene: Callable[[], Scene]  # a scene holds closures, with which a report could not be pickled
     reference: Reference
 
     @property
@@ -99,7 +99,7 @@ class Picture:
     def _draw(self, kind: str, dpi: int) -> bytes:
         from matplotlib import pyplot
 
-        file, drawn = io.BytesIO(), figure(replace(self.scene, caption=""), None)
+        file, drawn = io.BytesIO(), figure(replace(self.make_scene(), caption=""), None)
         pyplot.close(drawn)  # or a notebook would show it a second time
         drawn.savefig(file, format=kind, dpi=dpi, facecolor="white")
         return file.getvalue()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from lmwidgets.errors import ModelError
 from lmwidgets.export.comparisons import Comparison
@@ -13,6 +14,7 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes import groups
 from lmwidgets.plots.scenes.ancova import Ancova, default_roles
+from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.scales import can_back_transform, response_scale
 from lmwidgets.wording import listing, percent
 
@@ -28,18 +30,28 @@ def main_figure(
             f"The {first.quantity} by {first.subject}, with {percent(level)} confidence intervals{held}. "
             "Hollow marks are the same summaries of the raw data."
         )
-        return Picture(title, _relabelled(groups.means(fit, first.means, None, level), labels), reference)
+        return Picture(title, partial(_means, first), reference)
     if not predictors.names:
         return None
     roles = default_roles(fit)
     try:
-        scene = Ancova(fit, roles, level=level).scene()
+        scene = _lines(fit, labels, level)
     except ModelError:  # too many levels to draw
         return None
-    response = labels.name(response_scale(fit, can_back_transform(fit)).label)
+    response = labels.name(label_without_offset(response_scale(fit, can_back_transform(fit))))
     others = [labels.column(name) for name in (roles.by, roles.facet) if name]
     subject = f"{response} against {labels.column(roles.x or '')}{f', by {listing(others)}' if others else ''}"
-    return Picture(f"The fit of {subject}. {labels.phrase(scene.caption)}", _relabelled(scene, labels), reference)
+    return Picture(
+        f"The fit of {subject}. {labels.phrase(scene.caption)}", partial(_lines, fit, labels, level), reference
+    )
+
+
+def _means(comparison: Comparison) -> Scene:
+    return _relabelled(groups.means(comparison.fit, comparison.means, None, comparison.level), comparison.labels)
+
+
+def _lines(fit: Fit, labels: Labels, level: float) -> Scene:
+    return _relabelled(Ancova(fit, default_roles(fit), level=level).scene(), labels)
 
 
 def _relabelled(scene: Scene, labels: Labels) -> Scene:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from lmwidgets.arrays import Floats
 from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.claims import claims, mixed_with
 from lmwidgets.stats.coefficients import coefficient_estimates
+from lmwidgets.stats.names import MIXED
 from lmwidgets.stats.scales import Differences, can_back_transform, response_scale
 from lmwidgets.wording import MISSING, fixed
 
@@ -40,8 +43,13 @@ def _suitable_decimals(estimate: float, std_error: float) -> int:
     return min(max(_decimals(estimate, _SIGNIFICANT), least), most)
 
 
-def shown(estimate: float, std_error: float, low: float, high: float, decimals: int | None = None) -> Shown:
-    """All four share their decimals. An error of zero, as in a perfect fit, is no error."""
+def shown(
+    estimate: float, std_error: float, low: float, high: float, decimals: int | None = None, null: float | None = None
+) -> Shown:
+    """All four share their decimals, but for an end of the interval that would then seem to be `null`.
+
+    An error of zero, as in a perfect fit, is no error.
+    """
     if not std_error > 0:
         std_error = low = high = math.nan
     values = (estimate, std_error, low, high)
@@ -49,9 +57,18 @@ def shown(estimate: float, std_error: float, low: float, high: float, decimals: 
         return Shown(*(_written(value, decimals, allows_exponent=False) for value in values))
     if low > 0 and high > _WIDE_RATIO * low:
         # The ends of such an interval, as for a ratio, differ too much in size to share their decimals.
-        return Shown(*(_written(value, _decimals(value, _SIGNIFICANT)) for value in values))
-    places = _suitable_decimals(estimate, std_error)
-    return Shown(*(_written(value, places) for value in values))
+        places = [_decimals(value, _SIGNIFICANT) for value in values]
+    else:
+        places = [_suitable_decimals(estimate, std_error)] * len(values)
+    places[2:] = _decimals_apart(low, null, places[2]), _decimals_apart(high, null, places[3])
+    return Shown(*map(_written, values, places))
+
+
+def _decimals_apart(end: float, null: float | None, decimals: int) -> int:
+    """A reader must see on which side of no effect an interval ends."""
+    if null is None or end == null or not abs(end - null) <= 0.5 * 10.0 ** -max(decimals, 0):
+        return decimals
+    return max(decimals, _decimals(end - null, 1))
 
 
 def _written(value: float, decimals: int, allows_exponent: bool = True) -> str:
@@ -81,4 +98,13 @@ def shown_coefficients(
     values = (estimates.estimate, estimates.std_error, *estimates.interval(level))
     if ratios:
         values = ratios.summaries(*values)
-    return [shown(estimate, error, low, high, decimals) for estimate, error, low, high in zip(*values, strict=True)]
+    null, mixed = 1.0 if ratios else 0.0, mixed_with(fit)
+    texts = [shown(estimate, se, low, high, decimals, null) for estimate, se, low, high in zip(*values, strict=True)]
+    return [text._replace(estimate=text.estimate + MIXED) if at in mixed else text for at, text in enumerate(texts)]
+
+
+def shown_p_values(fit: Fit) -> Floats:
+    """NaN for a coefficient that aliasing has left with no hypothesis to test."""
+    p_values = coefficient_estimates(fit).p_value.copy()
+    p_values[[at for at in mixed_with(fit) if claims(fit)[at] is None]] = math.nan
+    return p_values

@@ -31,6 +31,10 @@ _IMPORTS = {
     "linear_model": "from statsmodels.regression import linear_model",
 }
 _HELPERS = re.compile(r"\b(?:C|I|Q|Treatment|scale|center)(?=\()|\bnp(?=\.)|(?<=, )(?:Sum|Helmert|Diff|Poly)(?=\))")
+_NO_RAW_ROWS = (
+    "# fit.predict() needs the columns as they are made above, with the same levels and knots.\n"
+    "# For raw rows, use the lmwidgets model's predict(), or that of its to_statsmodels()."
+)
 # Rounding of 1e-16 grows by the condition number in statsmodels' default pseudo-inverse; this leaves six digits.
 PINV_CONDITION = 1e10
 # Its QR method misjudges the rank past the first, and inverts R'R, which squares the second.
@@ -72,6 +76,9 @@ class PythonScript(PythonFrame):
         self.convert_columns()
         self.choose_rows(drop_gaps=blocks is None or not self.engine_can_drop_gaps())
         self.fit_model(self.from_columns() if blocks is None else self.from_formula(blocks))
+        is_renamed = any(name != new for name, new in self.names.items())
+        if blocks is None or self.stored or self.converted or is_renamed:
+            self.lines.append(_NO_RAW_ROWS)
         body = "\n".join(self.lines)
         imports = [line for name, line in _IMPORTS.items() if re.search(rf"\b{name}\.", body)]
         return "\n".join([*imports, "", *self.history(), body])

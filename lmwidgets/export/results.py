@@ -12,8 +12,8 @@ import pandas as pd
 from lmwidgets.export.document import Reference, Sentence, TextTable
 from lmwidgets.export.labels import Labels
 from lmwidgets.export.methods import has_f_tests, statistic_name, were
-from lmwidgets.export.numbers import Shown, ratios_of, shown_coefficients
-from lmwidgets.fit.design import Block
+from lmwidgets.export.numbers import Shown, ratios_of, shown_coefficients, shown_p_values
+from lmwidgets.fit.design import Block, Part
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.term_tests import Anova
 from lmwidgets.stats.coefficients import coefficient_estimates
@@ -99,9 +99,8 @@ def terms_table(fit: Fit, labels: Labels, tests: Anova, reference: Reference) ->
             cells[measure.label] = [(statistic if name == "f" else measure.show)(value) for value in values]
             if tests.has_residuals and cells[measure.label][-1] == MISSING:
                 cells[measure.label][-1] = ""
-    return table_of(
-        f"Type II {tests.title} for {labels.outcome}.", cells, list(map(labels.phrase, tests.notes)), reference
-    )
+    notes = [labels.phrase(note) for note in tests.notes if "η² and ω²" not in note]  # neither is in this table
+    return table_of(f"Type II {tests.title} for {labels.outcome}.", cells, notes, reference)
 
 
 def with_interval(text: Shown, level: float, *clauses: str) -> str:
@@ -118,12 +117,16 @@ def estimates(
     design = fit.design
     curves = [block for block in design.terms if any(variable.is_basis for variable in block.term)]
 
+    def is_in_means(part: Part) -> bool:
+        if not part.factor:
+            return part.variable.column in compared  # a number with two values
+        # Planned contrasts are the very comparisons that their author wanted.
+        return part.factor.name in compared and part.factor.coding.name == "treatment"
+
     def is_told(block: Block) -> bool:
         if not block.term:
             return not design.terms
-        # Planned contrasts are the very comparisons that their author wanted.
-        in_means = (p.factor and p.factor.name in compared and p.factor.coding.name == "treatment" for p in block.parts)
-        return block not in curves and not all(in_means)
+        return block not in curves and not all(map(is_in_means, block.parts))
 
     told = [at for block in design.blocks if is_told(block) for at in block.columns]
     yield (table, " gives the coefficients.")
@@ -181,8 +184,11 @@ def coefficients_table(fit: Fit, labels: Labels, level: float, reference: Refere
     }
     if fit.has_own_df and statistic_name(tests.df) == "t":
         cells["df"] = list(map(degrees, tests.columns(level)["df"]))
-    cells |= {statistic_name(tests.df): list(map(statistic, tests.t)), "p": list(map(p_value, tests.p_value))}
+    p_values = shown_p_values(fit)
+    cells[statistic_name(tests.df)] = list(map(statistic, np.where(np.isnan(p_values), np.nan, tests.t)))
+    cells["p"] = list(map(p_value, p_values))
     notes = [f"Estimates are on the {fit.link.name} scale."] if has_link(fit) else []
+    notes += labels.caveats(range(fit.design.width), labels.phrase)
     return table_of(f"Coefficients of the model for {labels.outcome} (n = {fit.n:,}).", cells, notes, reference)
 
 
@@ -196,8 +202,14 @@ def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
         yield f"We checked the residuals with {count(len(tested), 'test')}, and {len(flagged):,} found a departure."
     if len(flagged) > _IN_WORDS:
         yield f"The first {_IN_WORDS} follow."
+    remarks = set()
     for at in flagged[:_IN_WORDS]:
-        yield _finding(names[at], tested["reading"].iloc[at], tested["p_value"].iloc[at])
+        finding, remark = _finding(names[at], tested["reading"].iloc[at], tested["p_value"].iloc[at])
+        yield finding
+        if remark and remark not in remarks:
+            remarks.add(remark)
+            yield remark
+    yield from _allowed_for(fit, labels, " ".join(tested["reading"].iloc[flagged]))
     if len(quiet):
         smallest = p_clause(tested["p_value"].iloc[quiet].min())
         which = "The rest" if len(flagged) else "Tests of the residuals"
@@ -209,17 +221,28 @@ def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
         yield f"With {fit.n:,} rows, even departures too small to matter are significant."
 
 
+def _allowed_for(fit: Fit, labels: Labels, readings: str) -> Iterator[str]:
+    """Those of the departures that robust errors do not assume away."""
+    allowed = ["unequal spread"] if fit.is_robust and "spread" in readings else []
+    if fit.is_robust and fit.spec.cluster and "rows are related" in readings:
+        allowed.append(f"related rows within each {labels.column(fit.spec.cluster)}")
+    if allowed:
+        yield f"The {fit.spec.cov} standard errors already allow for {' and for '.join(allowed)}."
+
+
 def _check_name(name: str, labels: Labels) -> str:
     test, by, factor = name.partition(", by ")
     return f"{test} by {labels.name(factor)}" if by else test
 
 
-def _finding(name: str, reading: str, p: float) -> str:
-    """A reading starts with a noun ("Clear signs of…") or with a whole sentence ("Row 17 is…")."""
+def _finding(name: str, reading: str, p: float) -> tuple[str, str]:
+    """A sentence, and any remark on it. A reading starts with a noun ("Clear signs of…") or a clause ("Row 17 is…")."""
     if not reading.startswith(("Clear signs", "Some signs")):
-        return f"{reading.removesuffix('.')} ({name}, {p_clause(p)})."
+        return f"{reading.removesuffix('.')} ({name}, {p_clause(p)}).", ""
     signs, _, remark = reading.partition(". ")
-    remark = re.sub(r"^It also", "That test also", remark)
+    remark = re.sub(r"^It also", f"{name.partition(' by ')[0]}'s test also", remark)
+    remark = re.sub(r"^It matters only if row order does", "That matters only if the rows' order has a meaning", remark)
     signs, _, size = signs.removesuffix(".").partition(" (")
     evidence = "; ".join(filter(None, [size.removesuffix(")"), f"{name}, {p_clause(p)}"]))
-    return f"There were {signs[0].lower()}{signs[1:]} ({evidence}). {remark}".rstrip()
+    # The p-value beside it says how clear they are.
+    return f"There were {signs.partition(' ')[2]} ({evidence}).", remark

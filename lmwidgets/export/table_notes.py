@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from lmwidgets.export.labels import Labels
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.spec.tree import Expr
 from lmwidgets.stats.coefficients import coefficient_estimates, row_index
 from lmwidgets.stats.scales import Differences, has_link
 from lmwidgets.stats.selection.history import search_history
@@ -34,6 +36,8 @@ def notes(
     if len(outcomes := {column.labels.outcome for column in columns}) == 1:
         yield f"Response: {outcomes.pop()}."
     yield from _by_model(columns, [_estimates(c, at, options) for c, at in zip(columns, shown, strict=True)])
+    yield from _by_model(columns, [c.labels.caveats(at, c.labels.phrase) for c, at in zip(columns, shown, strict=True)])
+    yield from _learned_apart(columns)
     if options.beneath == "se":
         yield "Standard errors are in parentheses."
     elif options.beneath == "ci":
@@ -78,6 +82,23 @@ def _estimates(column: Column, shown: Sequence[int], options: TableOptions) -> I
         yield "The likelihood has Firth's penalty."
     if fit.spec.weights:
         yield f"Rows are weighted by {column.labels.column(fit.spec.weights)}."
+
+
+def _learned_apart(columns: Sequence[Column]) -> Iterator[str]:
+    """scale(x), poly(x) and ns(x) have one name in every model, but take their meaning from its rows."""
+    versions: dict[Expr, set[bytes]] = {}
+    names: dict[Expr, str] = {}
+    for column in columns:
+        fit = column.fit
+        for variable in (fit.response, *fit.formula.variables):
+            learned = [fit.sample.learned[node] for node in variable.expr.walk() if node in fit.sample.learned]
+            versions.setdefault(variable.expr, set()).add(pickle.dumps(learned))  # arrays within have no plain ==
+            names[variable.expr] = column.labels.variable(variable)
+    if differing := [names[expr] for expr, own in versions.items() if len(own) > 1]:
+        yield (
+            f"Each model takes the centre, scale or knots of {listing(differing)} from its own rows, so estimates "
+            "side by side may differ in their units or origin."
+        )
 
 
 def _errors(column: Column) -> str:

@@ -20,8 +20,6 @@ def method(fit: LeastSquares) -> Iterator[str]:
     weights = fit.spec.weights
     how = f"weighted least squares, with {weights} as precision weights" if weights else "ordinary least squares"
     yield f"We fitted the linear model {fit.formula.text} by {how}."
-    if fit.formula.offsets:
-        yield "The offset has its coefficient fixed at 1."
     if not fit.formula.terms:
         yield f"Its intercept estimates the {'weighted mean' if weights else 'mean'} of {_explained(fit)}."
 

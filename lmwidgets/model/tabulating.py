@@ -15,7 +15,7 @@ from lmwidgets.model.base import Fitted
 
 def table(
     models: Fitted | Sequence[Fitted] | Mapping[str, Fitted],
-    *,
+    *more: Fitted,
     uncertainty: Literal["se", "ci", "none"] | None = None,
     level: float = 0.95,
     stars: bool = False,
@@ -38,6 +38,8 @@ def table(
     ----------
     models : Model, list or dict
         A dict's keys head the columns, and a list's are numbered. Explorers and statsmodels results serve too.
+    *more : Model
+        Further models, as in ``table(first, second)``.
     uncertainty : {"se", "ci", "none"}, optional
         What stands beneath each estimate. By default its standard error, or with `exponentiate` its interval.
     level : float
@@ -55,7 +57,8 @@ def table(
     digits : int, optional
         The decimals of every estimate. By default each has those that show two or three digits of its error.
     measures : str or list of str, optional
-        The rows at the foot, such as ``["n", "r2", "bic"]``. By default those of the explorer's header.
+        The rows at the foot, such as ``["n", "r2", "bic"]``. By default those of the explorer's header. "loo_rmse"
+        and "loo_r2" are from ``cross_validate("loo")``.
     caption : str, optional
         The table's title.
     notes : str or list of str, optional
@@ -90,7 +93,7 @@ def table(
     variance. Adjusted: Errors are heteroskedasticity-robust
     (HC3).
     """
-    fits = {name: fit_of(model) for name, model in _named(models).items()}
+    fits = {name: fit_of(model) for name, model in _named(models, more).items()}
     if not fits:
         raise ModelError("A table needs at least one model.")
     options = TableOptions(
@@ -110,7 +113,11 @@ def table(
     return RegressionTable((regression_table(fits, options),))
 
 
-def _named(models: Any) -> dict[str, Any]:
+def _named(models: Any, more: Sequence[Any]) -> dict[str, Any]:
+    if more:
+        if any(isinstance(each, Mapping | list | tuple | str) for each in (models, *more)):
+            raise ModelError("Give the models one by one, or all in one list or dict, and give options by name.")
+        models = [models, *more]
     if isinstance(models, Mapping):
         named = {str(name): model for name, model in models.items()}
         if len(named) < len(models):

@@ -88,11 +88,16 @@ class ModelFit(Stat):
         shown = {role: name for role, name in roles.items() if name and name != self.x}
         values, places = self._values_of_x(scales["x"])
 
+        def is_beyond(x: pd.Series) -> bool:
+            return bool(x.min() > places.max(initial=-np.inf) or x.max() < places.min(initial=np.inf))
+
+        if is_beyond(data["x"]):
+            raise ModelError(f"The plot's x does not have the values of '{self.x}'. Name the column that it shows.")
+
         def line(group: pd.DataFrame) -> pd.DataFrame:
-            if group.empty:
+            is_unused = (self._is_unused(name, group[role].iloc[0]) for role, name in shown.items())
+            if group.empty or is_beyond(group["x"]) or any(is_unused):
                 return pd.DataFrame(columns=["x", *_COLUMNS], dtype=float)
-            if group["x"].min() > places.max(initial=-np.inf) or group["x"].max() < places.min(initial=np.inf):
-                raise ModelError(f"The plot's x does not have the values of '{self.x}'. Name the column that it shows.")
             settings = self.at | {name: self._merged(name, group[role].iloc[0]) for role, name in shown.items()}
             if factor := Predictors.of(self.fit).groups.get(self.x):
                 is_present = np.isin(places, group["x"])
@@ -111,6 +116,19 @@ class ModelFit(Stat):
 
         lines: pd.DataFrame = groupby.apply(data.dropna(subset=["x"]), line)
         return lines
+
+    def _is_unused(self, name: str, value: Any) -> bool:
+        """Whether it is a level of the data that has no row in the model, and so no line."""
+        factor = Predictors.of(self.fit).groups.get(name)
+        if factor is None:
+            return False
+        try:
+            level_position(self.fit, factor, self._merged(name, value))
+        except ModelError:
+            if label_of(value) not in map(label_of, self.fit.table.series(name).dropna().unique()):
+                raise
+            return True
+        return False
 
     def _merged(self, name: str, value: Any) -> Any:
         """The level that a value of the data belongs to, if the model merges it with others."""

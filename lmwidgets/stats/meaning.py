@@ -199,8 +199,8 @@ def _at_zero(fit: Fit, variable: Variable) -> str | None:
     return variable.function.at_zero(variable.expr, as_text(operand), variable.label, _zero(fit, operand))
 
 
-def _conditions(fit: Fit, claim: Claim) -> str:
-    reading = claim.reading
+def where_it_holds(fit: Fit, reading: Reading) -> list[str]:
+    """Phrases such as "at x = 0" and "averaged over g", for the settings at which the other terms vanish."""
     values, averaged = [], []
     for variable in reading.zeroed:
         if value := _at_zero(fit, variable):
@@ -222,6 +222,12 @@ def _conditions(fit: Fit, claim: Claim) -> str:
     if averaged:
         where = "" if fit.link.name == "identity" else f" on the {fit.link.name} scale"
         phrases.append(f"averaged over {listing(averaged, 4)}{where}")
+    return phrases
+
+
+def _conditions(fit: Fit, claim: Claim) -> str:
+    reading = claim.reading
+    phrases = where_it_holds(fit, reading)
     if reading.held and (reading.slopes or reading.curves or reading.contrasts or claim.minus):
         phrases.append(f"at equal {listing(reading.held)}" if len(reading.held) <= 3 else "other predictors equal")
     return "".join(f", {phrase}" for phrase in phrases)
