@@ -57,8 +57,20 @@ class Comparison:
         return f"{factor} within {listing(within)}" if within else factor
 
     @property
+    def _outcome(self) -> str:
+        """Per unit of exposure, if that is what an offset of 0 comes to."""
+        return self.labels.name(label_without_offset(self.scale).removesuffix(", at offset 0"))
+
+    def reworded(self, note: str) -> str:
+        """A note of the statistics, with the outcome called as it is here."""
+        before, found, after = note.partition(f"means of {self.scale.label}")
+        if not found:
+            return self.labels.phrase(note)
+        return f"{self.labels.phrase(before)}means of {self._outcome}{self.labels.phrase(after)}"
+
+    @property
     def quantity(self) -> str:
-        kind, outcome = "means", self.labels.name(label_without_offset(self.scale).removesuffix(", at offset 0"))
+        kind, outcome = "means", self._outcome
         if self.scale.note.startswith("Estimates are geometric"):
             kind = "geometric means"
         elif self.scale.centre != "mean":
@@ -154,7 +166,7 @@ class Comparison:
             for cell, *others in zip(cells, *more.values(), strict=True)
         )
         header = (*stubs, "Estimate", "SE", f"{percent(self.level)} CI", *more)
-        return TextTable(title, header, rows, tuple(map(self.labels.phrase, notes)), reference, len(stubs))
+        return TextTable(title, header, rows, tuple(map(self.reworded, notes)), reference, len(stubs))
 
     def means_table(self, reference: Reference) -> TextTable:
         means, cells = self.means, self._mean_cells()
@@ -214,6 +226,6 @@ def method(made: list[Comparison], left_out: list[str], labels: Labels) -> Itera
         if any(len(each.pairs.level) > 1 for each in made):
             yield "Among more than two levels, p-values and intervals were adjusted by Tukey's method."
         if note := made[0].scale.note:
-            yield f"The means were taken back from the model's scale. {labels.phrase(note)}"
+            yield f"The means were taken back from the model's scale. {made[0].reworded(note)}"
     if left_out:
         yield f"Adjusted means are not reported for {listing(map(labels.column, left_out))}."

@@ -88,6 +88,10 @@ class Picture:
     def caption(self) -> str:
         return f"{self.reference}. {self.title}"
 
+    @property
+    def scene(self) -> Scene:
+        return self.make_scene()
+
     def image(self, kind: Literal["png", "pdf"]) -> bytes:
         return self._draw(kind, _PRINT_DPI)
 
@@ -99,7 +103,7 @@ class Picture:
     def _draw(self, kind: str, dpi: int) -> bytes:
         from matplotlib import pyplot
 
-        file, drawn = io.BytesIO(), figure(replace(self.make_scene(), caption=""), None)
+        file, drawn = io.BytesIO(), figure(replace(self.scene, caption=""), None)
         pyplot.close(drawn)  # or a notebook would show it a second time
         drawn.savefig(file, format=kind, dpi=dpi, facecolor="white")
         return file.getvalue()

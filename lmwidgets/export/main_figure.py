@@ -41,9 +41,8 @@ def main_figure(
     response = labels.name(label_without_offset(response_scale(fit, can_back_transform(fit))))
     others = [labels.column(name) for name in (roles.by, roles.facet) if name]
     subject = f"{response} against {labels.column(roles.x or '')}{f', by {listing(others)}' if others else ''}"
-    return Picture(
-        f"The fit of {subject}. {labels.phrase(scene.caption)}", partial(_lines, fit, labels, level), reference
-    )
+    title = f"The fit of {subject}. {labels.phrase(scene.caption)}"
+    return Picture(title, partial(_lines, fit, labels, level), reference)
 
 
 def _means(comparison: Comparison) -> Scene:

@@ -16,7 +16,7 @@ from lmwidgets.export.main_figure import main_figure
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.anova import analyse
 from lmwidgets.stats.inference import check_level
-from lmwidgets.stats.notes import cautions
+from lmwidgets.stats.notes import cautions, reversals
 from lmwidgets.stats.scales import has_link
 from lmwidgets.stats.selection.history import search_history
 
@@ -43,12 +43,14 @@ def report_document(
     def next_table(key: str) -> Reference:
         return Reference("Table", next(numbers), f"tab:{key}-{suffix}")
 
+    reversed_signs = list(reversals(fit))
     document: list[Element] = [
         Heading("Methods"),
         *paragraph(methods.model(fit, names)),
         *paragraph([*methods.rows(fit), *search_history(fit.spec)]),
         *paragraph([*methods.inference(fit, names, tests, level), *comparisons.method(compared, not_compared, names)]),
         Heading("Results"),
+        *paragraph(map(names.caution, reversed_signs)),  # before any of the signs that they explain
     ]
     if tests:
         table = next_table("terms")
@@ -70,7 +72,7 @@ def report_document(
         document += [*paragraph([(picture.reference, " shows the fitted model.")]), picture]
     if checks:
         document += paragraph(_findings(fit, names, checks))
-    return (*document, *paragraph(map(names.caution, cautions(fit))))
+    return (*document, *paragraph(names.caution(each) for each in cautions(fit) if each not in reversed_signs))
 
 
 def _can_test_quickly(fit: Fit) -> bool:

@@ -14,15 +14,15 @@ import numpy as np
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.export.document import TextTable
 from lmwidgets.export.labels import Labels
-from lmwidgets.export.numbers import ratios_of, shown_coefficients
-from lmwidgets.export.table_notes import STARS, Column, notes
+from lmwidgets.export.numbers import ratios_of, shown_coefficients, shown_p_values
+from lmwidgets.export.table_notes import LEFT_OUT, STARS, Column, notes
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.tree import without_factor
-from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.scales import has_link
+from lmwidgets.stats.validation import held_out_errors
 from lmwidgets.wording import MISSING, listing
 from lmwidgets.work import checkpoint
 
@@ -145,7 +145,7 @@ def _estimate_rows(columns: Sequence[Column], hidden: set[Hashable], options: Ta
 def _cells(column: Column, options: TableOptions) -> list[tuple[str, str]]:
     """Each coefficient's estimate, and what stands beneath it."""
     cells, texts = [], shown_coefficients(column.fit, options.level, column.ratios, options.digits)
-    for text, p_value in zip(texts, coefficient_estimates(column.fit).p_value, strict=True):
+    for text, p_value in zip(texts, shown_p_values(column.fit), strict=True):
         stars = next((stars for stars, limit in STARS.items() if options.stars and p_value < limit), "")
         beneath = {"se": f"({text.std_error})", "ci": f"[{text.low}, {text.high}]", "none": ""}[options.beneath]
         cells.append((text.estimate + stars, "" if text.std_error == MISSING else beneath))
@@ -176,7 +176,7 @@ def _measure_names(columns: Sequence[Column], asked: Sequence[str] | None) -> li
         names = dict.fromkeys(["n", *(name for column in columns for name in column.fit.HEADLINE)])
         return sorted(names, key=lambda name: name in CRITERIA)
     known = dict.fromkeys(name for c in columns for name in c.fit.measures() if name in c.fit.MEASURES)
-    return [one_of("measure", name, known) for name in asked]
+    return [one_of("measure", name, [*known, *LEFT_OUT]) for name in asked]
 
 
 def _measure_rows(columns: Sequence[Column], asked: Sequence[str] | None) -> Iterator[Row]:
@@ -189,6 +189,10 @@ def _measure_rows(columns: Sequence[Column], asked: Sequence[str] | None) -> Ite
     if any(fit.formula.offsets for fit in fits):
         yield ("Offset", *(listing(map(c.labels.variable, c.fit.formula.offsets)) or "None" for c in columns))
     for name in _measure_names(columns, asked):
+        if measure := LEFT_OUT.get(name):
+            errors = [held_out_errors(fit, "loo") for fit in fits]
+            yield (measure.label, *(measure.show(each.r2 if name == "loo_r2" else each.rmse) for each in errors))
+            continue
         # Two kinds of model may use one name for different measures, which then get a row each.
         rows: dict[str, list[str]] = {}
         for at, fit in enumerate(fits):

@@ -209,7 +209,6 @@ def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
         if remark and remark not in remarks:
             remarks.add(remark)
             yield remark
-    yield from _allowed_for(fit, labels, " ".join(tested["reading"].iloc[flagged]))
     if len(quiet):
         smallest = p_clause(tested["p_value"].iloc[quiet].min())
         which = "The rest" if len(flagged) else "Tests of the residuals"
@@ -217,6 +216,7 @@ def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:
             f"{which} showed no clear departure ({listing((names[at] for at in quiet), _IN_WORDS)}; "
             f"{'smallest ' if len(quiet) > 1 else ''}{smallest}), which does not prove that the assumptions hold."
         )
+    yield from _allowed_for(fit, labels, " ".join(tested["reading"].iloc[flagged]))
     if len(flagged) and fit.n >= _MANY_ROWS:
         yield f"With {fit.n:,} rows, even departures too small to matter are significant."
 

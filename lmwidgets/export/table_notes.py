@@ -10,17 +10,21 @@ import numpy as np
 
 from lmwidgets.export.labels import Labels
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.fit.measures import CRITERIA, Measure, with_decimals
 from lmwidgets.spec.tree import Expr
 from lmwidgets.stats.coefficients import coefficient_estimates, row_index
+from lmwidgets.stats.notes import reversals
 from lmwidgets.stats.scales import Differences, has_link
 from lmwidgets.stats.selection.history import search_history
+from lmwidgets.stats.validation import cross_validate
 from lmwidgets.wording import MISSING, listing, percent
 
 if TYPE_CHECKING:
     from lmwidgets.export.regression_table import TableOptions
 
 STARS = {"***": 0.001, "**": 0.01, "*": 0.05}  # as R marks them
+# Measures that may need refits, so a table has them only if it is asked to.
+LEFT_OUT = {"loo_rmse": Measure("Leave-one-out RMSE"), "loo_r2": Measure("Leave-one-out R²", with_decimals(3))}
 
 
 class Column(NamedTuple):
@@ -48,6 +52,8 @@ def notes(
     if {"log_lik", *CRITERIA} & set(measures) and not _share_their_data([column.fit for column in columns]):
         likelihoods = [columns[0].fit.MEASURES[name].label for name in measures if name in ("log_lik", *CRITERIA)]
         yield f"{listing(likelihoods)} can be compared only between models of the same response on the same rows."
+    if LEFT_OUT.keys() & set(measures):
+        yield from _by_model(columns, map(_left_out, columns))
     if options.stars:
         yield "; ".join(f"{stars} p < {limit}" for stars, limit in reversed(STARS.items())) + "."
 
@@ -101,6 +107,12 @@ def _learned_apart(columns: Sequence[Column]) -> Iterator[str]:
         )
 
 
+def _left_out(column: Column) -> Iterator[str]:
+    first, *cautions = cross_validate(column.fit, "loo").attrs["notes"]
+    yield f"Leave-one-out measures are of {first[0].lower()}{first[1:]}"
+    yield from cautions
+
+
 def _errors(column: Column) -> str:
     fit = column.fit
     if fit.sandwich and fit.spec.cluster:
@@ -118,7 +130,7 @@ def _cautions(column: Column, shown: Sequence[int]) -> Iterator[str]:
         yield f"A dash ({MISSING}) marks a coefficient that is aliased with others and cannot be estimated."
     if fit.is_exact or np.isnan(std_error[np.isfinite(estimate)]).any():
         yield fit.why_no_error
-    yield from map(column.labels.caution, fit.cautions())
+    yield from map(column.labels.caution, [*reversals(fit), *fit.cautions()])
     if history := search_history(fit.spec):
         yield "The terms were chosen from the data."
         yield from (sentence for sentence in history[-1:] if "p-values" in sentence)

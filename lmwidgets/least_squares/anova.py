@@ -26,7 +26,7 @@ def analysis_of_variance(fit: LeastSquares, hypotheses: Sequence[TermHypothesis]
     columns |= {name: np.append(values, np.nan) for name, values in by_term.items()}
     notes = []
     if fit.is_robust and tests:
-        notes.append(f"F and p use the {fit.spec.cov} covariance; the sums of squares and effect sizes do not.")
+        notes.append(f"F and p use the {fit.spec.cov} covariance; the sums of squares and their shares do not.")
     if tests and not fit.formula.intercept:
         notes.append(_no_intercept_note(fit))
     essential = ("df", "sum_sq", *tested, "partial_eta_sq")

@@ -58,7 +58,7 @@ def _looks_like_counts(values: Floats) -> bool:
 
 def cautions(fit: Fit) -> list[str]:
     """What may make a result mean less than it seems to. The report repeats each of these."""
-    sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *_reversals(fit)]
+    sentences = [*_near_aliasing(fit), *_levels(fit), *_missing_codes(fit), *reversals(fit)]
     sentences += fit.cautions()
     if fit.sandwich:
         if fit.spec.cov != "CR2" and 0 < fit.sandwich.clusters < _FEW_CLUSTERS:
@@ -140,7 +140,7 @@ def _missing_codes(fit: Fit) -> Iterator[str]:
             )
 
 
-def _reversals(fit: Fit) -> Iterator[str]:
+def reversals(fit: Fit) -> Iterator[str]:
     """A reciprocal, a negative power or a reflection turns a column around."""
     for variable in (fit.response, *fit.formula.variables):
         if variable.column is None and _falls_as_its_column_rises(fit, variable):

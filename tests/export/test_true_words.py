@@ -58,7 +58,7 @@ def test_a_report_can_be_pickled(penguins, formula):
 def test_an_offset_is_told_once_and_names_the_means(penguins):
     text = text_of(lmw.lm("log(mass) ~ species + offset(log(flipper))", penguins), labels={"mass": "Mass"})
     assert text.count("fixed at 1") == 1
-    assert "geometric means of Mass per flipper" in text
+    assert "geometric means of Mass per flipper" in text and "means of Mass (" not in text
 
 
 def test_a_number_with_two_values_has_means(penguins):
@@ -85,3 +85,26 @@ def test_a_script_says_when_its_fit_cannot_take_raw_rows(penguins):
     assert "to_statsmodels()" in curved.code() and "predict" not in lmw.lm("mass ~ flipper", penguins).code()
     new = penguins.dropna().head()
     np.testing.assert_allclose(curved.to_statsmodels().predict(new), curved.predict(new)["estimate"])
+
+
+def test_a_table_marks_what_has_absorbed_an_aliased_coefficient(aliased):
+    table = lmw.table(aliased, stars=True)
+    rows = rows_of(table)
+    for name in ("species: Chinstrap vs Adelie", "kind: other vs common"):
+        assert rows[name][0].endswith("†")
+    assert rows["flipper"][0].endswith("***") and "† Cannot be told apart" in notes_of(table)
+
+
+def test_a_reversal_of_signs_is_told_with_the_estimates(penguins):
+    model = lmw.lm("I(1/mass) ~ flipper + sex", penguins)
+    assert "1 / mass falls as mass rises" in notes_of(lmw.table(model))
+    text = text_of(model)
+    assert text.count("falls as") == 1 and text.index("1 / mass falls as") < text.index("Table 1")
+
+
+def test_leave_one_out_measures(penguins):
+    model = lmw.lm("mass ~ flipper + species", penguins)
+    errors, table = model.cross_validate("loo"), lmw.table(model, measures=["r2", "loo_rmse", "loo_r2"])
+    assert rows_of(table)["Leave-one-out RMSE"] == [f"{errors['rmse']:.1f}"]
+    assert rows_of(table)["Leave-one-out R²"] == [f"{errors['r2']:.3f}"]
+    assert "leaving out one row at a time" in notes_of(table)

@@ -40,9 +40,7 @@ def test_folds_without_refitting_equal_those_with(monkeypatch, birds, right, wei
     monkeypatch.setattr(orthonormal, "CHUNK", 7)
     fit = lmw.lm(f"mass ~ {right}", birds, weights=weights)._fit
     folds = validation._assign(fit, 5, 0)
-    quick, slow = (
-        validation._errors(fit, way(fit, folds)) for way in (type(fit).held_out, Fit.held_out)
-    )
+    quick, slow = (validation._errors(fit, way(fit, folds)) for way in (type(fit).held_out, Fit.held_out))
     assert vars(quick) == pytest.approx(vars(slow))
 
 

@@ -12,7 +12,7 @@ _COMMANDS = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}", "~": r"$\sim$", "^": r"\textasciicircum{}", "<": r"\textless{}", ">": r"\textgreater{}",
     "|": r"\textbar{}", '"': r"\textquotedbl{}", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}",
     "[": "{[}", "]": "{]}", "*": "{*}", "–": "--", "…": r"\ldots{}", "′": "$'$", "″": "$''$", "−": "$-$",
-    "\u2009": r"\,", "\u202f": r"\,", "\xa0": "~",
+    "\u2009": r"\,", "\u202f": r"\,", "\xa0": "~", "†": r"\dag{}",
 }  # fmt: skip
 _SYMBOLS = {
     "×": "times", "·": "cdot", "⋅": "cdot", "≤": "leq", "≥": "geq", "±": "pm", "≠": "neq", "≈": "approx", "∞": "infty",
