@@ -63,6 +63,14 @@ def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], 
     return figures(context, key, lambda _: make(), size, has_rows=False)
 
 
+def backdrop(context: Context, key: Sequence[Hashable], make: Callable[[], Scene]) -> ui.Node:
+    """One large panel in which a drag moves something, and so selects no rows."""
+    plot = figures(context, key, lambda _: make(), "large")
+    [figure] = plot["figures"]
+    del context.clouds[figure["id"]]
+    return plot | {"figures": [figure | {"linked": False}]}
+
+
 def unkept(name: str, scene: Scene, size: str = "large") -> ui.Node:
     """A quick scene with no rows that changes at each step of a drag, and would push other results out of the cache."""
     return _draw(name, scene, size, rough=False).node | {"status": ""}

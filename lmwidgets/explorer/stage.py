@@ -27,7 +27,7 @@ def in_motion(
     """
     [figure] = plot["figures"]
     figure = figure | {"moving": pack_highlights(None, list(marks)), "pose": pose}
-    return plot | {"figures": [figure | {"grips": grips, "linked": False} if grips else figure]}
+    return plot | {"figures": [figure | {"grips": grips} if grips else figure]}
 
 
 def handle(number: int, x: float, y: float) -> ui.Node:

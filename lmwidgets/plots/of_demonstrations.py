@@ -19,7 +19,7 @@ from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes.adjusted_for import STEPS, AdjustedFor, slopes_to_show
 from lmwidgets.plots.scenes.by_hand import ByHand, Split
 from lmwidgets.plots.scenes.roles import default_roles
-from lmwidgets.plots.scenes.what_if import WhatIf
+from lmwidgets.plots.scenes.what_if import NOT_REAL, WhatIf
 from lmwidgets.spec.options import rows_labelled
 from lmwidgets.stats.scales import can_back_transform, response_scale
 from lmwidgets.stats.values import read_number
@@ -72,6 +72,7 @@ def what_if(
     before, after = as_fitted(fit, move.position), moving.consequences(fit, move)
     plot = WhatIf(fit, roles.x, roles.by, move)
     scene = plot.backdrop()
+    scene.panels[0].title = NOT_REAL
     scene.panels[0].marks += plot.marks(move, after)
     about_lines, scene.caption = scene.caption, ""
     scene.add_to_caption(f"What if {plot.row_name(move)} were moved? The real fit is dashed.", is_caution=True)

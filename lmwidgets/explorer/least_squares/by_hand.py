@@ -6,7 +6,7 @@ import numpy as np
 
 from lmwidgets.explorer import stage, ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import figures, unkept
+from lmwidgets.explorer.figures import backdrop, figures, unkept
 from lmwidgets.explorer.settings import SQUARES
 from lmwidgets.explorer.sketch import sketched
 from lmwidgets.least_squares.by_hand import TrialLine
@@ -46,14 +46,14 @@ def by_hand(context: Context) -> ui.Node:
 def _line(context: Context, step: str) -> ui.Node:
     plot, line, is_saved = plot_of(context), line_shown(context), context.layout.is_saved
     lines, heights = plot.lines, plot.lines.heights(line, plot.handles)
-    backdrop = figures(context, ("squares", lines.column), lambda _: plot.scene([plot.squares.panel()]), "large")
+    points = backdrop(context, ("squares", lines.column), lambda: plot.scene([plot.squares.panel()]))
     handles = [stage.handle(at, *place) for at, place in enumerate(zip(plot.handles, heights, strict=True))]
     knobs: list[Mark] = (
         [] if is_saved else [Dots(plot.handles, heights, "ink", 8), Dots(plot.handles, heights, "fit", 6)]
     )
     grips = None if is_saved else stage.grips("drag_line", handles)
     pose = "least" if step == "least" else "flat" if line == lines.flat else None
-    picture = stage.in_motion(backdrop, [*plot.marks(line), *knobs], pose, grips)
+    picture = stage.in_motion(points, [*plot.marks(line), *knobs], pose, grips)
 
     own, least = lines.sum_of_squares(line), lines.sum_of_squares(lines.best)
     bars: dict[str, list[tuple[float, Color]]] = {
@@ -71,7 +71,7 @@ def _line(context: Context, step: str) -> ui.Node:
     if is_settled:
         words = "No other line has a smaller sum. Drag a handle to try one."
     else:
-        words = "Drag a handle to shrink the squares. The arrow keys choose one and move it."
+        words = "Drag a handle, or use the arrow keys, to shrink the squares."
     again = ui.button("Start again", ["flatten_line"], off="the line is flat" if line == lines.flat else "")
     return stage.stage(
         picture,
@@ -87,9 +87,9 @@ def _line(context: Context, step: str) -> ui.Node:
 
 def _split(context: Context, step: str) -> ui.Node:
     split = context.now(("split",), lambda: Split(context.fit))
-    backdrop = figures(context, ("squares", "split"), lambda _: split.scene([split.squares.panel()]), "large")
+    points = figures(context, ("squares", "split"), lambda _: split.scene([split.squares.panel()]), "large")
     sums, is_split = split.sums, step == "split"
-    picture = stage.in_motion(backdrop, split.marks("model", "residual") if is_split else split.marks("total"), step)
+    picture = stage.in_motion(points, split.marks("model", "residual") if is_split else split.marks("total"), step)
     explained = sums["model"] if is_split else 0.0
     bars: dict[str, list[tuple[float, Color]]] = {
         "Total": [(sums["total"], COLORS["total"])],

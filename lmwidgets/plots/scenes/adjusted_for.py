@@ -61,8 +61,7 @@ class AdjustedFor:
         scene = Scene("Adjusted for", [self._panel(step) for step in steps], columns=2 if len(steps) == 4 else None)
         if self._groups:
             scene.legend, scene.legend_title = legend_of(self._groups.labels, self._groups.colors), self._groups.name
-        if steps != ("alone",):
-            scene.add_to_caption("The dashed line has the first step's slope.")
+        scene.add_to_caption("After the first step, a dashed line keeps its slope.")
         if has_link(self.fit):
             scene.add_to_caption(
                 "Heights are the working response, and lines use the whole model's working weights, so the first "

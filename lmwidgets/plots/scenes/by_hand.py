@@ -19,7 +19,8 @@ from lmwidgets.plots.scenes.some_rows import some_rows
 Part = Literal["total", "model", "residual"]
 
 COLORS: dict[Part, Color] = {"total": "muted", "model": "fit", "residual": "smooth"}
-_MOST_SQUARES = 150  # more would hide the points and each other
+_MOST_SQUARES = 100  # more would hide the points and each other
+_FEW_SQUARES = 50  # that can each have an outline, and that stand for the rows of larger data
 _ROOM = 0.12  # around the points, as a share of their range, for squares and for a line that is too steep
 _HANDLES_AT = np.array([0.12, 0.88])  # shares of the range of x
 _SHAPE = 0.8
@@ -30,7 +31,7 @@ class Squares:
 
     def __init__(self, fit: Fit, at: Callable[[Rows], tuple[Floats, Floats]], x: Axis, y: Axis) -> None:
         self.fit, self.cloud, self._axes = fit, Cloud(fit, at), (x, y)
-        self.rows = some_rows(fit, _MOST_SQUARES)
+        self.rows = some_rows(fit, fit.n if fit.n <= _MOST_SQUARES else _FEW_SQUARES)
         self.x, self.y = at(self.rows)
         ends = np.array([[finite_range(values) for values in at(rows)] for rows in fit.sample.chunks()])
         self.x_range, y_range = finite_range(ends[:, 0], x.reach), finite_range(ends[:, 1], y.reach)
@@ -46,8 +47,10 @@ class Squares:
         start, end = np.broadcast_arrays(start, end, self.x)[:2]
         height, (across, up) = (end - start) * self._sides, (np.ptp(axis.reach) for axis in self._axes)
         width = np.abs(height) * _SHAPE * across / up * np.where(self.x > np.mean(self.x_range), -1, 1)
-        alpha = float(np.clip(2.5 / np.sqrt(len(self.x)) - 0.13, 0.07, 0.25))
-        boxes = Boxes(self.x, self.x + width, start, start + height, color, alpha, len(self.x) <= 40, is_square=True)
+        alpha = float(np.clip(6 / len(self.x), 0.07, 0.25))
+        boxes = Boxes(
+            self.x, self.x + width, start, start + height, color, alpha, len(self.x) <= _FEW_SQUARES, is_square=True
+        )
         strokes = segments(self.x, start, self.x, end, color, 0.9)
         strokes.sets_limits = False
         return [boxes, strokes]

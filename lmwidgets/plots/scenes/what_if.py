@@ -14,7 +14,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.clouds import locate
-from lmwidgets.plots.scene import Dots, Line, Mark, Panel, Scene, Text, dodge, finite_range, segments
+from lmwidgets.plots.scene import Dots, Line, Mark, Panel, Scene, dodge, finite_range, segments
 from lmwidgets.plots.scenes.ancova import Ancova, Roles
 from lmwidgets.plots.scenes.some_rows import about_dots_on_density, dots_on_density
 from lmwidgets.stats.scales import has_link
@@ -23,6 +23,7 @@ from lmwidgets.wording import clip
 
 Place = tuple[float, float]
 
+NOT_REAL = "What if: not the real data"  # the title, which a saved picture keeps
 _ROOM = 0.2  # beyond the data on each side, as a share of their range: where a point gains leverage
 _POINTS_ON_ALL_CURVES = 1500
 _MOST_POINTS_ON_A_CURVE = 120
@@ -159,8 +160,6 @@ class WhatIf:
             Dots([x], [y], "ink", 7.2),
             Dots([x], [y], "alert", 6.0),
         ]
-        if move != self.stay(move.position):
-            point.append(Text([0.0], [0.96], ["What if: not the real data"], "alert", "left", 0, True, True))
         return [*lines, *self._lines(self.fit.coefficients, move, is_ghost=True), *point]
 
     def _lines(self, coefficients: Floats, move: Move | None, is_ghost: bool) -> list[Mark]:

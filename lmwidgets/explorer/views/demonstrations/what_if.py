@@ -11,12 +11,12 @@ from lmwidgets import moving
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import stage, ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import figures
+from lmwidgets.explorer.figures import backdrop
 from lmwidgets.explorer.sketch import MovedPoint, sketched
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.roles import Roles, default_roles
-from lmwidgets.plots.scenes.what_if import WhatIf
+from lmwidgets.plots.scenes.what_if import NOT_REAL, WhatIf
 from lmwidgets.stats.scales import can_back_transform, has_link, response_scale
 from lmwidgets.stats.values import describe_value, rounded
 from lmwidgets.stats.what_if import Consequences, Move, as_fitted, is_used, row_at
@@ -61,17 +61,21 @@ def what_if(context: Context) -> ui.Node:
             handles = [stage.handle(move.position, *place)]
     is_moved = move is not None and move != plot.stay(move.position)
     grips = stage.grips("drag_point", handles, "choose_point", plot.least_rise(move) if move and handles else 0.0)
-    backdrop = figures(context, ("what-if", _roles(context)), lambda _: plot.backdrop(), "large")
+    points = backdrop(context, ("what-if", _roles(context)), plot.backdrop)
     pose = None if move else "real"
-    picture = stage.in_motion(backdrop, plot.marks(move, result), pose, None if context.layout.is_saved else grips)
+    picture = stage.in_motion(points, plot.marks(move, result), pose, None if context.layout.is_saved else grips)
+    title = NOT_REAL if is_moved else "The real data and fit"
+    picture["figures"][0] |= {"title": title, "subject": title}
     if is_moved:
-        status = ui.note("What if, only. The real fit is dashed; your data and model are unchanged.", "notice pretend")
+        status = ui.note(
+            "The real fit is dashed. This is only a picture: your data and model are unchanged.", "notice pretend"
+        )
     else:
         status = ui.note(stage.NEEDS_A_KERNEL if context.layout.is_saved else _invitation(plot), "notice")
     columns, pager = context.page("what-if coefficients", range(fit.design.width), _COEFFICIENTS_ON_A_PAGE)
     coefficients = [
         [
-            clip(fit.design.names[at], 26),
+            clip(fit.design.names[at], 60),
             _estimate(fit.estimates[at]),
             _estimate(result.estimates[at]) if result else "",
         ]
