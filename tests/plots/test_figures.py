@@ -30,7 +30,10 @@ ONLY_IN_TABLES = {
     "partition": ["permutations", "seed"],
 }
 SEVERAL_IN_A_FIGURE = {"coefficient": "coefficients", "term": "terms"}
-PLOTS = [name for name in lmw.plots.__all__ if name not in ("compare", "path", "random_effects", "random_qq")]
+OF_FAMILIES = ("calibration", "roc", "rootogram")
+PLOTS = [
+    name for name in lmw.plots.__all__ if name not in ("compare", "path", "random_effects", "random_qq", *OF_FAMILIES)
+]
 
 
 @pytest.fixture(autouse=True)
