@@ -26,7 +26,7 @@ def family_controls(context: Context) -> list[ui.Node | None]:
     own = offered[spec.family]
     options = [(name, choices.family_title(name), _why_not(offered, name)) for name in offered]
     menu = ui.select("Family", options, spec.family, ["family"])
-    link = ui.select("Link", [(name, f"{name} link") for name in own.links], spec.link or own.links[0], ["link"])
+    link = ui.select("Link", own.links, spec.link or own.links[0], ["link"])
     has_links = len(own.links) > 1 and not spec.formula.random
     firth = ui.checkbox("Firth's method", True, ["firth"]) if spec.firth else None
     return [ui.box("pair", menu, link if has_links else None), _companions(context, own), firth]
@@ -53,9 +53,9 @@ def _companions(context: Context, own: FamilyChoice) -> ui.Node | None:
         )
 
     if choices.is_of_counts(spec):
-        exposure = columns("Exposure", "exposure", choices.exposure_of(spec), "per")
+        exposure = columns("Exposure", "exposure", choices.exposure_of(spec), "exposure")
         can_have_trials = response.column is not None and not spec.formula.offsets
-        return ui.box("pair", exposure, columns("Trials", "out_of", None, "out of") if can_have_trials else None)
+        return ui.box("fields", exposure, columns("Trials", "out_of", None, "out of") if can_have_trials else None)
     if trials:
         return ui.box("pair", columns("Trials", "out_of", trials, "out of"))
     if own.events:
@@ -66,23 +66,29 @@ def _companions(context: Context, own: FamilyChoice) -> ui.Node | None:
 
 
 def cure(context: Context) -> ui.Node | None:
-    """What is wrong with the family, beside the fit statistics, with the clicks that put it right."""
+    """What is wrong with the family, beside the fit statistics, with the clicks that put it right.
+
+    It takes the place of the statistic that has its key.
+    """
     fit = context.fit
     if not isinstance(fit, Generalized):
         return None
+    value = None
     if fit.separation:
         name, hint = "Separation", "Some rows are predicted perfectly, so not every coefficient has a finite estimate."
         can_use_firth = fit.family.name == "binomial" and fit.link is LOGIT
         cures = [ui.button("Use Firth's method", ["firth", True], style="link")] if can_use_firth else []
     elif is_overdispersed(fit):
-        name = "Overdispersed"
+        name, value = "Overdispersed", ui.text(number(fit.dispersion, 3), "value")
         hint = f"The response varies {number(fit.dispersion, 3)} times as much as this family allows."
         titles = {other: FAMILIES[other].title for other in fit.family.looser}
         cures = [ui.button(title, ["family", other], f"Use {title}", "link") for other, title in titles.items()]
     else:
         return None
     links = ui.box("change", ui.box("movers", *cures)) if context.offers("response") else None
-    return ui.box("stat", ui.text(name, "high", hint), links, key="cure")
+    return ui.box(
+        "stat", ui.text(name, "high", hint), value, links, key="separation" if fit.separation else "dispersion"
+    )
 
 
 def _check(context: Context, title: str, key: tuple[Hashable, ...], make: Callable[[Generalized], Scene]) -> ui.Node:

@@ -55,7 +55,9 @@ def _stats(context: Context) -> ui.Node:
         stats.append(_stat(fit, context.previous, name))
         if name == "adj_r2":
             stats.append(_left_out_error(context))
-    return ui.box("stats", cure(context), *stats)
+    if remedy := cure(context):
+        stats = [remedy, *(stat for stat in stats if stat["key"] != remedy["key"])]
+    return ui.box("stats", *stats)
 
 
 def _left_out_error(context: Context) -> ui.Node:

@@ -36,7 +36,7 @@ def _quantile_residuals(fit: Generalized) -> Plotted:
     if fit.family.is_discrete:
         caption += " They are partly random, so that equal outcomes do not form bands."
     name = "quantile residual"
-    return Plotted(fitted, x, residuals, name, 1.0, residuals, name, "standardised Pearson residual", caption)
+    return Plotted(fitted, x, residuals, name, 1.0, residuals, name, "std. Pearson residual", caption)
 
 
 def calibration(fit: Generalized, bins: int | None = None, level: float = 0.95) -> Scene:

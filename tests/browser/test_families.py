@@ -1,0 +1,42 @@
+"""Logistic and count models, by clicks."""
+
+from benchmarks.lab import run, settle
+from tests.browser.conftest import PENGUINS
+from tests.browser.screen import control, estimate, expect, figure, in_sight, open_tab, picture, press, type_formula
+
+
+def choose(page, label, value):
+    control(page, label).select_option(value)
+    settle(page)
+
+
+def test_a_logistic_model_from_the_response_menu(notebook):
+    page = notebook(PENGUINS + "ex = lmw.explore('flipper ~ mass + species', penguins)\nex")
+    choose(page, "Response", "sex")
+    expect(control(page, "Family")).to_have_value("binomial")
+    expect(control(page, "Family").locator("option[value=poisson]")).to_be_disabled()
+    expect(estimate(page, "mass")).to_have_text("0.007373")
+    for label in ("Family", "Event", "Coefficients"):
+        assert in_sight(control(page, label)), label
+    for label in ("ANCOVA", "Added variable", "Component + residual"):
+        assert in_sight(figure(page, label).first.locator("canvas")), label
+    curves = picture(page, "ANCOVA")
+    press(page, "Draw on the link's scale")
+    expect(figure(page, "ANCOVA: log odds of sex = male")).to_be_visible()
+    assert picture(page, "ANCOVA") != curves
+    type_formula(page, "flipper ~ mass")
+    expect(page.locator(".lmw").get_by_role("alert")).to_contain_text("from 0 to 1")
+    assert run(page, "print(ex.model.formula)") == "sex ~ mass + species"
+
+
+def test_overdispersed_counts_are_cured_in_one_click(notebook):
+    page = notebook("import lmwidgets as lmw\nex = lmw.explore('ticks ~ humidity + habitat', lmw.datasets.ticks())\nex")
+    choose(page, "Family", "poisson")
+    choose(page, "Exposure", "metres")
+    open_tab(page, "Diagnostics")
+    poisson = picture(page, "Rootogram")
+    press(page, "Use negative binomial")
+    expect(control(page, "Family")).to_have_value("negative_binomial")
+    assert picture(page, "Rootogram") != poisson
+    press(page, "Undo")
+    expect(page.get_by_text("Overdispersed", exact=True)).to_be_visible()
