@@ -6,6 +6,7 @@ from importlib import import_module
 
 SECTIONS = (
     "clicks",
+    "logistic_clicks",
     "drag",
     "stages",
     "tabs",
