@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from lmwidgets import limits
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.fit.sub_models import SubModels
@@ -17,8 +18,6 @@ from lmwidgets.stats.noted import noted
 from lmwidgets.wording import count
 from lmwidgets.work import checkpoint
 
-MOST_MODELS = 2**12
-MOST_VALUES = 5 * 10**9  # models × rows × columns, which takes about half a minute
 _MEASURES = ("df_resid", "deviance", "pseudo_r2", *CRITERIA)
 
 
@@ -99,7 +98,8 @@ def _fit_all(fit: Generalized, sub_models: SubModels, locked: int) -> pd.DataFra
 
 def _masks(fit: Generalized, sub_models: SubModels, locked: int) -> list[int]:
     """The sub-models that respect marginality, smallest first. A term's margins come before it."""
-    most, masks = min(MOST_MODELS, max(MOST_VALUES // (fit.n * fit.design.width), 2)), [locked]
+    affordable = max(limits.REFITTED_SUBSET_VALUES // (fit.n * fit.design.width), 2)
+    most, masks = min(limits.REFITTED_SUBSETS, affordable), [locked]
     for at, margins in enumerate(sub_models.margins):
         if not locked >> at & 1:
             masks += [mask | 1 << at for mask in masks if not margins & ~mask]

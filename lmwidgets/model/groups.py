@@ -17,6 +17,7 @@ from lmwidgets.stats.groups.pairwise import Adjustment, pairwise
 from lmwidgets.stats.groups.parallel import equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman, slope_differences, slopes
 from lmwidgets.stats.noted import noted
+from lmwidgets.stats.notes import table_cautions
 from lmwidgets.stats.scales import BackTransform
 from lmwidgets.stats.values import describe_value
 from lmwidgets.wording import listing
@@ -121,7 +122,7 @@ class Groups(Hypotheses):
         notes = [pairs.adjustment_note]
         if pairs.is_ratio and pairs.cohens_d is not None:
             notes.append(f"Cohen's d is for the difference in {self._fit.response.label}.")
-        return explained(table, pairs, "Means are compared", *notes)
+        return explained(table, pairs, "The means that are compared are", *notes, *table_cautions(self._fit))
 
     def letters(
         self,
@@ -227,7 +228,7 @@ class Groups(Hypotheses):
             self._fit, covariate, by, adjust, weights=weights, at=at, control=control, level=level
         )
         table = with_test_named(self._fit, by_pair(pairs))
-        return explained(table, pairs, "Slopes are compared", pairs.adjustment_note)
+        return explained(table, pairs, "The slopes that are compared are", pairs.adjustment_note)
 
     def equal_slopes(self, covariate: str, factor: str) -> pd.DataFrame:
         """The F test of parallel lines against separate slopes, whichever of them this model has.

@@ -12,6 +12,7 @@ from lmwidgets.model.generalized import row_measures
 from lmwidgets.model.help import answers_keywords
 from lmwidgets.stats import alone, anova, collinearity, describe, influence
 from lmwidgets.stats.noted import noted
+from lmwidgets.stats.selection.history import search_history
 
 
 class Judging(Fitted):
@@ -40,7 +41,9 @@ class Judging(Fitted):
         >>> model.anova()["df"].tolist()
         [1, 2, 338]
         """
-        return anova.anova(self._fit, type)
+        table = anova.anova(self._fit, type)
+        table.attrs["notes"] += search_history(self._fit.spec)[-1:]
+        return table
 
     def vif(self) -> pd.DataFrame:
         """Generalised variance inflation factors.

@@ -25,7 +25,7 @@ from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.terms import term_text
 from lmwidgets.stats import coding, coefficients, partial
 from lmwidgets.stats.fit_stats import fit_stats_table
-from lmwidgets.stats.notes import notes
+from lmwidgets.stats.notes import notes, table_cautions
 from lmwidgets.stats.summary import Summary, summary
 from lmwidgets.wording import plain_text
 
@@ -189,6 +189,7 @@ class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, Only
         is_profiled = one_of("interval", interval, ("wald", "profile")) == "profile"
         profile = profile_limits(self._fit, level) if is_profiled else None
         table = coefficients.coefficient_table(self._fit, level, exponentiate, profile)
+        table.attrs["notes"] += table_cautions(self._fit)
         return self._with_effect_sizes(table) if effect_sizes else table
 
     def fit_stats(self) -> pd.Series:

@@ -41,13 +41,15 @@ class Validating(Fitted):
         """
         return validation.cross_validate(self._fit, folds, seed)
 
-    def score(self, frame: Any) -> pd.Series:
+    def score(self, frame: Any, *, unseen: Literal["error", "nan"] = "error") -> pd.Series:
         """The error in predicting new rows whose responses are known.
 
         Parameters
         ----------
         frame : pandas, polars or Arrow table
             It needs the response's and the predictors' columns, and the weights' if the model has any.
+        unseen : {"error", "nan"}
+            With "nan", rows with a level that the model has not seen are left out, and counted in a note.
 
         Returns
         -------
@@ -62,7 +64,7 @@ class Validating(Fitted):
         >>> int(model.score(penguins[penguins.year == 2009])["n"])
         119
         """
-        return validation.score(self._fit, frame)
+        return validation.score(self._fit, frame, unseen)
 
     def flexibility(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from lmwidgets.arrays import Floats, divide
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
+from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.terms import Variable, plain
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.shape import Shape, shape
@@ -24,6 +26,11 @@ def numeric_variables(fit: Fit, others: Sequence[str] = ()) -> list[Variable]:
         is_simple = not rest and not first.is_basis and first not in fit.design.factors
         variables.append(first if is_simple and len(first.columns) == 1 else plain(name))
     return list(dict.fromkeys([*variables, *(plain(name) for name in others if name not in fit.formula.columns)]))
+
+
+def values_in(fit: Fit, variable: Variable, rows: Rows) -> Floats:
+    """A response of two labels counts as 0 and 1, and one of trials as a share."""
+    return fit.observed(rows) if variable == fit.response else rows.values(variable)
 
 
 def without_gaps(values: Floats) -> Floats:
@@ -41,8 +48,8 @@ class Description:
 
 def description(fit: Fit, variable: Variable, is_factor: bool = False) -> Description:
     def shape_of(each: Variable) -> Shape:
-        key = ("shape", fit.inclusion.rows, each)
-        return fit.table.cached(key, lambda: shape(without_gaps(fit.sample.gather(lambda rows: rows.values(each)))))
+        key = ("shape", fit.inclusion.rows, each, fit.spec.event)
+        return fit.table.cached(key, lambda: shape(without_gaps(fit.sample.gather(partial(values_in, fit, each)))))
 
     raw = plain(variable.columns[0]) if len(variable.columns) == 1 else variable
     gaps = int(
@@ -71,11 +78,11 @@ def describe(fit: Fit) -> pd.DataFrame:
 def correlations(fit: Fit, variables: Sequence[Variable]) -> Floats:
     """Pearson's, unweighted. A column from outside the model may have gaps: each pair uses the rows that have both."""
     probe = fit.sample.rows(fit.sample.probe)
-    known = [without_gaps(probe.values(variable)) for variable in variables]
+    known = [without_gaps(values_in(fit, variable, probe)) for variable in variables]
     centres = np.array([[values.mean() if len(values) else 0.0] for values in known])
     counts, sums, squares, products = np.zeros((4, len(variables), len(variables)))
     for rows in fit.sample.chunks(4096):
-        values = np.array([rows.values(variable) for variable in variables]) - centres
+        values = np.array([values_in(fit, variable, rows) for variable in variables]) - centres
         present = np.isfinite(values)
         values[~present] = 0
         both = present.T.astype(float)

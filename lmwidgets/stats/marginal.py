@@ -77,7 +77,7 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
     subject = scale.label if scale.centre == "mean" else f"the {scale.centre} of {scale.label}"
     is_weighted = fit.prior_weights(fit.sample.rows(slice(1))) is not None
     rows = "the rows used, with their weights" if is_weighted else "the rows used"
-    notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its own column."]
+    notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its column (a date's, per day)."]
     if scale.smearing:
         notes.append("Means are by Duan's smearing, whose own uncertainty the errors leave out.")
     is_unknown = np.isnan(estimates.estimate)

@@ -22,6 +22,7 @@ from lmwidgets.wording import clip, count, listing, short
 _NEARLY_DEPENDENT = 1e5  # a variance inflation factor
 _NAMED = 6
 _FEW_CLUSTERS = 50  # the usual rule of thumb (Cameron and Miller, 2015)
+_VERY_FEW_CLUSTERS = 6  # fewer leave about 4 degrees of freedom or less, where the approximation is poor (Tipton, 2015)
 
 
 def notes(fit: Fit) -> list[str]:
@@ -63,8 +64,18 @@ def cautions(fit: Fit) -> list[str]:
     if fit.sandwich:
         if fit.spec.cov != "CR2" and 0 < fit.sandwich.clusters < _FEW_CLUSTERS:
             sentences.append(f"With so few clusters, {fit.spec.cov} errors are too small. CR2 errors correct that.")
+        elif 0 < fit.sandwich.clusters < _VERY_FEW_CLUSTERS:
+            sentences.append(
+                f"With only {fit.sandwich.clusters} clusters the tests have very few degrees of freedom, so a large "
+                "p-value says little."
+            )
         sentences += lacking_errors(fit)
     return sentences
+
+
+def table_cautions(fit: Fit) -> list[str]:
+    """Those that change how a table of estimates or tests reads, and cost no pass over the rows."""
+    return [*_reversal(fit, fit.response), *search_history(fit.spec)[-1:]]
 
 
 def row_notes(fit: Fit) -> Iterator[str]:
@@ -141,14 +152,18 @@ def _missing_codes(fit: Fit) -> Iterator[str]:
 
 
 def reversals(fit: Fit) -> Iterator[str]:
-    """A reciprocal, a negative power or a reflection turns a column around."""
     for variable in (fit.response, *fit.formula.variables):
-        if variable.column is None and _falls_as_its_column_rises(fit, variable):
-            name = variable.columns[0]
-            if variable is fit.response:
-                yield f"{variable.label} falls as {name} rises, so every sign is the opposite of that for {name}."
-            else:
-                yield f"{variable.label} falls as {name} rises, so its slope has the opposite sign to that of {name}."
+        yield from _reversal(fit, variable)
+
+
+def _reversal(fit: Fit, variable: Variable) -> Iterator[str]:
+    """A reciprocal, a negative power or a reflection turns a column around."""
+    if variable.column is None and _falls_as_its_column_rises(fit, variable):
+        name = variable.columns[0]
+        if variable is fit.response:
+            yield f"{variable.label} falls as {name} rises, so every sign is the opposite of that for {name}."
+        else:
+            yield f"{variable.label} falls as {name} rises, so its slope has the opposite sign to that of {name}."
 
 
 def _falls_as_its_column_rises(fit: Fit, variable: Variable) -> bool:

@@ -329,7 +329,7 @@ def profile(fit: Fit, at: Mapping[str, Any] | None = None, back_transform: BackT
     predictors = Predictors.of(fit)
     chosen: dict[str, Any] = {}
     for given, value in as_settings(at).items():
-        name = predictors.name(given)
+        name = predictors.name_to_set(given)
         factor = predictors.factors.get(name)
         chosen[name] = level_position(fit, factor, value) if factor else read_number(fit, name, value)
     settings: dict[str, Any] = dict(chosen)

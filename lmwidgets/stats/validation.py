@@ -67,7 +67,7 @@ def training_errors(fit: Fit) -> Errors:
     return _errors(fit, (Predicted(rows, fit.fitted(rows)) for rows in fit.sample.chunks()))
 
 
-def score(fit: Fit, frame: Any) -> pd.Series:
+def score(fit: Fit, frame: Any, unseen: str = "error") -> pd.Series:
     table = Table(frame, like=fit.table)
     for name in (*fit.response.columns, *filter(None, [fit.spec.weights])):
         if name not in table.position_of:
@@ -81,7 +81,7 @@ def score(fit: Fit, frame: Any) -> pd.Series:
         raise ModelError(f"{fit.response.label} is undefined or infinite in some of the new rows. Leave those out.")
     if rows.weights is not None and ((rows.weights < 0) | np.isinf(rows.weights)).any():
         raise ModelError(f"Weights must be finite and not negative, but the new data's '{fit.spec.weights}' are not.")
-    errors = _errors(fit, [Predicted(rows, predict(fit, frame, None, 0.95)["estimate"].to_numpy())])
+    errors = _errors(fit, [Predicted(rows, predict(fit, frame, None, 0.95, unseen=unseen)["estimate"].to_numpy())])
     skipped = (
         [f"{count(errors.skipped, 'row')} left out, for a missing value or no prediction."] if errors.skipped else []
     )
@@ -126,6 +126,8 @@ def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
     for rows, predicted in predictions:
         observed, weights = fit.observed(rows), fit.prior_weights(rows)
         errors = observed - predicted
+        if fit.formula.offsets and fit.spec.is_least_squares:  # as in R², the offset does not count as explained
+            observed = observed - fit.offset(rows)
         is_scored = np.isfinite(errors) if weights is None else np.isfinite(errors) & (weights > 0)
         if (own := fit.deviances_from(rows, predicted)) is not None:
             deviances.append(own[is_scored].sum())

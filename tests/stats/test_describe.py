@@ -37,3 +37,11 @@ def test_no_predictors(penguins):
     model = lmw.lm("mass ~ 1", penguins)
     assert model.slopes_alone().empty
     assert list(model.describe().index) == list(model.correlations().index) == ["mass"]
+
+
+def test_a_response_of_two_labels_counts_as_zero_and_one(penguins):
+    birds = penguins.dropna()
+    labelled = lmw.glm("sex ~ mass", birds, "binomial")
+    coded = lmw.glm("sex ~ mass", birds.assign(sex=(birds["sex"] == "male") * 1), "binomial")
+    assert labelled.describe().equals(coded.describe())
+    assert labelled.correlations().equals(coded.correlations())

@@ -37,3 +37,17 @@ def test_a_stray_spelling_is_pointed_out(penguins, label, note):
 
 def test_a_clean_fit_has_no_notes(penguins):
     assert lmw.lm("mass ~ flipper * species", penguins.dropna()).notes == []
+
+
+def test_tables_repeat_what_changes_how_they_read(penguins):
+    searched = lmw.lm("I(1 / mass) ~ flipper + species + year", penguins).step()
+    for table in (searched.coefficients(), searched.pairwise("species"), searched.anova()):
+        assert any("p-values are optimistic" in note for note in table.attrs["notes"])
+    for table in (searched.coefficients(), searched.pairwise("species")):
+        assert any("every sign is the opposite" in note for note in table.attrs["notes"])
+    assert searched.anova().attrs["notes"] == searched.anova().attrs["notes"][:1]
+    searched.coefficients().to_string().encode("cp1252")
+
+
+def test_very_few_clusters_are_named(penguins):
+    assert any("With only 3 clusters" in note for note in lmw.lm("mass ~ flipper", penguins, cluster="year").notes)

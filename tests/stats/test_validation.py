@@ -88,6 +88,19 @@ def test_too_many_refits_are_refused(monkeypatch, birds):
     monkeypatch.setattr(limits, "REFITTED_FOLDS", 20)
     with pytest.raises(lmw.ModelError, match="limit of 20"):
         next(Fit.held_out(lmw.lm("mass ~ flipper", birds)._fit, None))
+    with pytest.raises(lmw.ModelError, match="each of 21 folds"):
+        lmw.glm("mass ~ flipper", birds, "gamma").cross_validate(21)
+
+
+def test_an_offset_does_not_count_as_explained(birds):
+    model = lmw.lm("log(mass) ~ sex + offset(log(flipper))", birds)
+    assert model.score(birds)["r2"] == pytest.approx(model.fit_stats()["r2"])
+    assert model.cross_validate("loo")["r2"] < model.fit_stats()["r2"]
+
+
+def test_score_can_leave_out_unseen_levels(birds):
+    model = lmw.lm("mass ~ species", birds, subset="species != 'Gentoo'")
+    assert model.score(birds, unseen="nan")["n"] == model.fit_stats()["n"]
 
 
 def test_a_curve_replaces_the_predictors_terms_and_stops_where_the_data_do(birds):
