@@ -200,6 +200,10 @@ class Fit(Memo, ABC):
         """
         return columns(rows), self.residuals(rows)
 
+    def fitted_as_new_units(self, rows: Rows) -> Floats:
+        """`fitted`, without the random effects that holding out the rows' `independent_units` would lose."""
+        return self.fitted(rows)
+
     def influence_directions(self, rows: Rows) -> Floats:
         """In the coordinates of Q, where a change in each row's response moves the fit."""
         return self.orthonormal(rows)

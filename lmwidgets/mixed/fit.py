@@ -218,14 +218,27 @@ class Mixed(Fit):
             error = np.where(np.isnan(estimate), np.nan, np.sqrt(errors.variance(self.variances)) * known)
             return RowEstimates(estimate, error, errors.df() if request.needs_df else fixed.df, is_new)
 
-    def independent_units(self) -> Units:
+    @memoized_property
+    def _outermost(self) -> Grouping:
         """The first grouping that is nested in no other."""
-        outer = next(
+        return next(
             grouping
             for grouping in self.groupings
             if not any(other.count < grouping.count and grouping.lies_within(other) for other in self.groupings)
         )
-        return Units("group", outer.name, outer.of(self.sample.rows()))
+
+    def independent_units(self) -> Units:
+        return Units("group", self._outermost.name, self._outermost.of(self.sample.rows()))
+
+    def fitted_as_new_units(self, rows: Rows) -> Floats:
+        return self.fixed_part(rows) + self.random_columns(rows) @ self._crossed_effects
+
+    @memoized_property
+    def _crossed_effects(self) -> Floats:
+        """`standard_effects`, with zeros for the outermost grouping and those within it."""
+        order = self.likelihood.problem.groupings
+        are_lost = [grouping.lies_within(self._outermost) for grouping in order]
+        return np.where(np.repeat(are_lost, [each.count * each.width for each in order]), 0.0, self.standard_effects)
 
     def decorrelated(self, columns: Linear, combinations: Floats, rows: Rows) -> tuple[Floats, Floats]:
         shares = self.pooled.decomposition.r @ combinations

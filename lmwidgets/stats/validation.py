@@ -64,7 +64,7 @@ def held_out_errors(fit: Fit, folds: Folds = "loo", seed: int = 0) -> Errors:
 
 
 def training_errors(fit: Fit) -> Errors:
-    return _errors(fit, (Predicted(rows, fit.fitted(rows)) for rows in fit.sample.chunks()))
+    return _errors(fit, (Predicted(rows, fit.fitted_as_new_units(rows)) for rows in fit.sample.chunks()))
 
 
 def score(fit: Fit, frame: Any, unseen: str = "error") -> pd.Series:

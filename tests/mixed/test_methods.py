@@ -194,3 +194,22 @@ def test_figures_of_random_effects(frame, figure):
     with pytest.raises(lmw.ModelError, match="needs a model with a random term"):
         getattr(lmw.lm("height ~ week", frame).plot, figure)()
     plt.close("all")
+
+
+def test_the_classical_tests_do_not_ignore_the_groups(frame):
+    with pytest.raises(lmw.ModelError, match="ignore the random terms"):
+        lmw.lmer("height ~ fertiliser + (1 | plant)", frame).group_tests()
+
+
+def test_training_error_is_for_new_groups_as_the_held_out_error_is(frame):
+    model = make_model("nested")
+    errors = frame["height"] - model.predict(random=False)["estimate"]
+    assert model.flexibility("week", most=2)["training_rmse"].iloc[0] == pytest.approx((errors**2).mean() ** 0.5)
+
+
+def test_a_new_offset_or_random_term_is_an_edit_of_a_search(frame):
+    chosen = make_model("intercepts").step()
+    search = chosen._fit.spec.search
+    assert search.gave(chosen._fit.formula)
+    for addition in ("offset(light)", "(1 | bench)"):
+        assert not search.gave(chosen.update(f". ~ . + {addition}")._fit.formula)

@@ -110,3 +110,9 @@ def test_a_curve_replaces_the_predictors_terms_and_stops_where_the_data_do(birds
     assert table.loc[1, "rmse"] == pytest.approx(model.cross_validate()["rmse"])
     assert table["training_rmse"].is_monotonic_decreasing
     assert list(model.flexibility("year", "poly").index) == [1, 2]
+
+
+def test_a_generalised_model_is_also_scored_by_its_deviance(birds):
+    model = lmw.glm("I(mass > 4000) ~ flipper", birds, family="binomial")
+    assert model.score(birds)["mean_deviance"] == pytest.approx(model.fit_stats()["deviance"] / model.fit_stats()["n"])
+    assert model.cross_validate()["mean_deviance"] > model.score(birds)["mean_deviance"]

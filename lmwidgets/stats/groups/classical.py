@@ -53,7 +53,7 @@ class GroupTests:
 def sole_factor(fit: Fit) -> Factor | None:
     """The factor, or the number with two values, of a model that has no other term, offset or link."""
     terms = fit.formula.terms
-    if len(terms) != 1 or len(terms[0]) != 1 or fit.formula.offsets or has_link(fit):
+    if len(terms) != 1 or len(terms[0]) != 1 or fit.formula.offsets or fit.formula.random or has_link(fit):
         return None
     [[variable]] = terms
     is_two_means = variable.column is not None and fit.formula.intercept
@@ -69,6 +69,8 @@ def classical_tests(
     alternative, level = one_of("alternative", alternative, ALTERNATIVES), check_level(level)
     if has_link(fit):
         raise ModelError("The classical tests compare the means of a model with no link. Use this model's anova().")
+    if fit.formula.random:
+        raise ModelError("The classical tests would ignore the random terms. Use this model's anova() or pairwise().")
     if not (factor := sole_factor(fit)):
         raise ModelError(
             f"The classical tests need one factor and nothing else, as in 'y ~ g', not '{fit.formula.text}'. "

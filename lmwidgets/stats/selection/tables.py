@@ -51,6 +51,8 @@ def moves_table(moves: Sequence[Move], index: Sequence[str] | None = None, crite
     if criterion in ("AICc", "BIC"):
         columns[f"delta_{criterion.lower()}"] = [move.delta for move in moves]
     notes = [f"Compared on {count(move.rows, 'row')}." for move in moves[:1]]
+    if "lr" in columns and all(np.isnan(move.f) for move in moves):
+        notes.append("The tests are of likelihood ratios, so they have no F.")
     notes += untested((term_label(move.term), move.reason or move.why_no_test) for move in moves)
     columns |= own_df_column(moves) | fields(moves, "f p_value") | {"n": [move.rows for move in moves]}
     return noted(pd.DataFrame(columns, list(index or term_texts(move.term for move in moves))), notes)
