@@ -23,10 +23,11 @@ run <- function(script, file, answer, read) {
     tests <- eval(parse(script, encoding = "UTF-8"), scope)
     stopifnot(identical(scope$data, before))
     fit <- scope$fit
-    estimate <- coef(fit)[!is.na(coef(fit))]
-    covariance <- if (is.null(scope$covariance)) vcov(fit, complete = FALSE) else scope$covariance
+    is_mixed <- inherits(fit, "merMod")
+    estimate <- if (is_mixed) coef(summary(fit))[, 1] else coef(fit)[!is.na(coef(fit))]
+    covariance <- if (is.null(scope$covariance)) as.matrix(vcov(fit, complete = FALSE)) else scope$covariance
     if (is.null(scope$covariance)) tests <- coef(summary(fit))
-    p <- if (is.data.frame(tests)) tests$p_Satt else tests[, 4]
+    p <- if (is.data.frame(tests)) tests$p_Satt else tests[, ncol(tests)]
     sub("NA", "nan", sprintf("%.17g", c(df.residual(fit), estimate, sqrt(diag(covariance)), p)))
   }, error = function(e) paste("error:", conditionMessage(e)))
   writeLines(result, answer)
@@ -115,6 +116,6 @@ def check_r(model, answer, tolerance=1e-6):
         assert not answer.startswith("error"), answer
         df_resid, *values = map(float, answer.split())
         assert_agree(model.coefficients().dropna(subset="estimate"), *np.reshape(values, (3, -1)), tolerance)
-        assert df_resid == model.fit_stats()["df_resid"]
+        assert df_resid == model.fit_stats().get("df_resid", df_resid)  # a mixed model has none
     except Exception as error:
         raise AssertionError(f"{error!r}\n{model.code('r')}") from error
