@@ -10,16 +10,16 @@ from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.actions.terms import form_of, with_main_effects
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.mixed import edits
-from lmwidgets.explorer.mixed.columns import crossed_with
+from lmwidgets.explorer.mixed.columns import are_crossed
 from lmwidgets.explorer.mixed.singular import simpler_models
 from lmwidgets.explorer.state import State, predictors_of
-from lmwidgets.fit.fit import Fit
 from lmwidgets.mixed.fit import as_mixed
 from lmwidgets.mixed.tables import grouping_named
 from lmwidgets.spec.options import rows_at
 from lmwidgets.spec.random_terms import RandomTerm
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import columns_in, term_label
+from lmwidgets.wording import listing
 
 
 def _group(context: Context, name: str) -> edits.Group:
@@ -35,32 +35,28 @@ def grouping(context: Context, name: str, on: bool) -> State:
         return context.state
     if not on:
         return changed(context, edits.without_group(spec, _group(context, name)))
-    if context.table.require(name) in context.fit.response.columns:
+    if context.table.require(name) in spec.formula.response.columns:
         raise ModelError(f"'{name}' is the response, so it cannot also make the groups.")
     moved = [term for term in spec.formula.terms if name in columns_in([term])]
     grouped = edits.in_step(spec, spec.with_terms(term for term in spec.formula.terms if term not in moved))
     grouped = edits.with_random(grouped, [*grouped.formula.random, RandomTerm((name,))])
-    state = changed(context, replace(grouped, cov="classical", cluster=None))
-    notices = [state.notice, _relation(context.cache.fit(state.model), name)]
+    notices = [_crossing_notice(context, name)]
     if interactions := [term_label(term) for term in moved if len(term) > 1]:
-        notices.append(f"{name} left the fixed terms, and {', '.join(interactions[:3])} went with it.")
-    if context.fit.is_robust:
+        notices.append(f"{name} left the fixed terms, and {listing(interactions, 3)} went with it.")
+    if spec.cluster or spec.cov != "classical":
         notices.append("The errors are no longer robust ones: the random effects now allow for the groups.")
-    return replace(state, notice=" ".join(filter(None, notices)))
+    return changed(context, replace(grouped, cov="classical", cluster=None), notice=" ".join(filter(None, notices)))
 
 
-def _relation(fit: Fit, name: str) -> str:
+def _crossing_notice(context: Context, name: str) -> str:
     """Labels that come again in other groups may name the same thing there, or not. Only the user knows."""
-    mixed = as_mixed(fit, "A grouping")
-    own = grouping_named(mixed, name)
-    crossed = crossed_with(fit, own, [each for each in mixed.groupings if each is not own])
-    if not crossed:
-        return ""
-    other = crossed[0].name
-    return (
-        f"{name} and {other} are taken as crossed, because their labels recur across each other. If one is numbered "
-        "afresh within the other, say so under Random effects."
-    )
+    for other, group in edits.groups_of(context.spec).items():
+        if are_crossed(context.fit, (name,), group):
+            return (
+                f"{name} and {other} are taken as crossed, because their labels recur across each other. If one is "
+                "labelled afresh within the other, say so under Random effects."
+            )
+    return ""
 
 
 @action

@@ -8,6 +8,7 @@ import pandas as pd
 from lmwidgets.data.column import Numbers
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import usability
+from lmwidgets.explorer.mixed.edits import Group
 from lmwidgets.fit.fit import Fit
 from lmwidgets.mixed.grouping import Grouping
 
@@ -48,10 +49,24 @@ def varies_within(fit: Fit, grouping: Grouping, name: str) -> bool:
     return fit.table.cached(("varies within", fit.sample.key, grouping.columns, name), judge)
 
 
-def lies_within(fit: Fit, inner: Grouping, outer: Grouping) -> bool:
-    return not any(varies_within(fit, inner, name) for name in outer.columns)
+def lies_within(fit: Fit, inner: Group, outer: Group) -> bool:
+    """Whether each inner group has rows in just one outer group. Neither need be in the model."""
+    return _count_groups(fit, inner) == _count_groups(fit, (*inner, *outer))
 
 
-def crossed_with(fit: Fit, grouping: Grouping, others: list[Grouping]) -> list[Grouping]:
-    """Those that neither hold its groups nor lie within them."""
-    return [each for each in others if not lies_within(fit, grouping, each) and not lies_within(fit, each, grouping)]
+def are_crossed(fit: Fit, first: Group, second: Group) -> bool:
+    return not lies_within(fit, first, second) and not lies_within(fit, second, first)
+
+
+def _count_groups(fit: Fit, group: Group) -> int:
+    def count() -> int:
+        index = fit.sample.rows().index
+        columns = {name: fit.table[name] for name in group}
+        is_known = np.ones(fit.n, dtype=bool)
+        for column in columns.values():
+            if column.missing is not None:
+                is_known &= ~column.missing[index]
+        labels = pd.DataFrame({name: column.identities(index)[is_known] for name, column in columns.items()})
+        return int((~labels.duplicated()).sum())
+
+    return fit.table.cached(("count of groups", fit.sample.key, frozenset(group)), count)

@@ -8,12 +8,13 @@ from lmwidgets.data.usability import usability
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.mixed import edits
-from lmwidgets.explorer.mixed.columns import can_group, crossed_with, lies_within, varies_within
+from lmwidgets.explorer.mixed.columns import are_crossed, can_group, lies_within, varies_within
 from lmwidgets.explorer.mixed.singular import simpler_models
 from lmwidgets.explorer.state import predictors_of
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.mixed.fit import Mixed
 from lmwidgets.mixed.grouping import Grouping
+from lmwidgets.spec.spec import Spec
 from lmwidgets.wording import count, listing
 
 _TITLE = "Random effects"
@@ -60,7 +61,7 @@ def section(context: Context) -> ui.Node | None:
         return None
     if not context.flag("open random", default=isinstance(fit, Mixed)):
         return ui.disclosure(_TITLE, False, toggle)
-    groups, reason = edits.groups_of(context.spec), _why_no_groups(context)
+    groups, reason = edits.groups_of(context.asked), _why_no_groups(context)
     names, pager = context.page("groupings", _candidates(context), _COLUMNS_ON_A_PAGE)
     if not names:
         return ui.disclosure(_TITLE, True, toggle, ui.note("No column has labels or whole numbers that repeat."))
@@ -88,13 +89,15 @@ def _candidates(context: Context) -> list[str]:
 
 def _grouping(context: Context, fit: Mixed, grouping: Grouping) -> ui.Node:
     name = grouping.name
-    heading = ui.text(f"{name}: {', '.join([count(grouping.count, 'group'), *_relations(fit, grouping)])}")
-    boxes, pager = context.page(f"slopes in {name}", list(_slope_boxes(fit, grouping)), _SLOPES_ON_A_PAGE)
+    facts = ", ".join([count(grouping.count, "group"), *_relations(fit, grouping)])
+    boxes, pager = context.page(
+        f"slopes in {name}", list(_slope_boxes(fit, context.asked, grouping)), _SLOPES_ON_A_PAGE
+    )
     slopes = ui.box("wrap", ui.text("slopes", "muted", f"Those that differ from one {name} to the next."), *boxes)
     menus = [_nesting_menu(fit, grouping), _subgroup_menu(fit, grouping)]
     return ui.box(
         "stack",
-        heading,
+        ui.box("wrap", ui.box("heading", ui.text(name)), ui.text(facts, "muted")),
         slopes if boxes else None,
         pager,
         _correlation_box(fit, grouping),
@@ -106,14 +109,18 @@ def _grouping(context: Context, fit: Mixed, grouping: Grouping) -> ui.Node:
 
 def _relations(fit: Mixed, grouping: Grouping) -> Iterator[str]:
     others = [each for each in fit.groupings if each is not grouping]
-    if outers := [each.name for each in others if lies_within(fit, grouping, each)]:
+    if outers := [each.name for each in others if lies_within(fit, grouping.columns, each.columns)]:
         yield f"nested in {listing(outers)}"
-    if crossed := crossed_with(fit, grouping, others):
+    if crossed := _crossed_with(fit, grouping):
         yield f"crossed with {listing(each.name for each in crossed)}"
 
 
-def _slope_boxes(fit: Mixed, grouping: Grouping) -> Iterator[ui.Node]:
-    present = dict.fromkeys(map(edits.slope_name, edits.slopes_of(fit.spec, grouping.columns)))
+def _crossed_with(fit: Mixed, grouping: Grouping) -> list[Grouping]:
+    return [each for each in fit.groupings if are_crossed(fit, grouping.columns, each.columns)]
+
+
+def _slope_boxes(fit: Mixed, asked: Spec, grouping: Grouping) -> Iterator[ui.Node]:
+    present = dict.fromkeys(map(edits.slope_name, edits.slopes_of(asked, grouping.columns)))
     varying = [
         name
         for name, variables in predictors_of(fit.spec).items()
@@ -141,13 +148,13 @@ def _nesting_menu(fit: Mixed, grouping: Grouping) -> ui.Node | None:
         is_taken = inner in predictors_of(fit.spec) or any(each.columns == (inner,) for each in others)
         choices = [] if is_taken else choices
     else:
-        choices = [each for each in crossed_with(fit, grouping, others) if inner not in each.columns]
+        choices = [each for each in _crossed_with(fit, grouping) if inner not in each.columns]
         choices = [each for each in choices if not edits.terms_of(fit.spec, (*each.columns, inner))]
     if not choices:
         return None
-    options = [("", "the same everywhere"), *((each.name, f"new in each {each.name}") for each in choices)]
+    options = [("", "crossed"), *((each.name, f"nested in {each.name}") for each in choices)]
     value = choices[0].name if outer else ""
-    return ui.select(f"Labels of {inner}", options, value, ["nest", grouping.name], "labels")
+    return ui.select(f"Labels of {inner}", options, value, ["nest", grouping.name], "take as")
 
 
 def _subgroup_menu(fit: Mixed, grouping: Grouping) -> ui.Node | None:

@@ -82,8 +82,13 @@ def variance_components(context: Context) -> ui.Node:
         *(remedies(fit, grouping, "") for grouping in fit.groupings if context.offers("predictors")),
         ui.table("Shares of the variance", ["Measure", "Value", "Meaning"], shares, words=(0, 2)),
         ui.note(" ".join(notes)),
-        width="half",
+        width=_width(fit),
     )
+
+
+def _width(fit: Mixed) -> str:
+    """The panels of several effects go side by side, so that a group can be read across them."""
+    return "full" if any(grouping.width > 1 for grouping in fit.groupings) else "half"
 
 
 def caterpillar(context: Context) -> ui.Node:
@@ -93,10 +98,10 @@ def caterpillar(context: Context) -> ui.Node:
     # It is below the fold, so a click does not wait for it.
     scene = context.later((*key, "scene"), lambda: _linked_caterpillar(fit, grouping, level), _cost_of_spreads(fit))
     if scene is None:
-        return ui.card(title, ui.working("Predicting each group's effects…"), controls=[menu], width="half")
+        return ui.card(title, ui.working("Predicting each group's effects…"), controls=[menu], width=_width(fit))
     plots = figures(context, key, lambda _: scene, "medium")
     linked = [figure | {"pick": ["pick_group", grouping.name]} for figure in plots["figures"]]
-    return ui.card(title, plots | {"figures": linked}, controls=[menu], width="half")
+    return ui.card(title, plots | {"figures": linked}, controls=[menu], width=_width(fit))
 
 
 def _cost_of_spreads(fit: Mixed) -> float:

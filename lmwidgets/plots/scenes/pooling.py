@@ -136,9 +136,11 @@ class GroupedAncova(Ancova):
     def _y(self, rows: Rows) -> Floats:
         if not self.adjust:
             return super()._y(rows)
+        if not (self.others or self._hidden_slopes or self._snapped(rows)):
+            return super()._y(rows)
         fit, held = self.fit, rows.holding(self._held | self._snapped(rows))
         own = sum(self._departure(each, each.of(rows), held) for each in (self.grouping, *self.outers))
-        return self.response.scale.of_row(self.effect._heights(rows) + own + fit.residuals(rows))
+        return self.response.scale.of_row(self.effect.adjusted(rows) - fit.random_part(rows) + own)
 
     @memoized_property
     def _held(self) -> dict[str, float]:
@@ -202,7 +204,7 @@ class GroupedAncova(Ancova):
         along = self.categories.of(rows) if self.categories else self._x(rows).astype(float)
         is_placed = np.isfinite(along) & (np.isin(self.lines.of(rows), self.drawn) if self.lines else True)
         piece = self.grouping.of(rows).astype(np.int64)
-        for parts in filter(None, (self.colored, self.facets)):
+        for parts in filter(None, (self.lines, self.facets)):
             piece = piece * len(parts.labels) + parts.of(rows)
         placed = np.flatnonzero(is_placed)
         placed = placed[np.lexsort((along[placed], piece[placed]))]
@@ -252,11 +254,19 @@ class GroupedAncova(Ancova):
         }
         return {pooling: self.response.scale.inverse(values) for pooling, values in heights.items()}
 
+    @memoized_property
+    def _has_colored_lines(self) -> bool:
+        """Colours that the model does not have go to the lines only if each group has just one."""
+        if self.lines or not self.colored:
+            return bool(self.lines)
+        pairs = np.unique(np.array([self.grouping.of(self._rows), self.colored.of(self._rows)]), axis=1)
+        return bool(pairs.shape[1] == len(self.shown))
+
     def _marks(self, heights: Floats, is_in_panel: Any) -> list[Mark]:
         pieces, is_shared = self._pieces, self.pooling == "complete"
         x = pieces.x + dodge(self.count)[pieces.line] if self.categories else self.across(pieces.x)
         colors = None
-        if self.colored and self.colors is not None and not is_shared:
+        if self.colored and self.colors is not None and not is_shared and self._has_colored_lines:
             colors = self.colors[self.colored.of(pieces.rows)]
         alpha = 0.75 if len(self.shown) <= 30 or is_shared else 0.45
         reach = 0.2 / self.count if self.categories else _DASH * float(np.ptp(x))
