@@ -13,7 +13,8 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes import groups
-from lmwidgets.plots.scenes.ancova import Ancova, default_roles
+from lmwidgets.plots.scenes.ancova import default_roles
+from lmwidgets.plots.scenes.pooling import ancova_plot
 from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.scales import can_back_transform, response_scale
 from lmwidgets.wording import listing, percent
@@ -50,7 +51,7 @@ def _means(comparison: Comparison) -> Scene:
 
 
 def _lines(fit: Fit, labels: Labels, level: float) -> Scene:
-    return _relabelled(Ancova(fit, default_roles(fit), level=level).scene(), labels)
+    return _relabelled(ancova_plot(fit, default_roles(fit), level=level).scene(), labels)
 
 
 def _relabelled(scene: Scene, labels: Labels) -> Scene:

@@ -79,6 +79,14 @@ class Formula:
         offsets = (f"offset({offset.text})" for offset in self.offsets)
         return " + ".join([self._write_terms(), *offsets, *(term.text for term in self.random)])
 
+    def reduced_to(self, terms: tuple[Term, ...]) -> Formula:
+        """With an intercept and these terms alone. The groupings stay, without slopes that would then average zero."""
+        kept = set(variables_in(terms))
+        random = [replace(term, slopes=tuple(filter(kept.issuperset, term.slopes))) for term in self.random]
+        varying = [term for term in random if term.intercept or term.slopes]
+        lone = [RandomTerm(term.group) for term in random if all(term.group != other.group for other in varying)]
+        return replace(self, terms=terms, intercept=True, random=tuple(dict.fromkeys([*varying, *lone])))
+
     def _write_terms(self) -> str:
         # A reader orders the variables of an interaction by their first appearance, so that order must survive.
         for terms in (self.terms, sorted(self.terms, key=len, reverse=True)):

@@ -44,6 +44,8 @@ def slopes_alone(fit: Fit, level: float = 0.95) -> pd.DataFrame:
     notes = ["Both use the same rows."]
     if fit.formula.offsets:
         notes.append("Both have the offset.")
+    if fit.formula.random:
+        notes.append("Both have the groupings. Alone, a predictor has no random slope but its own.")
     if averaged:
         notes.append(
             f"The effects of {listing(averaged)} are not coefficients: they are taken with numbers at their means and "
@@ -64,7 +66,7 @@ def _main_effects(fit: Fit) -> list[list[Block]]:
 
 
 def _alone(fit: Fit, blocks: list[Block]) -> Fit:
-    formula = replace(fit.formula, terms=tuple(block.term for block in blocks), intercept=True)
+    formula = fit.formula.reduced_to(tuple(block.term for block in blocks))
     return fit.refit(replace(fit.spec, formula=formula, search=None).on_rows_complete_in(fit.formula.columns))
 
 

@@ -141,8 +141,12 @@ class Effect:
 
     def design_rows(self, x: Any, *groups: Any) -> Floats:
         """Rows of the model matrix at values or levels of `x`, in the groups at these positions."""
+        return self.predictors.at(self.settings(x, *groups))
+
+    def settings(self, x: Any, *groups: Any) -> dict[str, Any]:
+        """Of the predictors that are not averaged, as `Predictors.at` takes them."""
         settings = {g.name: g.settings[group] for g, group in zip(self.groupings, groups, strict=True)}
-        return self.predictors.at(self.held | settings | ({} if self.x is None else {self.x: x}))
+        return self.held | settings | ({} if self.x is None else {self.x: x})
 
     def grid(self, points: int) -> Floats:
         """Values of a numeric `x` at which to draw: even steps, and for a curve also where the data are dense."""

@@ -63,6 +63,12 @@ def held_out_errors(fit: Fit, folds: Folds = "loo", seed: int = 0) -> Errors:
     return fit.once(("held out", folds, seed), lambda: _errors(fit, fit.held_out(_assign(fit, folds, seed))))
 
 
+def errors_in_folds_of(fit: Fit, other: Fit, folds: Folds, seed: int = 0) -> Errors:
+    """With the folds of another fit to the same rows, so that both are set the same task."""
+    _check(folds, seed)
+    return _errors(fit, fit.held_out(_assign(other, folds, seed)))
+
+
 def training_errors(fit: Fit) -> Errors:
     return _errors(fit, (Predicted(rows, fit.fitted_as_new_units(rows)) for rows in fit.sample.chunks()))
 

@@ -21,7 +21,7 @@ def can_group(table: Table, name: str) -> bool:
 
     def judge() -> bool:
         verdict = usability(table, name)
-        if verdict.reason not in ("", "ID or free text"):
+        if verdict.reason not in ("", "ID", "ID or free text"):
             return False
         rows = np.random.default_rng(0).choice(table.length, min(table.length, _PROBE), replace=False, shuffle=False)
         if verdict.is_factor:

@@ -76,9 +76,9 @@ def section(context: Context) -> ui.Node | None:
 
 
 def _candidates(context: Context) -> list[str]:
-    """Labels first. A number that is a covariate is not offered, and the search box narrows a wide frame's."""
+    """Labels first. The search box narrows a wide frame's."""
     table, query, groups = context.table, context.words("search").strip().lower(), edits.groups_of(context.spec)
-    taken = {*context.fit.response.columns, *Predictors.of(context.fit).numbers, context.spec.weights}
+    taken = {*context.fit.response.columns, context.spec.weights}
     names = [name for name in context.offered if name not in taken and query in name.lower()]
     if not query and len(names) > _COLUMNS_ON_A_PAGE:  # so as to read no more columns than the other lists do
         names = [name for name in names if name in table.verdicts]

@@ -18,7 +18,7 @@ from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import FactorSettings, Spec
 from lmwidgets.stats.selection import compare as comparing
-from lmwidgets.stats.validation import Folds, held_out_errors
+from lmwidgets.stats.validation import Folds, errors_in_folds_of, held_out_errors
 from lmwidgets.wording import clip, fixed, number, signed
 
 _ON_A_PAGE = 12
@@ -158,20 +158,27 @@ def _folds(comparison: comparing.Comparison) -> Folds:
 
 
 def _validation_name(comparison: comparing.Comparison) -> str:
+    if any(fit.formula.random for fit in comparison.fits):
+        return "cross-validated"  # there may be fewer groups than folds
     return "leave-one-out" if _folds(comparison) == "loo" else f"{_FOLDS}-fold"
 
 
 def _leave_one_out(comparison: comparing.Comparison) -> _Validated:
     cells, remarks, kind = [], [], _validation_name(comparison)
+    # Rows of known groups are easier to predict than new groups, so every model gets the coarsest model's folds.
+    grouped = [(fit, units) for fit in comparison.fits if fit.formula.random and (units := fit.independent_units())]
+    coarsest, groups = min(grouped, key=lambda pair: pair[1].codes.max(), default=(None, None))
+    if groups:
+        remarks.append(f"Every model's RMSE is for new groups: whole groups of {groups.name} are left out.")
     for name, fit in zip(comparison.names, comparison.fits, strict=True):
         try:
-            errors = held_out_errors(fit, _folds(comparison))
+            errors = errors_in_folds_of(fit, coarsest, _FOLDS) if coarsest else held_out_errors(fit, _folds(comparison))
         except ModelError as error:
             cells.append(wording.MISSING)
             remarks.append(f"{name} has no {kind} error. {error}")
             continue
         cells.append(number(errors.rmse))
-        if fit.spec.cluster:
+        if fit.spec.cluster and not groups:
             remarks.append(f"For {name}, a whole cluster of {fit.spec.cluster} is left out at a time.")
         if errors.skipped:
             skipped = wording.count(errors.skipped, "row")

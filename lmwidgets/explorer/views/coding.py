@@ -232,10 +232,13 @@ def design_matrix(context: Context) -> ui.Node:
 
 def _result(fit: Fit, rows: Rows, at: int) -> str:
     """X·β, and the steps from there to the fitted value."""
-    linear, offset = fit.linear_predictor(rows)[at], fit.offset(rows)[at]
+    linear, offset = fit.fixed_part(rows)[at], fit.offset(rows)[at]
     steps = [short(float(fit.design.matrix(rows)[:, at] @ fit.coefficients), 5)]
     if fit.formula.offsets:
         steps.append(f"with the offset of {short(offset, 5)}, that is {short(linear, 5)}")
+    if fit.formula.random:
+        effects, fitted = fit.random_part(rows)[at], fit.fitted(rows)[at]
+        steps.append(f"with the random effects of {short(effects, 5)}, that is {short(fitted, 5)}")
     if has_link(fit):
         steps.append(f"undoing the {fit.link.name} link gives {short(fit.fitted(rows)[at], 5)}")
     return "; ".join(steps)
@@ -249,7 +252,8 @@ def equations(context: Context) -> ui.Node:
     if np.isinf(context.fit.estimates).any():
         raise ModelError("Some coefficients have no finite estimate, so there is no equation to write.")
     fit, factor = context.fit, _factor(context)[0]
-    whole = ui.note(coding.model_equation(fit, most=30), "prose")
+    subject = "With the random effects at zero: " if fit.formula.random else ""
+    whole = ui.note(subject + coding.model_equation(fit, most=30), "prose")
     if factor is None:
         return ui.card("Equations", whole)
     table = context.now(("equations", factor.name), lambda: coding.equations(fit, [factor]))

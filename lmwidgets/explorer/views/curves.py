@@ -39,7 +39,9 @@ def flexibility(context: Context) -> ui.Node | None:
         controls.insert(0, ui.text("Click in the plot to use a curve.", "muted"))
     table = _table(errors, current, can_apply)
     body = ui.box("split", plot, _component(context, name))
-    return ui.card(_TITLE, body, table, controls=controls)
+    units = context.fit.independent_units() if context.spec.formula.random else None
+    remark = units and f"Cross-validation predicts new groups of {units.name}; the training error is in known ones."
+    return ui.card(_TITLE, body, table, ui.note(remark), controls=controls)
 
 
 def _scene(errors: Flexibility, current: int | None) -> Scene:

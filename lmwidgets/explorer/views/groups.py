@@ -223,7 +223,8 @@ def pairwise(context: Context) -> ui.Node:
     body, pager = _differences(context, "Pairwise comparisons", asked, pairs)
     notes = [*pairs.notes, pairs.adjustment_note]
     if pairs.cohens_d is not None:
-        notes.append(f"Cohen's d is the difference in {context.fit.response.label} over the residual SD.")
+        spread = "SD of the random effects and residuals together" if context.spec.formula.random else "residual SD"
+        notes.append(f"Cohen's d is the difference in {context.fit.response.label} over the {spread}.")
     return ui.card("Comparisons", body, ui.notes(notes), controls=[menus["adjust"], pager])
 
 

@@ -39,7 +39,10 @@ def each_alone(
         scenes.append(plot.scene())
         scenes[-1].panels[0].title, scenes[-1].panels[0].shape = _goodness(alone), 0.84
     numeric = (scene for name, scene in zip(names, scenes, strict=True) if name in Predictors.of(fit).numbers)
-    caption = f"Each predictor is fitted alone, to the model's {fit.n:,} rows. {next(numeric, scenes[0]).caption}"
+    groups = " in their groups" if fit.formula.random else ""
+    caption = (
+        f"Each predictor is fitted alone, to the model's {fit.n:,} rows{groups}. {next(numeric, scenes[0]).caption}"
+    )
     return Scene("Each alone", [scene.panels[0] for scene in scenes], caption=caption, same_y=True)
 
 
@@ -47,7 +50,7 @@ def _fit_alone(fit: Fit, name: str) -> Fit:
     """The predictor keeps the transforms and curves that the model makes of it."""
     variables = [variable for variable in Predictors.of(fit).variables(name) if variable.columns == (name,)]
     terms = tuple((variable,) for variable in variables or [plain(name)])
-    formula = replace(fit.formula, terms=terms, intercept=True)
+    formula = fit.formula.reduced_to(terms)
     return fit.refit(replace(fit.spec, formula=formula, search=None).on_rows_complete_in(fit.formula.columns))
 
 

@@ -45,7 +45,7 @@ from lmwidgets.plots.scenes.roles import default_roles as default_roles
 from lmwidgets.plots.scenes.roles import is_tangled as is_tangled
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
-from lmwidgets.stats.scales import has_link, predictor_scale
+from lmwidgets.stats.scales import has_link, new_row_variance, predictor_scale
 from lmwidgets.wording import percent
 
 Interval = Literal["confidence", "prediction"] | None
@@ -279,7 +279,9 @@ class Ancova:
         means = self._fitted(x.ravel(), np.repeat(self.drawn, x.shape[1]), facet)
         bands = [scale.interval(*means.interval(self.level))] if self.interval else []
         if self.interval == "prediction":
-            noise = fit.new_row_variance(fit.sample.spread(fit.spec.weights).mean if fit.spec.weights else 1.0)
+            fit.new_row_variance(1.0)  # a kind of model that has no such interval says so
+            groups = [*([np.repeat(self.drawn, x.shape[1])] if self.lines else []), *([facet] if self.facets else [])]
+            noise = new_row_variance(fit, self.effect.settings(x.ravel(), *groups))
             new_rows = Estimates(means.estimate, np.sqrt(means.std_error**2 + noise), means.df)
             bands.append(scale.interval(*new_rows.interval(self.level), for_new_row=True))
         bands = [(low.reshape(x.shape), high.reshape(x.shape)) for low, high in bands]

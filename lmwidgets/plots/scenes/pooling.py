@@ -115,6 +115,8 @@ class GroupedAncova(Ancova):
         words = super()._caption()
         if self.adjust and self.others:
             words += f" They leave out the effects of {' and '.join(other.name for other in self.others)}."
+        if self.interval == "prediction":
+            words += " Predictions are for a row of a new group."
         return f"Thick: the population's {words[0].lower()}{words[1:]}"
 
     def _groups_in_words(self) -> str:
