@@ -158,6 +158,12 @@ class Fit(Memo, ABC):
         p_value = float(special.chdtrc(df, lr)) if df else np.nan
         return NestedTest(df, p_value=p_value, lr=lr, lr_p_value=p_value)
 
+    def profile_limits(self, level: float) -> tuple[Floats, Floats] | None:
+        """The ends of each coefficient's profile-likelihood interval; None if they are exactly those of Wald's."""
+        if self.is_robust or self.has_own_df:
+            raise ModelError("This model has only Wald intervals. Leave out interval='profile'.")
+        return None  # a sum of squares is exactly quadratic
+
     def analyse_terms(self, hypotheses: Sequence[TermHypothesis]) -> Anova:
         names = ("df", "df_resid", "f", "p_value")
         columns = {name: np.array([getattr(each.wald, name) for each in hypotheses]) for name in names}

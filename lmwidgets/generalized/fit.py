@@ -266,6 +266,11 @@ class Generalized(Fit):
     def test_against(self, smaller: Self, widest: Self | None = None) -> NestedTest:
         return deviance.nested_test(self, smaller, widest or self)
 
+    def profile_limits(self, level: float) -> tuple[Floats, Floats]:
+        from lmwidgets.generalized.profile import profile_intervals  # which imports this module
+
+        return profile_intervals(self, level)
+
     def analyse_terms(self, hypotheses: Sequence[TermHypothesis]) -> Anova:
         if self.is_robust:
             analysis = super().analyse_terms(hypotheses)

@@ -7,28 +7,16 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from lmwidgets.arrays import Floats
-from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.generalized import diagnostics, observations, subsets
 from lmwidgets.generalized.fit import Generalized, as_generalized
-from lmwidgets.generalized.profile import profile_intervals
 from lmwidgets.model.base import Terms
 from lmwidgets.model.least_squares import OnlyLeastSquares, Ranking
 from lmwidgets.stats import influence, partial
-from lmwidgets.stats.coefficients import coefficient_estimates
 
 
 def row_measures(fit: Fit) -> influence.RowMeasures:
     return observations.row_measures(fit) if isinstance(fit, Generalized) else influence.row_measures(fit)
-
-
-def profile_limits(fit: Fit, level: float) -> tuple[Floats, Floats]:
-    if isinstance(fit, Generalized):
-        return profile_intervals(fit, level)
-    if fit.is_robust or fit.has_own_df:
-        raise ModelError("This model has only Wald intervals. Leave out interval='profile'.")
-    return coefficient_estimates(fit).interval(level)  # a sum of squares is exactly quadratic
 
 
 def partial_residuals(fit: Fit, term: str) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
-from lmwidgets.model.generalized import OnlyGeneralized, partial_residuals, profile_limits
+from lmwidgets.model.generalized import OnlyGeneralized, partial_residuals
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
@@ -187,7 +187,7 @@ class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, Only
         40.7
         """
         is_profiled = one_of("interval", interval, ("wald", "profile")) == "profile"
-        profile = profile_limits(self._fit, level) if is_profiled else None
+        profile = coefficients.profile_limits(self._fit, level) if is_profiled else None
         table = coefficients.coefficient_table(self._fit, level, exponentiate, profile)
         table.attrs["notes"] += table_cautions(self._fit)
         return self._with_effect_sizes(table) if effect_sizes else table

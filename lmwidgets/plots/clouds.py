@@ -137,7 +137,7 @@ class PlottedCloud:
             self.raster = Raster(self.x, self.y, self.fineness, lines, cloud.colors is not None)
         groups = 1 if cloud.colors is None else len(cloud.colors)
         if cloud.smooth and groups <= 5 and self.count >= 12 * groups and self.extent[0] < self.extent[1]:
-            self.smoother = Smoother(np.concatenate(self.some_x), self.x, groups)
+            self.smoother = Smoother(np.concatenate(self.some_x), self.x, groups, cloud.trends)
         if cloud.boxes and self.extent[0] <= self.extent[1]:
             self.box_plots = BoxPlots(self.y, cloud.boxes, len(self.pieces) == 1 and self.count <= MOST_DOTS)
 

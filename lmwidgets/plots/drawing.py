@@ -6,15 +6,17 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from lmwidgets import limits
 from lmwidgets.data.column import label_of
 from lmwidgets.errors import ModelError
-from lmwidgets.plots.relabel import relabelled
+from lmwidgets.foreign import fit_of
+from lmwidgets.plots.relabel import refuse_typos, relabelled
 from lmwidgets.plots.scene import Scene
 
 if TYPE_CHECKING:
@@ -72,7 +74,7 @@ _RETURNS = (
 
 def public_figure(function: F) -> F:
     """Makes a function one of `lmwidgets.plots` and of `Model.plot`, and documents its shared parameters."""
-    FIGURES[function.__name__] = function
+    function = FIGURES[function.__name__] = _checking_labels(function)
     if not function.__doc__:  # python -OO
         return function
     text, examples = inspect.cleandoc(function.__doc__).split("\n\nExamples\n")
@@ -84,6 +86,19 @@ def public_figure(function: F) -> F:
     described = "\n".join(dict.fromkeys(entries.get(name) or _shared_entry(name) for name in names))
     function.__doc__ = f"{summary}\n\nParameters\n----------\n{described}\n\n{_RETURNS}\n\nExamples\n{examples}"
     return function
+
+
+def _checking_labels(function: F) -> F:
+    if "model" not in inspect.signature(function).parameters:
+        return function
+
+    @wraps(function)
+    def checked(model: Any, *arguments: Any, **options: Any) -> Any:
+        if options.get("labels"):
+            refuse_typos(fit_of(model), options["labels"])
+        return function(model, *arguments, **options)
+
+    return cast(F, checked)
 
 
 def _shared_entry(name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
-from lmwidgets.errors import ModelError
+from lmwidgets.errors import ModelError, one_of
 from lmwidgets.foreign import fit_of
 from lmwidgets.least_squares import boxcox
 from lmwidgets.least_squares import partition as partitioning
@@ -13,6 +13,7 @@ from lmwidgets.least_squares import subsets as searching
 from lmwidgets.least_squares.fit import as_least_squares
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, public_figure
 from lmwidgets.plots.names import coefficients_meant
+from lmwidgets.plots.relabel import coefficient_caveats, with_coefficient_names
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.plots.scenes import least_squares as scenes
 from lmwidgets.stats.selection.scope import read_groups, read_terms
@@ -32,6 +33,7 @@ def coefficients(
     intercept: bool = False,
     standardized: bool = False,
     exponentiate: bool = False,
+    interval: Literal["wald", "profile"] = "wald",
     caption: Caption = None,
     labels: Labels = None,
     figsize: FigSize = None,
@@ -49,6 +51,8 @@ def coefficients(
         Show the coefficients of a refit on standardised numbers.
     exponentiate : bool
         Show ratios on a log axis, after a log or logit link or for a logged response.
+    interval : {"wald", "profile"}
+        As for `Model.coefficients`. The two differ only in a generalised linear model.
 
     Examples
     --------
@@ -62,13 +66,16 @@ def coefficients(
     columns = coefficients_meant(fit, terms)
     if fit.formula.intercept and 0 not in columns and (not columns or (intercept and not standardized)):
         columns.insert(0, 0)
+    is_profiled = one_of("interval", interval, ("wald", "profile")) == "profile"
     if standardized and exponentiate:
         raise ModelError("Choose standardized= or exponentiate=: a standardised coefficient is no log ratio.")
     if standardized:
         scene = scenes.standardized_coefficients(as_least_squares(fit, "Standardising"), level, columns)
     else:
-        scene = intervals.coefficients(fit, level, columns, exponentiate)
-    return figure(scene, ax, caption, labels, figsize)
+        scene = intervals.coefficients(fit, level, columns, exponentiate, is_profiled)
+    if not standardized:
+        scene.add_to_caption(*coefficient_caveats(fit, columns), is_caution=True)
+    return figure(scene, ax, caption, with_coefficient_names(fit, labels), figsize)
 
 
 @public_figure

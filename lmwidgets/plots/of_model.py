@@ -13,6 +13,7 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.foreign import fit_of
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, listed, panels, public_figure
 from lmwidgets.plots.names import column_meant, terms_meant
+from lmwidgets.plots.relabel import with_coefficient_names
 from lmwidgets.plots.scene import PALETTE_SIZE, Text
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.plots.scenes.alone import each_alone
@@ -248,7 +249,7 @@ def slopes_alone(
     """
     fit = fit_of(model)
     scene = intervals.slopes_alone(fit, level, terms_meant(fit, terms))
-    return figure(scene, ax, caption, labels, figsize)
+    return figure(scene, ax, caption, with_coefficient_names(fit, labels, mark=""), figsize)
 
 
 @public_figure

@@ -9,6 +9,7 @@ from lmwidgets.fit.design import Block
 from lmwidgets.foreign import fit_of
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, listed, panels, public_figure
 from lmwidgets.plots.names import coefficients_meant, column_meant, terms_meant
+from lmwidgets.plots.relabel import with_coefficient_names
 from lmwidgets.plots.scenes import diagnostics as diagnostic_scenes
 from lmwidgets.plots.scenes import intervals, partial, working
 
@@ -47,7 +48,7 @@ def added_variable(
     fit = fit_of(model)
     scene = working.added_variable(fit, panels(coefficients_meant(fit, coefficients), "coefficients"))
     scene.show_points(points)
-    return figure(scene, ax, caption, labels, figsize)
+    return figure(scene, ax, caption, with_coefficient_names(fit, labels, mark=""), figsize)
 
 
 @public_figure

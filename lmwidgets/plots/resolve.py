@@ -138,7 +138,7 @@ def _finished(axis: Axis, span: Limits) -> Axis:
     step = 10.0 ** math.floor(math.log10(width / 12))
     step *= 5 if width > 60 * step else 2 if width > 24 * step else 1
     limits = (math.floor((low - 0.025 * width) / step) * step, math.ceil((high + 0.025 * width) / step) * step)
-    ticks = date_ticks(limits) if axis.is_date else axis.ticks
+    ticks = date_ticks(limits, axis.zone) if axis.is_date else axis.ticks
     if axis.transform:
         ticks = transformed_ticks(axis.transform, limits)
-    return Axis(axis.label, limits, (), ticks, axis.is_date, axis.hidden, axis.transform)
+    return replace(axis, limits=limits, reach=(), ticks=ticks)

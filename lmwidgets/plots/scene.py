@@ -115,6 +115,7 @@ class Cloud:
     faint: bool = False
     shows_points: bool = True  # if not, only its smoother and box plots are drawn
     window: tuple[float, float] | None = None  # rows that are higher or lower are counted, and set just outside it
+    trends: Sequence[Line] = ()  # each group's fitted curve, about which its smoother then works
 
     def at_levels(self, count: int) -> Cloud:
         """Spread out around whole-number positions, with a box plot at each."""
@@ -134,6 +135,7 @@ class Axis:
     is_date: bool = False
     hidden: bool = False
     transform: Link | None = None  # from the numbers on the ticks to the positions of the marks
+    zone: Any = None  # in which dates are written
 
     @staticmethod
     def of_names(label: str, names: Sequence[str], downwards: bool = False) -> Axis:
@@ -165,6 +167,7 @@ class Scene:
     same_y: bool = False
     caution: str = ""  # what a figure must still say if it has no room for the whole caption
     is_matrix: bool = False  # the panels of a row have one y, and those of a column one x
+    key: str = ""  # what the marks are, in a few words, for a figure that has no room for the caption
 
     def show_points(self, are_shown: bool) -> None:
         for panel in self.panels:

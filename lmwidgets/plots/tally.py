@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -12,7 +13,8 @@ from lmwidgets.plots.scene import PALETTE_SIZE, Boxes, Color, Density, Dots, Lin
 Limits = tuple[float, float]
 
 _SPAN = 2 / 3
-_WINDOWS = np.linspace(0, 1 - _SPAN, 9)
+_SPAN_ABOUT_A_CURVE = 1 / 3  # a fitted curve has already taken the broad bends
+_WINDOWS = np.linspace(0, 1, 9)
 _ALONG = np.linspace(0, 1, 14)
 
 
@@ -24,11 +26,16 @@ def bins_of(values: Floats, limits: Limits, count: int) -> Ints:
 
 
 class Smoother:
-    """Local linear regression with tricube weights on the nearest two thirds of the rows, from narrow bins."""
+    """Local linear regression with tricube weights on the nearest two thirds of the rows, from narrow bins.
+
+    That would flatten a spline's bends, and so seem to dispute it. Given each group's fitted curve as `trends`, it
+    smooths what is left about the curve, and departs from it only where the rows do.
+    """
 
     BINS = 128
 
-    def __init__(self, some_x: Floats, limits: Limits, groups: int) -> None:
+    def __init__(self, some_x: Floats, limits: Limits, groups: int, trends: Sequence[Line] = ()) -> None:
+        self.trends = trends
         ordered = np.sort(some_x)
         low, self.middle, high = ordered[[len(ordered) // 4, len(ordered) // 2, 3 * len(ordered) // 4]].tolist()
         self.scale = high - low or (limits[1] - limits[0]) / 8
@@ -46,10 +53,26 @@ class Smoother:
             sums += np.bincount(cell, values, size)
 
     def curves(self) -> list[tuple[Floats, Floats]]:
-        return [_local_lines(self.sums[:, at : at + self.BINS]) for at in range(0, self.sums.shape[1], self.BINS)]
+        groups = [self.sums[:, at : at + self.BINS] for at in range(0, self.sums.shape[1], self.BINS)]
+        if len(self.trends) == len(groups):
+            return [_about_a_curve(sums, trend) for sums, trend in zip(groups, self.trends, strict=True)]
+        return [_local_lines(sums, _SPAN) for sums in groups]
 
 
-def _local_lines(sums: Floats) -> tuple[Floats, Floats]:
+def _about_a_curve(sums: Floats, trend: Line) -> tuple[Floats, Floats]:
+    is_known = np.isfinite(trend.y)
+    if not is_known.any():
+        return _local_lines(sums, _SPAN)
+    along, heights, sums = trend.x[is_known], trend.y[is_known], sums[:, sums[0] > 0]
+    sums[2] -= sums[0] * np.interp(sums[1] / sums[0], along, heights)
+    where, departures = _local_lines(sums, _SPAN_ABOUT_A_CURVE)
+    if not len(where):
+        return where, departures
+    x = np.union1d(where, along[(along > where[0]) & (along < where[-1])])
+    return x, np.interp(x, along, heights) + np.interp(x, where, departures)
+
+
+def _local_lines(sums: Floats, span: float) -> tuple[Floats, Floats]:
     sums = sums[:, sums[0] > 0]
     if sums.shape[1] < 5:
         return np.zeros(0), np.zeros(0)
@@ -57,7 +80,8 @@ def _local_lines(sums: Floats) -> tuple[Floats, Floats]:
     where = np.sort(np.concatenate([x[0] + (x[-1] - x[0]) * _ALONG, x[3 : -1 : 1 + len(x) // 16]]))
     share = weight.cumsum()
     share = (share - weight / 2) / share[-1]
-    starts, ends = np.interp(_WINDOWS, share, x), np.interp(_WINDOWS + _SPAN, share, x)
+    firsts = _WINDOWS * (1 - span)
+    starts, ends = np.interp(firsts, share, x), np.interp(firsts + span, share, x)
     middles = (starts + ends) / 2
     reach = np.maximum(where - np.interp(where, middles, starts), np.interp(where, middles, ends) - where)
     distance = x - where[:, None]

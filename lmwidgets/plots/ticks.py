@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lmwidgets.arrays import Floats
-from lmwidgets.data.column import EPOCH
 from lmwidgets.fit.link import Link
 from lmwidgets.wording import short
 
@@ -101,13 +101,16 @@ def _roundest(low: float, high: float) -> float:
     return low
 
 
-def date_ticks(days: tuple[float, float]) -> Ticks | None:
+def date_ticks(days: tuple[float, float], zone: Any = None) -> Ticks | None:
+    """Days count from 1970 in UTC. The ticks are at round times on the clocks of `zone`."""
     if max(map(abs, days)) > _MOST_DAYS:
         return None
-    start, stop = (EPOCH + pd.Timedelta(days=day) for day in days)
+    epoch, zone = pd.Timestamp(0, tz="UTC"), zone or "UTC"
+    start, stop = ((epoch + pd.Timedelta(days=day)).tz_convert(zone).tz_localize(None) for day in days)
     for length, frequency, pattern in _CALENDAR:
         if days[1] - days[0] > 2.2 * length:
             dates = pd.date_range(start.ceil("D" if length >= 1 else frequency), stop, freq=frequency)
-            shown = dates[:: 1 + len(dates) // 5]
-            return [((date - EPOCH) / pd.Timedelta(days=1), date.strftime(pattern)) for date in shown]
+            # A time that the clocks skip or repeat has no one place.
+            shown = dates[:: 1 + len(dates) // 5].tz_localize(zone, ambiguous="NaT", nonexistent="NaT").dropna()
+            return [((date - epoch) / pd.Timedelta(days=1), date.strftime(pattern)) for date in shown]
     return None

@@ -30,6 +30,10 @@ def coefficient_estimates(fit: Fit) -> Estimates:
     return fit.once(coefficient_estimates, compute)
 
 
+def profile_limits(fit: Fit, level: float) -> tuple[Floats, Floats]:
+    return fit.profile_limits(level) or coefficient_estimates(fit).interval(level)
+
+
 def lacking_errors(fit: Fit) -> list[str]:
     """A note on the coefficients that have an estimate but no test, if there are any."""
     lacks = np.isnan(coefficient_estimates(fit).t) & ~np.isnan(fit.estimates)

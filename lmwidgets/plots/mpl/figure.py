@@ -11,9 +11,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from lmwidgets.errors import ModelError
-from lmwidgets.plots.mpl.labels import PanelLabels, Size, names_width
+from lmwidgets.plots.mpl.labels import CRAMPED, PanelLabels, Size, names_width
 from lmwidgets.plots.mpl.layout import GridFigure, keep_fitted
 from lmwidgets.plots.mpl.legend import SceneLegend
 from lmwidgets.plots.mpl.painter import Painter
@@ -25,6 +26,8 @@ from lmwidgets.wording import count
 # In font sizes. Anything narrower is a journal's column or one panel of several, whose caption is set as text.
 _WIDE = 33
 _CAPTION_SHARE = 0.2  # of the height, the most that a caption takes unless it is asked for
+_LEAST_CELL = Size(58, 50)  # points; in less, the smallest type leaves the axes no room
+_GAPS = ("w_pad", "h_pad", "wspace", "hspace")
 _PROSE = 0.96  # running text is narrower than labels are
 
 
@@ -60,7 +63,7 @@ class _Arrangement:
             PanelLabels(ax, panel, self.painter.panel(ax, panel)) for ax, panel in zip(axes, scene.panels, strict=True)
         ]
         self.legend = SceneLegend(scene, self.painter, legend_owner) if scene.legend else None
-        self.notes, self.cautions = [scene.caption.strip()], [scene.caution]
+        self.notes, self.cautions = [scene.caption.strip()], [scene.key, scene.caution]
         if any(p.cloud and p.cloud.shows_points and p.cloud.fit.inclusion.excluded for p in scene.panels):
             self.notes.append("Hollow marks are excluded rows.")
         if self.legend and len(self.legend.texts) < len(scene.legend):
@@ -89,7 +92,7 @@ class _Arrangement:
             cell.width >= _WIDE * self.font and height_of(text, size) <= _CAPTION_SHARE * cell.height
         )
         if text and not has_room:
-            size = max(min(size, 0.7 * self.font), SMALLEST)
+            size = max(min(size, 0.62 * self.font), SMALLEST)
             brief = " ".join(filter(None, self.cautions + self._thinned()))
             text = self._paragraph(brief if self.wanted is None else self.full_caption(), width, size)
         if (text, size) == self._shown or not (text or self._caption_artist):
@@ -156,6 +159,7 @@ class _OnOwnFigure(_Arrangement):
         total = len(scene.panels)
         self.columns = self.first_columns = min(total, scene.columns or (2 if total == 4 else 3 if total < 10 else 4))
         self.can_regrid, self.is_matrix, self.same_y = scene.columns is None, scene.is_matrix, scene.same_y
+        self._is_cramped = False
         self.is_list = bool(scene.panels[0].lines_of_text)
         room, self.cell, self.natural = _natural_sizes(scene, self.columns)
         inches = np.divide(self.natural, POINTS_PER_INCH)
@@ -176,6 +180,17 @@ class _OnOwnFigure(_Arrangement):
         if figsize:
             width, height = figsize
             figure.set_size_inches(width, height or self._height_for(width * POINTS_PER_INCH) / POINTS_PER_INCH)
+            self._refuse_crowding()
+
+    def _refuse_crowding(self) -> None:
+        size, total = self.size(), len(self.axes)
+        most = int(size.width // _LEAST_CELL.width) * int(size.height // _LEAST_CELL.height)
+        if total > max(most, 1) and not self.is_matrix:
+            plt.close(self.figure)
+            raise ModelError(
+                f"A figure of this size has room for {count(max(most, 1), 'panel')}, but this one has {total}. Give "
+                "figsize= a width alone, so that the height follows, or choose fewer panels."
+            )
 
     def _grow_for_legend_and_caption(self) -> None:
         width, height = self.natural
@@ -214,6 +229,8 @@ class _OnOwnFigure(_Arrangement):
     def _mark_inner_axes(self) -> None:
         for at, panel in enumerate(self.panels):
             panel.is_inner["y"] = (self.same_y or self.is_matrix) and at % self.columns > 0
+            first = self.panels[at - at % self.columns]
+            panel.is_repeated["y"] = panel is not first and panel.axes["y"].label == first.axes["y"].label
             panel.is_inner["x"] = self.is_matrix and at < len(self.panels) - self.columns
 
     def _regrid(self, size: Size) -> None:
@@ -230,6 +247,14 @@ class _OnOwnFigure(_Arrangement):
                 ax.set_subplotspec(grid[at])
             self._mark_inner_axes()
 
+    def _close_gaps(self, is_cramped: bool) -> None:
+        if is_cramped != self._is_cramped and isinstance(
+            engine := self.figure.get_layout_engine(), ConstrainedLayoutEngine
+        ):
+            usual: dict[str, Any] = {name: mpl.rcParams[f"figure.constrained_layout.{name}"] for name in _GAPS}  # type: ignore[index]
+            engine.set(**{name: gap / 2 if is_cramped else gap for name, gap in usual.items()})
+            self._is_cramped = is_cramped
+
     def refit(self) -> bool:
         size = self.size()
         if self._fitted_at == self.natural and np.allclose(size, self.natural, atol=4):
@@ -241,6 +266,8 @@ class _OnOwnFigure(_Arrangement):
             self._regrid(size)
         cell = Size(size.width / self.columns, size.height / math.ceil(len(self.axes) / self.columns))
         zoom = min(cell.width / self.cell.width, 1.3 * cell.height / self.cell.height, 1)
+        if not self.is_matrix:
+            self._close_gaps(cell.height < CRAMPED * self.font)
         least = min((8 if len(self.axes) <= 2 else 6.5) / self.font, 1)
         shrink = max(round(math.sqrt(zoom), 2), least)
         self.painter.shrink_dots(shrink)

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from lmwidgets.plots.mpl.text import CHARACTER, LINE, LITERAL, SMALLEST, abridged, font_size, width_of, wrapped
+from lmwidgets.plots.mpl.row_names import place_row_names
+from lmwidgets.plots.mpl.text import CHARACTER, LINE, LITERAL, SMALLEST, abridged, fitted, font_size, width_of
 from lmwidgets.plots.scene import Axis, Panel, Text
+from lmwidgets.wording import fixed
 
 _GAP = 4  # between a point and the text beside it
 _NAMES_SHARE = {"x": 0.42, "y": 0.5}  # of a cell, the most that its tick labels may take
+CRAMPED = 12  # font sizes: a cell of less height has no room to repeat itself
+_CLOSEST_LINES = 1.02  # font sizes: a name that is set close still says more than none
 _LONGEST_NAME = {"x": 36, "y": 80}
 
 
@@ -51,6 +57,13 @@ class PanelLabels:
         self.sizes = {name: font_size(name) for name in names}
         self.label_steps = {"x": 1, "y": 1}  # above 1, only some of the names have room
         self.is_inner = {"x": False, "y": False}  # a neighbour with the same axis shows its labels
+        # The title may say what the x label does, and a neighbour what the y label does.
+        stem = panel.x.label.removesuffix(" | others")
+        self.is_repeated = {
+            "x": bool(stem) and bool(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", panel.title)),
+            "y": False,
+        }
+        self._is_cramped = False
         self._hides_labels = dict(self.is_inner)
         self._is_shared = {"x": ax in ax.get_shared_x_axes(), "y": ax in ax.get_shared_y_axes()}
         self._applied: dict[str, Any] = {}
@@ -62,7 +75,8 @@ class PanelLabels:
             side.set_label_text("", **LITERAL)
             if self.axes[name].hidden or self.axes[name].ticks == []:
                 side.set_ticks([])
-            elif self.axes[name].ticks is None and isinstance(formatter := side.get_major_formatter(), ScalarFormatter):
+            elif self.axes[name].ticks is None and type(side.get_major_formatter()) is ScalarFormatter:
+                side.set_major_formatter(formatter := _GroupedFormatter())
                 formatter.set_powerlimits((-4, 6))
 
     def is_drawn(self) -> bool:
@@ -73,15 +87,32 @@ class PanelLabels:
         """`room` is the axes', and `cell` also has their labels. Returns whether the layout must be made again."""
         self._has_changed = False
         size, width = self.sizes["medium"] * shrink, min(1.2 * room.width, max(0.85 * cell.width, room.width))
-        self._set_text("title", self.ax.title, wrapped(self.title, width, size), size, width)
+        is_cramped = cell.height < CRAMPED * self.sizes["medium"]
+        self._set_text("title", self.ax.title, *fitted(self.title, width, size), width)
+        has_title = self.ax.title.get_text() == self._seen["title"][0]  # and not the user's
+        self._fit_gaps(is_cramped)
         for name, length, depth in (("x", room.width, cell.height), ("y", room.height, cell.width)):
             axis, size = self.axes[name], self.sizes["axes.labelsize"] * shrink
-            label = "" if self.is_inner[name] else wrapped(axis.label, length * 1.08, size)
+            is_left_out = self.is_inner[name] or (is_cramped and self.is_repeated[name] and (name == "y" or has_title))
+            label, size = fitted("" if is_left_out else axis.label, length * 1.08, size)
             self._set_text(f"{name} label", self.sides[name].label, label, size, 1.15 * length)
             if not axis.hidden and axis.ticks != []:
                 self._fit_ticks(name, length, depth, self.sizes[f"{name}tick.labelsize"] * shrink)
         self._fit_written(room, max(self.sizes["small"] * shrink, SMALLEST))
         return self._has_changed
+
+    def _fit_gaps(self, is_cramped: bool) -> None:
+        """Those about the ticks and labels, which in a very small panel would take as much room as the text."""
+        if is_cramped == self._is_cramped:
+            return
+        self._is_cramped, self._has_changed = is_cramped, True
+        share = 0.4 if is_cramped else 1
+        style: Any = mpl.rcParams
+        for name, side in self.sides.items():
+            side.labelpad = share * style["axes.labelpad"]
+            side.set_tick_params(
+                length=share * style[f"{name}tick.major.size"], pad=share * style[f"{name}tick.major.pad"]
+            )
 
     def _update(self, key: str, value: Any, apply: Callable[[], object], look: Callable[[], Any]) -> None:
         """`look` gives what the figure has now, which differs from what it had after `apply` if the user changed it."""
@@ -128,13 +159,15 @@ class PanelLabels:
         each = length / len(axis.ticks)
         if each < LINE * size:
             size = max(each / LINE, min(size, SMALLEST))
-        step = self.label_steps[name] = math.ceil(LINE * size / each - 1e-9)
+        step = self.label_steps[name] = math.ceil((_CLOSEST_LINES if name == "y" else LINE) * size / each - 1e-9)
         places, labels = (list(values) for values in zip(*axis.ticks[::step], strict=True))
         each, smaller = each * step, max(0.8 * size, min(size, SMALLEST))
         if name == "x":
             for own in (size, smaller):
                 if texts := _within(labels, 0.97 * each, own, lines=2):
                     return _Names(tuple(places), texts, own)
+            if max(width_of(label, size) for label in labels) > depth / 4:  # turned, they would crowd out the marks
+                size = smaller
         depth = min(_NAMES_SHARE[name] * depth, _LONGEST_NAME[name] * CHARACTER * size)
         angle = 0 if name == "y" else 40 if each > 2 * size else 90
         for own in (size, smaller):
@@ -156,6 +189,8 @@ class PanelLabels:
             for annotation in artists:
                 annotation.set_fontsize(own)
                 annotation.xyann = shift
+                if mark.in_panel and mark.align == "left" and mark.lift < 0 and y[0] < y[1]:  # a key, above the marks
+                    top = max(top, _end_that_leaves(own / 2 - shift[1], y[1], y[0], room.height))
                 if mark.in_panel or not self.is_stretchable:
                     continue
                 if mark.align == "left" and x[0] < x[1]:
@@ -163,6 +198,15 @@ class PanelLabels:
                     right = max(right, _end_that_leaves(needed, annotation.xy[0], x[0], room.width))
                 if mark.lift > 0 and y[0] < y[1]:
                     top = max(top, _end_that_leaves(shift[1] + own, annotation.xy[1], y[0], room.height))
+        names = [
+            annotation
+            for mark, artists in self.written
+            if not (self.is_stretchable or mark.in_panel or mark.lift)
+            and mark.color == "muted"
+            and mark.align != "center"
+            for annotation in artists
+        ]
+        place_row_names(names, (x[0], right), (y[0], top), room.width, room.height)
         has_changed = self._has_changed
         if not self._is_shared["x"]:
             self._update("x limits", right, lambda: self.ax.set_xlim(x[0], right), self.ax.get_xlim)
@@ -174,6 +218,16 @@ class PanelLabels:
 def _end_that_leaves(needed: float, value: float, start: float, length: float) -> float:
     """Where an axis must end to have so many points beyond a value. The marks keep two fifths of it at least."""
     return start + (value - start) / max(1 - needed / length, 0.4)
+
+
+class _GroupedFormatter(ScalarFormatter):
+    """Thousands are set apart from 10,000 on, as they are on transformed axes and in tables."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        separator = "{,}" if self.get_useMathText() or self.get_usetex() else ","
+        return re.sub(
+            r"(?<![\d.])\d{5,}", lambda run: f"{int(run[0]):,}".replace(",", separator), super().__call__(x, pos)
+        )
 
 
 class _SpacedLocator(MaxNLocator):
@@ -198,7 +252,7 @@ def _least_gap(axis: Axis, name: str, length: float, size: float) -> float:
     assert axis.limits
     low, high = axis.limits
     decimals = max(-math.floor(math.log10(abs(high - low) / 5)), 0)
-    characters = min(max(len(f"{end:.{decimals}f}") for end in (low, high)), 7)
+    characters = min(max(len(fixed(end, decimals)) for end in (low, high)), 8)
     needed = (characters * 1.1 * CHARACTER + 0.4) * size if name == "x" else 1.6 * size
     # Up to five intervals are never nearer than a tenth, so in a roomy panel the exact length makes no difference.
     return max(round(needed / length, 2), 0.1)

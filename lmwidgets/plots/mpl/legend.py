@@ -6,17 +6,19 @@ import math
 import textwrap
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from lmwidgets.plots.mpl.painter import Painter
-from lmwidgets.plots.mpl.text import LITERAL, font_size, height_of, width_of
+from lmwidgets.plots.mpl.text import LITERAL, SMALLEST, font_size, height_of, width_of
 from lmwidgets.plots.scene import Color, Scene
 from lmwidgets.wording import clip, listing
 
 _COMPACT: dict[str, Any] = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 1.0, "labelspacing": 0.3}
+_NARROWER = 0.95  # than the estimate, since the longest names have the most narrow letters
 _BESIDE_AN_ENTRY = 2.6  # font sizes: its handle and the gaps
 
 
@@ -40,17 +42,27 @@ class SceneLegend:
         if self.artist and self.artist not in ([self.owner.get_legend()] if is_on_axes else self.owner.legends):
             return False
         size = self.size * shrink
-        widths = [width_of(text, size) + _BESIDE_AN_ENTRY * size for text in self.texts]
-        columns = len(widths) if sum(widths) - size <= width else max(int(width // max(widths)), 1)
-        tall = math.ceil(len(widths) / columns) * max(height_of(text, size) for text in self.texts)
+        # Each row above the panels is taken from their height, so the type gives way first.
+        sizes = [size, *(smaller for smaller in (0.9 * size, 0.8 * size) if smaller >= SMALLEST)]
+        above = next((own for own in sizes if self._columns(width, own) >= len(self.texts) / 2), sizes[-1])
+        columns = self._columns(width, above)
+        tall = math.ceil(len(self.texts) / columns) * max(height_of(text, above) for text in self.texts)
         is_beside = is_wide or tall > height / 4
         lift = self._titles_height() if is_on_axes and not is_beside else 0.0
-        choice = (size, is_beside, 1 if is_beside else columns, lift)
+        choice = (size if is_beside else above, is_beside, 1 if is_beside else columns, lift)
         if choice == self._choice or (self.artist and not self.artist.get_visible()):
             return False
         self._choice = choice
         self._draw(*choice)
         return True
+
+    def _columns(self, width: float, size: float) -> int:
+        """The most that fit, each as wide as its longest entry. matplotlib fills them from the top."""
+        widths = np.array([width_of(text, _NARROWER * size) + _BESIDE_AN_ENTRY * size for text in self.texts])
+        for columns in range(len(widths), 1, -1):
+            if sum(column.max() for column in np.array_split(widths, columns)) - size <= width:
+                return columns
+        return 1
 
     def _titles_height(self) -> float:
         titles = [self.owner.get_title(side) for side in ("left", "center", "right")]

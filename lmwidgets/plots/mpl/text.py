@@ -7,6 +7,7 @@ import textwrap
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.font_manager import FontProperties
 
 from lmwidgets.wording import clip
@@ -17,7 +18,7 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 CHARACTER, LINE = 0.58, 1.25
 SMALLEST = 5.5  # points; journals ask for 5 to 7 at least
 POINTS_PER_INCH = 72
-_BRACKETED = re.compile(r"\([^()]{,12}\)")
+_UNBROKEN = re.compile(r"\([^()]{,12}\)| [<=] (?=[−\d])")
 _GLUE = "\x00"  # stands for a space at which no line may end
 
 
@@ -35,11 +36,22 @@ def height_of(text: str, size: float) -> float:
 
 
 def wrapped(text: str, width: float, size: float, lines: int = 3) -> str:
-    """A word, or a short phrase in brackets, is broken only if it is far longer than a line."""
+    """A word, "p < 0.001" or a short phrase in brackets is broken only if it is far longer than a line."""
     characters = max(int(width / (CHARACTER * size)), 12)
-    text = _BRACKETED.sub(lambda match: match[0].replace(" ", _GLUE), clip(text, lines * characters))
+    text = _UNBROKEN.sub(lambda match: match[0].replace(" ", _GLUE), clip(text, lines * characters))
     is_broken = max(map(len, text.split(" "))) > 1.8 * characters
     return textwrap.fill(text, characters, break_on_hyphens=False, break_long_words=is_broken).replace(_GLUE, " ")
+
+
+def fitted(text: str, width: float, size: float) -> tuple[str, float]:
+    """A label and its size: in two lines if somewhat smaller type allows, or else three. Its end is never lost."""
+    for lines, least in ((2, 0.75 * size), (3, SMALLEST)):
+        for own in np.arange(size, max(least, min(size, SMALLEST)) - 0.01, -0.5).tolist():
+            if (broken := wrapped(text, width, own, lines=80)).count("\n") < lines:
+                return broken, own
+    size = min(size, SMALLEST)
+    [text] = abridged([text], 3 * max(int(width / (CHARACTER * size)), 12))
+    return wrapped(text, width, size, lines=80), size
 
 
 def abridged(labels: list[str], characters: int) -> list[str]:

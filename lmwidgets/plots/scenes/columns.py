@@ -18,7 +18,8 @@ from lmwidgets.spec.terms import Variable, plain
 
 
 def number_axis(fit: Fit, name: str) -> Axis:
-    return Axis(name, is_date=getattr(fit.table[name], "unit", "") == "date")
+    column = fit.table[name]
+    return Axis(name, is_date=getattr(column, "unit", "") == "date", zone=getattr(column, "zone", None))
 
 
 def variable_axis(fit: Fit, variable: Variable) -> Axis:

@@ -33,6 +33,7 @@ from lmwidgets.plots.scene import (
 from lmwidgets.plots.scenes.columns import legend_of, number_axis
 from lmwidgets.plots.scenes.intervals import interval_panel
 from lmwidgets.plots.scenes.response import is_binary, label_without_offset, without_offset
+from lmwidgets.plots.ticks import LOG
 from lmwidgets.spec.coding import level_in_words
 from lmwidgets.stats.effect import Grouping
 from lmwidgets.stats.groups.grid import Grid
@@ -166,6 +167,7 @@ def means(
     legend, kind = legend_of(cell_names(result.labels[:-1]), colors) if has_series else [], _kind(result)
     scene = Scene("Means", [panel], legend, ", ".join(result.names[:-1]))
     scene.add_to_caption(f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}.")
+    scene.key = f"Adjusted {kind}{'; hollow marks are raw' if shows_raw else ''}."
     if shows_raw:
         scene.add_to_caption(f"Hollow marks are raw {'back-transformed means' if kind == 'medians' else kind}.")
     if cloud:
@@ -237,9 +239,8 @@ def boxes(fit: Fit, name: str, letters: Letters | None) -> Scene:
         low, high = fit.once(boxes, lambda: _response_range(fit))
         response.reach = (high + 0.08 * (high - low),)
         caption += " The letters compare the adjusted means."
-    return Scene(
-        "Boxes", [Panel("", Axis.of_names(name, levels.labels), response, marks, cloud, shape=0.66)], caption=caption
-    )
+    panel = Panel("", Axis.of_names(name, levels.labels), response, marks, cloud, shape=0.66)
+    return Scene("Boxes", [panel], caption=caption, key="Letters compare the adjusted means." if marks else "")
 
 
 def _response_range(fit: Fit) -> tuple[float, float]:
@@ -264,7 +265,12 @@ def differences(pairs: Pairs, positions: Sequence[int], level: float) -> Scene:
     method = ADJUSTMENT_NAMES["bonferroni" if pairs.adjust == "holm" else pairs.adjust]
     label = f"{pairs.noun}, with {percent(level)} interval ({method})"
     names = [pair_name(pairs, position) for position in positions]
-    return Scene("Comparisons", [interval_panel("", label, names, estimate, low, high, null=float(pairs.is_ratio))])
+    if not pairs.is_ratio:
+        return Scene("Comparisons", [interval_panel("", label, names, estimate, low, high)])
+    with np.errstate(divide="ignore"):  # on a log axis, a half is as far from 1 as a double is
+        panel = interval_panel("", label, names, np.log(estimate), np.log(low), np.log(high))
+    panel.x.transform = LOG
+    return Scene("Comparisons", [panel])
 
 
 def slopes(result: Slopes, level: float) -> Scene:

@@ -14,7 +14,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Mark, Panel, Rule, Scene, Text, segments
 from lmwidgets.plots.ticks import LOG
 from lmwidgets.stats.alone import slopes_alone as slopes_alone_table
-from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors
+from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors, profile_limits
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.stats.scales import response_scale
 from lmwidgets.wording import number, percent
@@ -39,16 +39,19 @@ def interval_panel(
     return Panel(title, x, Axis.of_names("", names, downwards=True), marks, None, underlay, lines_of_text=len(names))
 
 
-def coefficients(fit: Fit, level: float, columns: Sequence[int], exponentiate: bool = False) -> Scene:
+def coefficients(
+    fit: Fit, level: float, columns: Sequence[int], exponentiate: bool = False, is_profiled: bool = False
+) -> Scene:
     estimates = coefficient_estimates(fit)
-    values = np.array([estimates.estimate, *estimates.interval(level)])
+    values = np.array([estimates.estimate, *(profile_limits(fit, level) if is_profiled else estimates.interval(level))])
+    interval = f"{percent(level)} {'profile interval' if is_profiled else 'interval'}"
     if not exponentiate:
-        return coefficient_scene(fit, values, f"estimate, with {percent(level)} interval", columns)
+        return coefficient_scene(fit, values, f"estimate, with {interval}", columns)
     ratios = response_scale(fit, True).differences
     if not ratios.is_ratio:
         raise ModelError("exponentiate= needs a log or logit link, or a logged response. Only then are there ratios.")
     logs = ratios.rate * values
-    scene = coefficient_scene(fit, logs, f"{ratios.noun}, with {percent(level)} interval (log scale)", columns)
+    scene = coefficient_scene(fit, logs, f"{ratios.noun}, with {interval} (log scale)", columns)
     scene.panels[0].x.transform = LOG
     return scene
 

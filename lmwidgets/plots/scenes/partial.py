@@ -60,7 +60,7 @@ def added_variable(fit: Fit, columns: Sequence[int]) -> Scene:
             continue
         scores = (lambda x, _: np.abs(x), partial(_distance_from_line, slope))
         cloud = Cloud(fit, partial(added.at, estimable.index(column)), label_by=scores)
-        x, y = Axis(f"{clip(name, 30)} | others"), Axis(f"{_vertical(fit)} | others")
+        x, y = Axis(f"{clip(name, 60)} | others"), Axis(f"{_vertical(fit)} | others")
         marks: list[Mark] = [Rule(0, slope=slope, color="fit", width=1.8)]
         panels.append(Panel(f"{name}: {number(slope, 3)}", x, y, marks, cloud))
     return Scene("Added variable", panels, caption=_DECORRELATED if fit.formula.random else "")
@@ -123,7 +123,8 @@ def _term_panel(fit: Fit, components: Components, which: int) -> Panel:
         order = np.argsort(x)[np.linspace(0, len(x) - 1, 200).astype(int)]
         x, curve = x[order], components.component(which, rows)[order]
     axis = number_axis(fit, inner.value) if inner.op == "column" else Axis(as_text(inner))
-    return Panel(block.label, axis, y, [Line(x, curve, "fit")], cloud)
+    cloud.trends = [Line(x, curve, "fit")]
+    return Panel(block.label, axis, y, [*cloud.trends], cloud)
 
 
 def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
@@ -150,10 +151,11 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
             marks.append(
                 Text(
                     [0.0],
-                    [0.95 - 0.085 * group],
+                    [1.0],
                     [("" if grouping.factor else "near ") + clip(grouping.labels[group], 14)],
                     color,
                     "left",
+                    lift=-0.7 - 0.9 * group,
                     in_panel=True,
                 )
             )
@@ -166,6 +168,8 @@ def _joint_panel(fit: Fit, name: str, rough: bool) -> Panel:
         fit, at, grouping.of if grouping else None, colors, 0.26 / count if factor else 0.0, smooth=not factor
     )
     cloud.faint = grouping is not None
+    if not factor and points > 2:
+        cloud.trends = [Line(x, curve) for curve in curves[np.argsort(drawn)]]
     title = f"{name}, by {grouping.name}" if grouping else name
     if len(drawn) < count:
         title += f" ({len(drawn)} largest)"

@@ -117,4 +117,4 @@ def _number_axis(fit: Fit, name: str, value: float) -> Axis:
     limits = (limit(spread.low, -1), limit(spread.high, 1))
     if two:
         return Axis(name, limits, ticks=list(zip(two.values.tolist(), two.levels, strict=True)))
-    return Axis(name, limits, ticks=date_ticks(limits) if axis.is_date else None)
+    return Axis(name, limits, ticks=date_ticks(limits, axis.zone) if axis.is_date else None)

@@ -77,7 +77,8 @@ def _smoothers(fit: Fit, panels: list[Panel], rough: bool) -> list[tuple[Panel, 
         assert panel.cloud
         points = locate(panel.cloud, probe)
         if points.extent[0] < points.extent[1]:
-            smoothed.append((panel, panel.cloud, Smoother(points.x, points.extent[:2], _groups(panel.cloud))))
+            smoother = Smoother(points.x, points.extent[:2], _groups(panel.cloud), panel.cloud.trends)
+            smoothed.append((panel, panel.cloud, smoother))
     for rows in pieces_of(fit, rough) if smoothed else ():
         weights = fit.working_weights(rows)
         for _, cloud, smoother in smoothed:
