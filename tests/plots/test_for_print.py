@@ -2,11 +2,12 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import seaborn.objects as so
 
 import lmwidgets as lmw
-from tests.plots.test_figures import simulated
+from tests.plots.test_figures import assert_tidy, simulated, words_of
 
 
 @pytest.fixture(autouse=True)

@@ -149,7 +149,7 @@ class _OnAxes(_Arrangement):
     def new_caption(self) -> Any:
         ax = self.axes[-1]
         beneath = {"xycoords": ("axes fraction", ax.xaxis.label), "textcoords": "offset points"}
-        return ax.annotate("", (0.5, 0), (0, -4), ha="center", va="top", annotation_clip=False, **beneath)
+        return ax.annotate("", (0.5, 0), (0, -2), ha="center", va="top", annotation_clip=False, **beneath)
 
 
 class _OnOwnFigure(_Arrangement):
