@@ -61,7 +61,9 @@ def test_small_figures_keep_a_key(model):
     means = model.plot.means(back_transform=True, figsize=COLUMN)
     assert_tidy(means)
     assert "Adjusted geometric means; hollow marks are raw" in words_of(means) and "100,000" in words_of(means)
-    assert "Letters compare the adjusted means" in words_of(model.plot.boxes(figsize=COLUMN, caption=None))
+    boxes = model.plot.boxes(figsize=COLUMN)
+    assert_tidy(boxes)
+    assert "Letters compare the adjusted means" in words_of(boxes)
 
 
 def test_every_ratio_is_named_on_a_log_axis(model):
