@@ -25,7 +25,7 @@ ARGUMENTS = {
     "partition": [{"numbers": ["x", "z", "x:z"], "groups": ["g", "h"]}],
 }
 ONLY_IN_TABLES = {
-    "coefficients": ["effect_sizes", "interval"],
+    "coefficients": ["effect_sizes"],
     "coding": ["comparisons"],
     "partition": ["permutations", "seed"],
 }
