@@ -21,6 +21,7 @@ from lmwidgets.explorer.page_controls import Click, clicks_on
 from lmwidgets.explorer.page_places import Place, Places, outline
 from lmwidgets.explorer.state import ModelKey, State, Visit
 from lmwidgets.explorer.wire import dumps
+from lmwidgets.memo import memoized_property
 
 # In the steps of page_controls.py.
 _VISITED = 0.5  # from the opening screen to any that was visited
@@ -36,21 +37,36 @@ class Stop:
     """A screen that is in the page."""
 
     number: int
-    state: State
+    context: Context
     place: Place
     distance: float
+    is_visited: bool
     moves: dict[str, Move] = field(default_factory=dict)  # by their actions, as JSON
+
+    @property
+    def state(self) -> State:
+        return self.context.state
 
 
 @dataclass(eq=False)
 class Move:
     source: Stop
     click: Click
-    state: State  # that the click gives
-    outline: Hashable
     is_required: bool = False
     is_put_off: bool = False
     target: Stop | None = None
+
+    @memoized_property
+    def state(self) -> State:
+        """After the click, with the history that every screen of the page has. One that fails changes nothing."""
+        before = self.source.state
+        try:
+            after = perform(self.source.context, self.click.action)
+        except ModelError:
+            return before
+        if after.kept != before.kept or after.drafts != before.drafts:
+            return before
+        return replace(after, previous=None, past=(), future=(), trail=before.trail)
 
     @property
     def changes_model(self) -> bool:
@@ -84,6 +100,7 @@ class PageMap:
         self._visited = {self._places.of(state) for state in contents.visited}
         self._visited_outlines = {outline(state.spec) for state in contents.visited}
         self._outlines: set[Hashable] = set()
+        self._working: set[str] = set()  # the actions that lead somewhere, as JSON
         self._at: dict[Place, Stop] = {}
         self._with_terms: dict[int, list[Stop]] = defaultdict(list)
         self._queue: list[tuple[bool, float, int, float, Move]] = []
@@ -119,27 +136,34 @@ class PageMap:
         self._is_full = self._is_full or root is None or len(self.stops) + 1 >= self._most
         if root is None:
             return None
-        stop = Stop(len(self.stops), state, self._places.of(state), distance)
+        context, place = _Unfitted(state, self._contents.layout, self._contents.cache), self._places.of(state)
+        stop = Stop(len(self.stops), context, place, distance, place in self._visited)
         self.stops.append(stop)
         self._at[stop.place] = stop
         self._at.setdefault(stop.place.in_any_order, stop)
         self._with_terms[stop.place.terms].append(stop)
         self._outlines.add(outline(state.spec))
-        context = _Unfitted(state, self._contents.layout, self._contents.cache)
         for click in clicks_on(root):
-            if (key := dumps(click.action)) not in stop.moves and (result := _result(context, click)):
-                stop.moves[key] = move = Move(stop, click, result, outline(result.spec))
-                move.is_required = move.outline in self._visited_outlines and self._place(move) in self._visited
+            if (key := dumps(click.action)) not in stop.moves:
+                stop.moves[key] = move = Move(stop, click)
+                may_be_visited = is_required and outline(move.state.spec) in self._visited_outlines
+                move.is_required = may_be_visited and self._place(move) in self._visited
                 self._push(move, _VISITED if move.is_required else distance + click.step)
         return stop
 
     def _push(self, move: Move, distance: float) -> None:
-        opening, priority = self._contents.state, distance
-        if move.state.settings["tab"] != opening.settings["tab"] and move.state.model != opening.model:
-            priority += _PER_TAB * len(self._contents.layout.tabs)
-        heapq.heappush(self._queue, (not move.is_required, priority, next(self._order), distance, move))
+        source, opening = move.source, self.stops[0].place
+        tab = move.click.action[2] if move.changes_tab else source.place.tab
+        for_tab = 0.0 if tab == opening.tab else _PER_TAB * len(self._contents.layout.tabs)
+        if move.click.action[0] == "set" and source.place.model == opening.model:
+            for_tab = 0.0
+        elif move.changes_tab and source.is_visited:
+            for_tab /= 2
+        heapq.heappush(self._queue, (not move.is_required, distance + for_tab, next(self._order), distance, move))
 
     def _place(self, move: Move) -> Place | None:
+        if move.state is move.source.state:
+            return None
         try:
             return self._places.of(move.state)
         except ModelError:
@@ -147,7 +171,7 @@ class PageMap:
 
     def _follow(self, move: Move, distance: float) -> None:
         may_add = move.is_required or not self._is_full
-        if not (may_add or move.outline in self._outlines) or (place := self._place(move)) is None:
+        if not (may_add or self._may_be_in(move)) or (place := self._place(move)) is None:
             return
         move.target = self._at.get(place)
         if not move.target and not move.is_required:
@@ -159,6 +183,8 @@ class PageMap:
                 return
         if not move.target and may_add:
             move.target = self._add(move.state, distance, move.is_required)
+        if move.target:
+            self._working.update(dumps(action) for action in (move.click.action, move.click.back))
         if (back := move.way_back) and not back.target:
             if move.changes_model:
                 back.is_required = back.is_required or move.is_required
@@ -166,9 +192,13 @@ class PageMap:
             elif not back.is_required:
                 back.target = move.source  # a menu's first value need not be written among the settings
 
+    def _may_be_in(self, move: Move) -> bool:
+        """Cheaply. A click that led to no screen while there was room is left out of the page, so it is not tried."""
+        return dumps(move.click.action) in self._working and outline(move.state.spec) in self._outlines
+
     def _stand_in(self, move: Move) -> Stop | None:
         """The model that was asked for with the closest settings, or on another tab. A setting has no stand-in."""
-        if not (move.changes_model or move.changes_tab) or move.outline not in self._outlines:
+        if not self._may_be_in(move) or not (move.changes_model or move.changes_tab):
             return None
         if (wanted := self._place(move)) is None:
             return None
@@ -190,15 +220,3 @@ class PageMap:
         while stranding := [move for move in self._moves() if (back := move.way_back) and not back.target]:
             for move in stranding:
                 move.target = None
-
-
-def _result(context: Context, click: Click) -> State | None:
-    """The state after a click, with the history that every screen of the page has."""
-    before = context.state
-    try:
-        after = perform(context, click.action)
-    except ModelError:
-        return None
-    if after.kept != before.kept or after.drafts != before.drafts:
-        return None
-    return replace(after, previous=None, past=(), future=(), trail=before.trail)

@@ -264,7 +264,7 @@ class Explorer(anywidget.AnyWidget):
         return save(self._open_channel().session, path)
 
     def to_html(
-        self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 200
+        self, path: str | os.PathLike[str], *, labels: bool = False, max_mb: float = 20, max_states: int = 160
     ) -> Path:
         """Write one file that works offline and with no kernel, and print what went into it.
 

@@ -1,0 +1,111 @@
+"""The lessons' exercises as clicks. make_pages.py does them before it saves a page, and a browser test does them on it.
+
+A lesson that is not listed gets a page all the same, with the states that are nearest to its widgets' own.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    """The use of one control. A checkbox flips, a button is pressed, and a menu, a switch or a text box takes `value`."""
+
+    label: str
+    value: str | None = None
+    shows: str = ""  # what the lesson says is then on screen
+
+
+def tab(name: str, shows: str = "") -> Step:
+    return Step("Views", name, shows)
+
+
+# By lesson, and then by the place of the widget among the lesson's, from 1. Those that share a model count as one.
+EXERCISES: dict[str, dict[int, list[Step]]] = {
+    "01_tour": {
+        1: [
+            Step("Reference level of species", "Gentoo", "species[T.Adelie]"),
+            Step("Lines", "separate", "flipper:species"),
+            Step("Lines", "parallel", "40.71"),
+            Step("sex", shows="20.02"),
+            Step("Formula", "log(mass) ~ flipper + species * sex", "species[T.Adelie]:sex"),
+        ],
+    },
+    "02_one_model": {
+        1: [Step("t and limits", shows="8.54"), Step("Reference level of sex", "male", "−8.54")],
+        2: [Step("Reference level of species", "Gentoo", "−1375"), tab("ANOVA", "343.6")],
+        3: [Step("flipper", shows="4202"), Step("flipper", shows="49.69"), Step("species", shows="40.71")],
+    },
+    "03_coding": {
+        1: [
+            Step("Reference level of species", "Gentoo", "5076"),
+            Step("Coding of species", "sum", "4170"),
+            Step("Coding of species", "helmert", "453.0"),
+            tab("Coding", "Design matrix"),
+        ],
+        3: [Step("Reference level of species", "Chinstrap", "411.8"), Step("Coding of species", "sum", "630.5")],
+    },
+    "04_ancova": {
+        1: [Step("course", shows="1.86")],
+        2: [Step("hours", shows="78.9")],
+        3: [
+            Step("Lines", "means", "1375"),
+            Step("Lines", "parallel", "p = 0.004"),
+            Step("Lines", "separate", "−4251"),
+            Step("Transform of flipper", "center", "127"),
+            Step("Formula", "bill_depth ~ bill_length", "−0.085"),
+            Step("Formula", "bill_depth ~ bill_length + species", "0.1999"),
+        ],
+    },
+    "05_collinearity": {
+        1: [
+            Step("right_leg", shows="1.386"),
+            Step("right_leg", shows="1.72"),
+            Step("right_leg", shows="0.799"),
+            Step("arm_span"),
+            Step("Formula", "height ~ I((left_leg + right_leg) / 2)", "1.72"),
+        ],
+        2: [Step("arm_span", shows="2.9")],
+    },
+    "06_diagnostics": {
+        1: [
+            tab("Diagnostics", "cube root"),
+            tab("Model"),
+            Step("Transform of girth", "log"),
+            Step("Transform of height", "log"),
+            tab("Diagnostics"),
+            Step("Use the log", shows="not comparable"),
+            tab("Model", "1.88"),
+        ],
+        2: [Step("site", shows="0.110")],
+    },
+    "07_unbalanced": {
+        1: [
+            Step("Type of ANOVA", "all", "0.88"),
+            Step("Move severity up", shows="105.8"),
+            Step("Coding of dose", "sum", "105.8"),
+        ],
+        2: [Step("Compare within", "severity", "5.4")],
+    },
+    "08_selection": {
+        1: [
+            Step("rain"),
+            Step("nitrogen"),
+            Step("grazing", shows="7.3"),
+            tab("Select", "Trail"),
+            Step("biomass ~ temperature"),
+            tab("Model", "−6.6"),
+        ],
+        2: [
+            Step("Run the search", shows="frost_days"),
+            *[Step("Next step")] * 4,
+            Step("Go to step 0"),
+            Step("Kind of search", "subsets"),
+            Step("Run the search", shows="Best models"),
+            Step("Kind of search", "vif"),
+            Step("Run the search", shows="temperature"),
+            Step("Lock temperature"),
+            Step("Run the search", shows="temperature (locked)"),
+        ],
+    },
+}
