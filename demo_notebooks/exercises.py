@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    """The use of one control. A checkbox flips, a button is pressed, and a menu, a switch or a text box takes `value`."""
+    """The use of one control. A checkbox flips and a button is pressed; any other takes `value`."""
 
     label: str
     value: str | None = None

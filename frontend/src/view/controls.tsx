@@ -151,6 +151,7 @@ export function Switch({ node }: { node: nodes.Select }) {
       {node.options.map(([value, text]) => (
         <Press
           key={value}
+          value={value}
           action={[...node.action, value]}
           isCurrent={value === node.value}
           aria-pressed={value === node.value}
