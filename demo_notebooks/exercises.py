@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from lmwidgets.explorer.transforms import MENDING_SPLINE
+
 
 class Step(NamedTuple):
     """The use of one control. A checkbox flips and a button is pressed; any other takes `value`."""
@@ -20,10 +22,10 @@ def tab(name: str, shows: str = "") -> Step:
     return Step("Views", name, shows)
 
 
-# By lesson, and then by the place of the widget among the lesson's, from 1. Those that share a model count as one.
-EXERCISES: dict[str, dict[int, list[Step]]] = {
+# By lesson, and then by a piece of the code in the widget's cell. Widgets that share a model go by the first.
+EXERCISES: dict[str, dict[str, list[Step]]] = {
     "01_tour": {
-        1: [
+        "ex = lmw.explore": [
             Step("Reference level of species", "Gentoo", "species[T.Adelie]"),
             Step("Lines", "separate", "flipper:species"),
             Step("Lines", "parallel", "40.71"),
@@ -32,23 +34,36 @@ EXERCISES: dict[str, dict[int, list[Step]]] = {
         ],
     },
     "02_one_model": {
-        1: [Step("t and limits", shows="8.54"), Step("Reference level of sex", "male", "−8.54")],
-        2: [Step("Reference level of species", "Gentoo", "−1375"), tab("ANOVA", "343.6")],
-        3: [Step("flipper", shows="4202"), Step("flipper", shows="49.69"), Step("species", shows="40.71")],
+        'explore("mass ~ sex"': [Step("t and limits", shows="8.54"), Step("Reference level of sex", "male", "−8.54")],
+        "three = ": [Step("Reference level of species", "Gentoo", "−1375"), tab("ANOVA", "343.6")],
+        'views=["what_if"]': [Step("flipper", shows="flipper")],
+        '"mass ~ flipper",': [
+            Step("flipper", shows="4202"),
+            Step("flipper", shows="49.69"),
+            Step("species", shows="40.71"),
+        ],
     },
     "03_coding": {
-        1: [
+        "ex = lmw.explore": [
             Step("Reference level of species", "Gentoo", "5076"),
             Step("Coding of species", "sum", "4170"),
             Step("Coding of species", "helmert", "453.0"),
             tab("Coding", "Design matrix"),
         ],
-        3: [Step("Reference level of species", "Chinstrap", "411.8"), Step("Coding of species", "sum", "630.5")],
+        '"mass ~ species * sex"': [
+            Step("Reference level of species", "Chinstrap", "411.8"),
+            Step("Coding of species", "sum", "630.5"),
+        ],
     },
     "04_ancova": {
-        1: [Step("course", shows="1.86")],
-        2: [Step("hours", shows="78.9")],
-        3: [
+        '"score ~ hours", students': [Step("course", shows="1.86")],
+        'views=["adjusted_for"]': [
+            Step("Next step", shows="Step 2"),
+            Step("Next step", shows="1.86"),
+            Step("Next step"),
+        ],
+        'views=["means"]': [Step("hours", shows="78.9")],
+        '"mass ~ flipper + species"': [
             Step("Lines", "means", "1375"),
             Step("Lines", "parallel", "p = 0.004"),
             Step("Lines", "separate", "−4251"),
@@ -58,17 +73,17 @@ EXERCISES: dict[str, dict[int, list[Step]]] = {
         ],
     },
     "05_collinearity": {
-        1: [
+        '"height ~ left_leg", people': [
             Step("right_leg", shows="1.386"),
             Step("right_leg", shows="1.72"),
             Step("right_leg", shows="0.799"),
             Step("arm_span"),
             Step("Formula", "height ~ I((left_leg + right_leg) / 2)", "1.72"),
         ],
-        2: [Step("arm_span", shows="2.9")],
+        'views=["vif"]': [Step("arm_span", shows="2.9")],
     },
     "06_diagnostics": {
-        1: [
+        "ex = lmw.explore": [
             tab("Diagnostics", "cube root"),
             tab("Model"),
             Step("Transform of girth", "log"),
@@ -77,18 +92,18 @@ EXERCISES: dict[str, dict[int, list[Step]]] = {
             Step("Use the log", shows="not comparable"),
             tab("Model", "1.88"),
         ],
-        2: [Step("site", shows="0.110")],
+        'explore(mended, views=["residuals_by_column"': [Step("site", shows="0.110")],
     },
     "07_unbalanced": {
-        1: [
-            Step("Type of ANOVA", "all", "0.88"),
+        'views=["anova_table"]': [
+            Step("Type of ANOVA", "all", "1.244"),
             Step("Move severity up", shows="105.8"),
             Step("Coding of dose", "sum", "105.8"),
         ],
-        2: [Step("Compare within", "severity", "5.4")],
+        'views=["means"': [Step("Compare within", "severity", "5.4")],
     },
     "08_selection": {
-        1: [
+        '"biomass ~ temperature"': [
             Step("rain"),
             Step("nitrogen"),
             Step("grazing", shows="7.3"),
@@ -96,7 +111,7 @@ EXERCISES: dict[str, dict[int, list[Step]]] = {
             Step("biomass ~ temperature"),
             tab("Model", "−6.6"),
         ],
-        2: [
+        'views=["search"]': [
             Step("Run the search", shows="frost_days"),
             *[Step("Next step")] * 4,
             Step("Go to step 0"),
@@ -106,6 +121,21 @@ EXERCISES: dict[str, dict[int, list[Step]]] = {
             Step("Run the search", shows="temperature"),
             Step("Lock temperature"),
             Step("Run the search", shows="temperature (locked)"),
+        ],
+    },
+    "09_paper": {
+        "ex = lmw.explore": [
+            Step("Transform of flipper", MENDING_SPLINE, "ns(flipper"),
+            Step("Transform of flipper", "none"),
+            Step("species"),
+            Step("sex", shows="sex[T.male]"),
+        ],
+    },
+    "10_least_squares": {
+        'views=["by_hand"]': [
+            Step("Squares", "least", "567.6"),
+            Step("Squares", "total", "910.6"),
+            Step("Squares", "split", "37.7%"),
         ],
     },
 }

@@ -60,14 +60,16 @@ class Cell:
     result: Any = None
 
 
+def _read(lesson: Path) -> list[Cell]:
+    cells = json.loads(lesson.read_text(encoding="utf-8"))["cells"]
+    return [Cell(cell["cell_type"] == "code", "".join(cell["source"])) for cell in cells if cell["source"]]
+
+
 def run_cells(lesson: Path) -> list[Cell]:
     names: dict[str, Any] = {}
-    cells = []
+    cells = _read(lesson)
     with TemporaryDirectory() as folder, chdir(folder):
-        for cell in json.loads(lesson.read_text(encoding="utf-8"))["cells"]:
-            source = "".join(cell["source"])
-            cells.append(_run(source, names) if cell["cell_type"] == "code" else Cell(False, source))
-    return cells
+        return [_run(cell.source, names) if cell.is_code else cell for cell in cells]
 
 
 def _run(source: str, names: dict[str, Any]) -> Cell:
@@ -87,9 +89,20 @@ def widgets_of(lesson: Path, cells: list[Cell]) -> dict[int, lmw.Explorer]:
         if isinstance(cell.result, lmw.Explorer):
             sharing.setdefault(cell.result._channel.session, {})[at] = cell.result
     widgets = {min(group): _joined(list(group.values())) for group in sharing.values()}
-    for number, steps in EXERCISES.get(lesson.stem, {}).items():
-        _rehearse(list(widgets.values())[number - 1], steps)
+    for at, steps in exercises_of(lesson).items():
+        _rehearse(widgets[at], steps)
     return widgets
+
+
+def exercises_of(lesson: Path) -> dict[int, list[Step]]:
+    """By the positions of their widgets' cells."""
+    exercises = {}
+    for code, steps in EXERCISES.get(lesson.stem, {}).items():
+        places = [at for at, cell in enumerate(_read(lesson)) if cell.is_code and code in cell.source]
+        if not places:
+            raise LookupError(f"No cell of {lesson.name} has the code {code}.")
+        exercises[places[0]] = steps
+    return exercises
 
 
 def _joined(explorers: list[lmw.Explorer]) -> lmw.Explorer:
@@ -132,10 +145,11 @@ def _nodes(tree: Any) -> Iterator[ui.Node]:
             yield from _nodes(branch)
 
 
-def _frame(explorer: lmw.Explorer, **limits: Any) -> str:
+def _frame(explorer: lmw.Explorer, at: int, **limits: Any) -> str:
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         page = explorer.to_html(Path(folder, "widget.html"), **limits).read_text(encoding="utf-8")
-    return f'<iframe title="{escape(explorer.model.formula)}" allow="fullscreen" srcdoc="{escape(page)}"></iframe>'
+    title = escape(explorer.model.formula)
+    return f'<iframe id="cell-{at}" title="{title}" allow="fullscreen" srcdoc="{escape(page)}"></iframe>'
 
 
 def _output(result: Any) -> str:
@@ -157,7 +171,7 @@ def write_lesson(lesson: Path, folder: Path, **limits: Any) -> Path:
     for at, cell in enumerate(cells):
         if cell.is_code:
             parts += [f"<pre>{escape(text)}</pre>" for text in (cell.source, cell.printed) if text]
-            parts.append(_frame(widgets[at], **limits) if at in widgets else _output(cell.result))
+            parts.append(_frame(widgets[at], at, **limits) if at in widgets else _output(cell.result))
         else:
             parts.append(str(mistune.html(re.sub(r"\((\w+)\.ipynb\)", r"(\1.html)", cell.source))))
     title = cells[0].source.splitlines()[0].lstrip("# ")

@@ -14,7 +14,7 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.page_archive import Archive
 from lmwidgets.explorer.page_contents import PageContents
-from lmwidgets.explorer.page_map import PageMap, Stop
+from lmwidgets.explorer.page_map import NothingToShow, PageMap, Stop
 from lmwidgets.explorer.page_progress import progress
 from lmwidgets.explorer.screen import render
 from lmwidgets.explorer.state import ModelKey, State
@@ -109,6 +109,8 @@ class _Writer:
         archive, context = self._archive, self._context(state)
         screen = render(context)
         root = screen.root
+        if not (root["cards"] or is_required):
+            raise NothingToShow
         parts = {name: archive.part(root[name]) for name in _PARTS} | {"cards": list(map(archive.part, root["cards"]))}
         labels = archive.new_labels(context.fit) if screen.clouds and not context.layout.hides_labels else {}
         if not archive.write({"screen": root | parts, "labels": labels}, _ROOM_FOR_SCREENS):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lmwidgets.explorer import ui
+from lmwidgets.explorer.state import State
 
 # How far a click counts. A page holds the nearest screens, so a small step is likely to be in it. One step is a
 # predictor; what finishes a job that has been begun is less, and what offers many seldom-used choices is more.
@@ -14,7 +15,20 @@ _STEPS = {
     "interaction": 1.0,
     "slopes": 1.0,
     "drop_offset": 1.0,
+    "exposure": 1.0,
+    "grouping": 1.0,
+    "random_slope": 1.0,
+    "simplify": 1.0,
     "reference": 1.1,
+    "family": 1.5,
+    "firth": 1.5,
+    "event": 1.5,
+    "make_fixed": 1.5,
+    "correlate": 1.5,
+    "link": 2.0,
+    "bend": 2.0,
+    "sample_more": 0.7,
+    "restart_sampling": 1.5,
     "coding": 1.5,
     "move_term": 1.5,
     "search": 0.2,
@@ -27,7 +41,16 @@ _OTHER_STEP = 3.0
 _ADVISED_STEP = 0.3  # a button that changes the scale is the screen's own advice, as "Use the log" is
 _SCALE_ACTIONS = ("transform", "transform_response", "formula")
 _USUAL_SCALES = ("none", "log")
-_SETTING_STEPS = {"tab": 0.0, "search kind": 0.5}
+_SETTING_STEPS = {
+    "tab": 0.0,
+    "search kind": 0.5,
+    "demo": 0.3,
+    "squares": 0.3,
+    "adjusting": 0.3,
+    "lineup pick": 1.0,
+    "lineup seed": 1.5,
+    "pooling": 0.5,
+}
 _LEAVES = ("action", "options", "about")
 
 
@@ -46,6 +69,13 @@ class Click(NamedTuple):
         if name in _SCALE_ACTIONS and self.is_button:
             return 1.0
         return _STEPS.get(name, _OTHER_STEP)
+
+
+def is_too_slow(state: State) -> bool:
+    """Whether Sample again would take more than about a second to draw this state's samples."""
+    spec = state.spec
+    most = 20 if spec.formula.random else 1_200 if spec.is_least_squares else 120
+    return int(state.settings.get("samples", 0)) > most
 
 
 def clicks_on(root: ui.Node) -> Iterator[Click]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -17,7 +18,7 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.actions import perform
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.page_contents import PageContents
-from lmwidgets.explorer.page_controls import Click, clicks_on
+from lmwidgets.explorer.page_controls import Click, clicks_on, is_too_slow
 from lmwidgets.explorer.page_places import Place, Places, outline
 from lmwidgets.explorer.state import ModelKey, State, Visit
 from lmwidgets.explorer.wire import dumps
@@ -30,6 +31,10 @@ _AGAIN = 3.0  # to a tab that the model has already, with other settings
 
 # Stores a state's screen and gives its tree; or None, if there is no room. It is told whether the screen is required.
 Store = Callable[[State, bool], ui.Node | None]
+
+
+class NothingToShow(Exception):
+    """Raised by a `Store` for an empty screen that is not required."""
 
 
 @dataclass(eq=False)
@@ -181,8 +186,9 @@ class PageMap:
                 move.is_put_off = True
                 self._push(move, distance + _AGAIN)
                 return
-        if not move.target and may_add:
-            move.target = self._add(move.state, distance, move.is_required)
+        if not move.target and may_add and (move.is_required or not is_too_slow(move.state)):
+            with suppress(NothingToShow):
+                move.target = self._add(move.state, distance, move.is_required)
         if move.target:
             self._working.update(dumps(action) for action in (move.click.action, move.click.back))
         if (back := move.way_back) and not back.target:

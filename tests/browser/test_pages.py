@@ -7,8 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lmwidgets as lmw
-from demo_notebooks.exercises import EXERCISES
-from demo_notebooks.make_pages import LESSONS, write_lesson
+from demo_notebooks.make_pages import LESSONS, exercises_of, write_lesson
 from tests.browser.screen import control, drag, estimate, figure, in_sight
 from tests.explorer.saved_page import SavedPage
 
@@ -37,19 +36,19 @@ def _is_model(title, formula):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.stem)
 def test_a_lesson_can_be_done_on_its_page(page, tmp_path, lesson):
     path = write_lesson(lesson, tmp_path, max_states=8)
-    widgets = re.findall(r'srcdoc="(.*?)"', path.read_text(encoding="utf-8"), re.DOTALL)
+    widgets = dict(re.findall(r'id="cell-(\d+)".*?srcdoc="(.*?)"', path.read_text(encoding="utf-8"), re.DOTALL))
     assert widgets
-    for widget in widgets:
+    for widget in widgets.values():
         SavedPage(html.unescape(widget)).check()
 
     errors = []
     page.on("pageerror", errors.append)
     page.set_default_timeout(10_000)
     page.goto(path.as_uri())
-    for at in range(len(widgets)):
-        widget = page.frame_locator("iframe").nth(at)
+    for at in widgets:
+        widget = page.frame_locator(f"#cell-{at}")
         expect(widget.locator(".lmw-card").first).to_be_visible()
-        for step in EXERCISES.get(lesson.stem, {}).get(at + 1, ()):
+        for step in exercises_of(lesson).get(int(at), ()):
             use(widget, step)
             expect(widget.locator(".lmw")).to_contain_text(step.shows)
             expect(widget.locator(".lmw")).to_have_attribute("aria-busy", "false")

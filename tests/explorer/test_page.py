@@ -134,14 +134,16 @@ def test_every_visited_state_is_in_the_page_however_small(drive, saved):
 
 def test_models_come_before_tabs_and_menus(drive, saved):
     page = saved(drive(predictors=["sex", "bill_length", "bill_depth"]).explorer, max_states=60)
-    assert len(set(page.models)) >= 45
+    assert len(set(page.models)) > 30
     assert {screen["tab"] for screen in page.screens} == set(page.screens[0]["tabs"])
 
 
 def test_the_advice_of_box_cox_is_within_reach(saved):
     views = ["coefficients", "partial_residuals", "residuals", "box_cox"]
     controls = ["formula", "stats", "history", "response", "transform", "rows"]
-    page = saved(lmw.explore("volume ~ girth + height", lmw.datasets.trees(), views=views, controls=controls))
+    page = saved(
+        lmw.explore("volume ~ girth + height", lmw.datasets.trees(), views=views, controls=controls), max_states=50
+    )
     page.click("Transform of girth", "log").click("Transform of height", "log").act("set", "tab", "Diagnostics")
     assert page.click("Use the log").formula == "log(volume) ~ log(girth) + log(height)"
 

@@ -43,6 +43,8 @@ interface Place {
 
 const VISIT = "visit listed";
 
+const isTab = ([name, key]: Action) => name === "set" && key === "tab";
+
 export class Saved extends Link {
   screen!: Screen;
   private labels: Record<number, string> = {};
@@ -75,7 +77,8 @@ export class Saved extends Link {
     for (const [source, action, screen, notice] of this.index.links) {
       this.links.set(source + keys[action], { screen, notice });
     }
-    const hasHistory = new Set(this.index.models).size > 1;
+    // Undo takes back any click but a tab's, since a button such as "Reveal" may have no other way back.
+    const hasHistory = this.index.visited.length > 1 || !actions.every(isTab);
     this.pruner = new Pruner(hasHistory ? [...actions, ["undo"], ["redo"]] : actions);
     this.show("");
   }
@@ -91,14 +94,14 @@ export class Saved extends Link {
     } else if (action[0] === "redo") {
       this.future.pop();
       this.past.push(from);
-    } else if (changesModel) {
+    } else if (!isTab(action)) {
       this.past.push(from);
       this.future = [];
     }
     if (changesModel) this.previousModel = models[from];
     this.current = place.screen;
     const [wanted, shown] = [this.screens[from].tab, this.screens[place.screen].tab];
-    const lacksTab = changesModel && wanted !== shown;
+    const lacksTab = !isTab(action) && wanted !== shown;
     this.show(lacksTab ? `This saved page does not have the ${wanted} tab of this model.` : (place.notice ?? ""));
   }
 
