@@ -12,7 +12,6 @@ from lmwidgets.plots.scenes import lineup as lineup_scenes
 from lmwidgets.plots.scenes import sample_again as sampling_scenes
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.joint_region import most_correlated
-from lmwidgets.stats.resampling import lineup as lineups
 from lmwidgets.stats.resampling.repeated import Plan, Repetition, predictor_of, sampled_columns
 from lmwidgets.stats.resampling.samples import check_draws
 
@@ -141,5 +140,5 @@ def lineup(
     >>> figure.caption.startswith("The data are in plot")
     True
     """
-    scene = lineup_scenes.lineup(lineups.lineup(fit_of(model), panels, seed), reveal)
+    scene = lineup_scenes.lineup(lineup_scenes.line_up(fit_of(model), panels, seed), reveal)
     return figure(scene, ax, caption, labels, figsize)

@@ -32,7 +32,7 @@ def ellipse(fit: Fit, first: int, second: int, level: float, with_columns: bool 
     for name, values, has_zero in zip(names, region.outline, shows_zero, strict=True):
         room = np.ptp(values) / 8 if has_zero else 0.0
         axes.append(Axis(f"coefficient of {name}", reach=(-room, room) if has_zero else ()))
-    title = f"Estimates correlate at {fixed(region.correlation, 2)}"
+    title = f"Estimates correlate at {fixed(region.correlation, 3)}"
     panels = [Panel(title, axes[0], axes[1], marks, None, underlay)]
     if with_columns and min(first, second) >= fit.design.intercept_columns:
         panels.append(_columns(fit, first, second))

@@ -5,12 +5,25 @@ from __future__ import annotations
 import math
 
 from lmwidgets.arrays import Floats
+from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis, Boxes, Color, Dots, Line, Mark, Panel, Rule, Scene, finite_range
+from lmwidgets.plots.scenes.diagnostics import plotted
 from lmwidgets.plots.tally import Smoother
-from lmwidgets.stats.resampling.lineup import Lineup, Residuals
+from lmwidgets.stats.resampling.lineup import Lineup, Residuals, hide_among_simulated
 
 _ROUNDING = 1e-9
 _FEW_ROWS = 150  # up to here the dots are larger
+
+
+def line_up(fit: Fit, panels: int, seed: int) -> Lineup:
+    """Of the same fitted values and residuals as the Diagnostics tab has."""
+
+    def measure(refit: Fit, rows: Rows) -> Residuals:
+        own = plotted(refit)
+        return Residuals(own.fitted(rows), own.residual(rows), own.residual_name)
+
+    return hide_among_simulated(fit, panels, seed, measure)
 
 
 def lineup(plots: Lineup, is_revealed: bool = False, picked: int | None = None) -> Scene:
@@ -41,7 +54,7 @@ def _axis(values: list[Floats]) -> Axis:
 
 
 def _marks(plot: Residuals, color: Color) -> list[Mark]:
-    x, y = plot
+    x, y = plot.fitted, plot.residuals
     is_few = len(x) <= _FEW_ROWS
     marks: list[Mark] = [Dots(x, y, color, 2.0 if is_few else 1.3, 0.8 if is_few else 0.55)]
     if x.max() - x.min() > _ROUNDING * abs(x).max():
@@ -53,7 +66,7 @@ def _marks(plot: Residuals, color: Color) -> list[Mark]:
 
 def _question(plots: Lineup) -> str:
     return (
-        "One of these plots of residuals against fitted values is the real one. The others are of refits to "
+        f"One of these plots of {plots.panels[0].name} against fitted is the real one. The others are of refits to "
         f"responses drawn from the model. {plots.how_drawn} Which stands out?"
     )
 

@@ -7,6 +7,7 @@ diagnostics".
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
@@ -14,9 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lmwidgets import limits
-from lmwidgets.arrays import Floats, Ints
+from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.resampling.resampler import Resampler, resampler_of
 from lmwidgets.stats.resampling.samples import check_seed
 from lmwidgets.work import checkpoint
@@ -28,6 +30,7 @@ _MOST_TRIES = 10
 class Residuals(NamedTuple):
     fitted: Floats
     residuals: Floats
+    name: str  # of the kind of residual
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,33 +46,29 @@ def fingerprint(fit: Fit) -> int:
     return zlib.crc32(f"{fit.formula.text} {fit.n} {fit.spec.family} {fit.spec.link} {fit.spec.weights}".encode())
 
 
-def lineup(fit: Fit, panels: int, seed: int) -> Lineup:
+def hide_among_simulated(fit: Fit, panels: int, seed: int, measure: Callable[[Fit, Rows], Residuals]) -> Lineup:
+    """The real responses are refitted as the simulated ones are, so that no detail of method tells them apart."""
     if not isinstance(panels, Integral) or not 2 <= panels <= limits.LINEUP_PANELS:
         raise ModelError(f"A line-up takes from 2 to {limits.LINEUP_PANELS} panels, not {panels!r}.")
     resampler = resampler_of(fit)
     resampler.check_estimates()
-    random = np.random.default_rng([check_seed(seed), fingerprint(fit)])
+    random = np.random.default_rng([check_seed(seed), panels, fingerprint(fit)])
     real = int(random.integers(panels))
     shown = np.sort(random.choice(fit.n, min(fit.n, MOST_ROWS), replace=False))
-    plots = []
+    own, plots = resampler.units.own, []
+    columns = resampler.columns(own.rows)
     for at in range(panels):
         checkpoint(at / panels)
-        plots.append(_residuals(fit if at == real else _decoy(resampler, random), shown))
+        refit = resampler.refit(resampler.observed(own), columns) if at == real else _decoy(resampler, columns, random)
+        plots.append(measure(refit, refit.sample.rows(shown)))
     return Lineup(plots, real, fit.n, " ".join([resampler.describe_draws(), *resampler.cautions_on_draws()]))
 
 
-def _decoy(resampler: Resampler, random: np.random.Generator) -> Fit:
-    own = resampler.units.own
-    columns = resampler.columns(own.rows)
+def _decoy(resampler: Resampler, columns: Floats, random: np.random.Generator) -> Fit:
     for _ in range(_MOST_TRIES):
-        sample = resampler.simulated(own, random)
+        sample = resampler.simulated(resampler.units.own, random)
         try:
             return resampler.refit(sample, columns)
         except ModelError:
             continue
     raise ModelError(f"The model could not be fitted to any of {_MOST_TRIES} samples in a row that were drawn from it.")
-
-
-def _residuals(fit: Fit, shown: Ints) -> Residuals:
-    rows = fit.sample.rows(shown)
-    return Residuals(fit.fitted(rows), fit.residuals(rows, "pearson"))

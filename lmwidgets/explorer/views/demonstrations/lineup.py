@@ -6,7 +6,7 @@ from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import still
 from lmwidgets.plots.scenes import lineup as scenes
-from lmwidgets.stats.resampling import lineup as lineups
+from lmwidgets.stats.resampling.lineup import fingerprint
 
 _TITLE = "Is this pattern real?"
 _NO_PICK = "none"  # revealed without a guess
@@ -15,11 +15,11 @@ _NO_PICK = "none"  # revealed without a guess
 def lineup(context: Context) -> ui.Node:
     fit, seed = context.fit, abs(int(context.setting("lineup seed") or 0))
     size, size_menu = context.pick("lineup size", "Number of plots")
-    plots = context.later(("lineup", size, seed), lambda: lineups.lineup(fit, int(size), seed))
+    plots = context.later(("lineup", size, seed), lambda: scenes.line_up(fit, int(size), seed))
     if plots is None:
         return ui.card(_TITLE, ui.working("Simulating from the model…"), controls=[size_menu])
     # An answer names its line-up, so that another model's starts hidden.
-    asked = f"{lineups.fingerprint(fit)} {size} {seed}"
+    asked = f"{fingerprint(fit)} {size} {seed}"
     answered, _, answer = context.words("lineup pick").rpartition(" ")
     is_revealed = answered == asked
     picked = int(answer) if is_revealed and answer in map(str, range(int(size))) else None
