@@ -53,9 +53,9 @@ def test_samples_pile_up_by_keyboard_and_in_presentation_mode(notebook):
 def test_a_long_run_shows_progress_and_can_be_stopped(notebook):
     page = alone(notebook, "sample_again", MODELS["lmer"])
     control(page, "Draw 1,000 more").dblclick()
-    expect(page.locator(".lmw-working")).to_contain_text(re.compile(r"[1-9]\d* of 2,000"))
-    press(page, "Cancel")
-    expect(page.locator(".lmw-working")).to_have_count(0)
+    expect(page.locator(".lmw-demo")).to_contain_text(re.compile(r"Drawn [1-9]\d* of 2,000"))
+    press(page, "Stop")
+    expect(control(page, "Stop")).to_have_count(0)
     expect(figure(page, "Sample again").last).to_contain_text(re.compile(r"of \d{1,3} cover"))
 
 

@@ -38,7 +38,7 @@ def test_samples_add_up_and_follow_the_settings(drive):
 
 def test_a_long_run_can_be_stopped_and_is_limited(drive):
     driver = drive("mass ~ flipper + (1 | island)", views=["sample_again"]).click("Draw 1,000 more")
-    driver.act(*driver.one(type="working")["cancel"]).settle()
+    driver.click("Stop").settle()
     assert driver.state.settings["samples"] < 1000
     assert "limit" in driver.act("sample_more", limits.DRAWS + 1).error
 

@@ -45,7 +45,7 @@ def sample_again(run: Repetition, draws: int, column: int, level: float) -> Scen
         panels.insert(0, _lines(run, draws, effect))
         dots = "the last sample" if draws else "the data"
         adjusted = f", {effect.held_in_words()}" if effect.can_adjust else ""
-        scene.add_to_caption(f"Dots are {dots} and the dashed line is the model{adjusted}.")
+        scene.add_to_caption(f"On the left, the dots are {dots} and the dashes the model{adjusted}.")
     scene.columns = len(panels)
     scene.add_to_caption(*_cautions(run, draws, outcomes, axis), is_caution=True)
     return scene

@@ -154,6 +154,7 @@ def _check_shuffling(fit: Fit, name: str) -> None:
         for block in design.terms
     )
     present = {frozenset(term) for term in terms}
+    aliased = {frozenset(design.block_of[at].term) for at in fit.decomposition.aliased}
     for term in terms:
         own = [variable for variable in term if name in variable.columns]
         rest = tuple(variable for variable in term if variable not in own)
@@ -161,6 +162,8 @@ def _check_shuffling(fit: Fit, name: str) -> None:
             reason = f"{term_label(term)} is made of other columns too"
         elif own and not (frozenset(rest) in present if rest else has_constant):
             reason = f"the model has {term_label(term)} without {term_label(rest) or 'an intercept'}"
+        elif own and frozenset(rest) in aliased:
+            reason = f"{term_label(rest)} is aliased, and {term_label(term)} could take its place"
         else:
             continue
         raise ModelError(f"Shuffling {name} would not make its true coefficients zero, because {reason}.")

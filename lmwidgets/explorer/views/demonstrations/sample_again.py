@@ -50,9 +50,10 @@ def _samples_done(context: Context, run: Repetition, wanted: int) -> int:
 def _buttons(done: int, wanted: int) -> ui.Node:
     draws = [ui.button("Draw one", ["sample_more", 1], "Draw one sample", "primary")]
     draws += [ui.button(f"+{more:,}", ["sample_more", more], f"Draw {more:,} more") for more in _STEPS]
+    progress = [ui.button("Stop", ["stop_sampling"]), ui.text(f"Drawn {done:,} of {wanted:,}…", "muted")]
     return ui.box(
         "wrap",
         *(button | {"repeatable": True} for button in draws),
         ui.button("Start again", ["restart_sampling"], off="" if wanted else "there are no samples yet"),
-        ui.working(f"{done:,} of {wanted:,}", ["stop_sampling"]) if done < wanted else None,
+        *(progress if done < wanted else ()),
     )
