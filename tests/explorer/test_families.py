@@ -45,7 +45,7 @@ def test_two_labels_start_a_logistic_model_and_numbers_end_it(drive, penguins):
     driver = drive().click("Response", "sex")
     expected = lmw.glm("sex ~ flipper + species", penguins, family="binomial").coefficients(exponentiate=True)
     assert driver.fit.outcome == "sex = male"
-    assert driver.table("Coefficients")[2][3] == number(expected["estimate"].iloc[2])
+    assert driver.table("Coefficients")[2][2] == number(expected["estimate"].iloc[2])
     assert driver.click("Event", "female").click("Link", "probit").fit.outcome == "sex = female"
     assert "Odds ratio" not in driver.one(label="Coefficients")["headings"]
     assert driver.click("Response", "mass").fit.spec.is_least_squares
@@ -171,7 +171,7 @@ def test_a_store_keeps_the_family(drive, tmp_path):
 def test_the_header_has_the_leave_one_out_error(drive):
     driver = drive().settle()
     expected = driver.explorer.model.cross_validate(folds="loo")["rmse"]
-    assert driver.one(key="left out")["children"][1]["text"] == number(expected)
+    assert driver.one(key="left out")["children"][1]["text"] == number(expected, 3)
 
 
 @pytest.fixture

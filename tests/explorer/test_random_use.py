@@ -77,7 +77,7 @@ def random_action(driver, rng):
         ]
     if roll < 0.37:
         return ["pick", rng.randrange(driver.fit.table.length), True]
-    if roll < 0.42 and (dragged := [node for node in driver.find() if "drag" in node]):
+    if roll < 0.42 and (dragged := [node for node in driver.find() if isinstance(node.get("drag"), dict)]):
         return [*rng.choice(dragged)["drag"]["action"], rng.uniform(-5, 30)]
     if roll < 0.45:
         return ["follow", rng.choice([*driver.fit.design.names, "x", "g"])]

@@ -57,9 +57,9 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
     """A brief table goes beside a search, and has only each estimate, its p-value and its interval."""
     fit, previous = context.fit, context.previous
     columns, pager = shown_coefficients(context)
-    has_details, details_box = (
-        (False, None) if is_brief else context.tick("details", f"{statistic_name(fit)} and limits")
-    )
+    ratios_shown = has_link(fit) and model_scale(fit).multiplied
+    details = f"{'SE, ' if ratios_shown else ''}{statistic_name(fit)} and limits"
+    has_details, details_box = (False, None) if is_brief else context.tick("details", details)
     offers_sizes = is_least_squares(fit) and not is_brief
     has_sizes, sizes_box = context.tick("sizes", "Effect sizes") if offers_sizes else (False, None)
     sizes = effect_size_columns(fit) if has_sizes else {}
@@ -72,7 +72,8 @@ def coefficients(context: Context, is_brief: bool = False) -> ui.Node:
         "Estimate": [_estimate(estimate) for estimate in values["estimate"]],
     }
     ratios = _ratios(fit, columns, values)
-    if not is_brief:
+    # A laptop has no room for both, so beside ratios the errors wait among the details.
+    if not is_brief and (has_details or not ratios):
         texts["SE"] = [number(error, 3) for error in values["std_error"]]
         if fit.has_own_df:
             texts["df"] = [wording.degrees(df) for df in values["df"]]

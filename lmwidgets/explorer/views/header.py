@@ -69,7 +69,7 @@ def _left_out_error(context: Context) -> ui.Node:
         value, hint = MISSING, str(error)
     else:
         # Until it comes, blanks as wide as the residual SD keep its place.
-        value = number(errors.rmse) if errors else number(fit.covariance.scale).translate(_BLANKS)
+        value = number(errors.rmse, 3) if errors else number(fit.covariance.scale, 3).translate(_BLANKS)
         if errors and errors.skipped:
             hint += f" It omits {count(errors.skipped, 'row')} that the others cannot predict."
     parts = ui.text("LOO", "muted", hint), ui.text(value, "value", hint), ui.text("", "change")
