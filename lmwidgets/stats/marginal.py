@@ -78,6 +78,8 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
     is_weighted = fit.prior_weights(fit.sample.rows(slice(1))) is not None
     rows = "the rows used, with their weights" if is_weighted else "the rows used"
     notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its column (a date's, per day)."]
+    if fit.formula.random:
+        notes.append("The random effects count as zero.")
     if scale.smearing:
         notes.append("Means are by Duan's smearing, whose own uncertainty the errors leave out.")
     is_unknown = np.isnan(estimates.estimate)
