@@ -10,6 +10,7 @@ import math
 
 from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.fit.fit import Fit
+from lmwidgets.stats.scales import has_link
 
 NEGLIGIBLE = 0.0
 UNBOUNDED = math.inf  # for what is slow, or is not worth any wait
@@ -23,7 +24,8 @@ def is_quick(cost: float) -> bool:
 
 
 def of_reading_rows(fit: Fit) -> float:
-    return fit.n * fit.design.width
+    """A link adds a pass for the working weights, and an exponential for each row."""
+    return fit.n * fit.design.width * (3 if has_link(fit) else 1)
 
 
 def of_testing_terms(fit: Fit) -> float:
@@ -34,7 +36,7 @@ def of_testing_terms(fit: Fit) -> float:
 
 def of_refitting(fit: Fit) -> float:
     """Least squares reads the rows once. Any other kind takes several steps, each with a cost of its own."""
-    return of_reading_rows(fit) if is_least_squares(fit) else 50_000 + 10 * of_reading_rows(fit)
+    return of_reading_rows(fit) if is_least_squares(fit) else 50_000 + 10 * fit.n * fit.design.width
 
 
 def of_sorting_rows(fit: Fit) -> float:
