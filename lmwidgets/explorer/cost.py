@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from lmwidgets.explorer.least_squares import is_least_squares
+from lmwidgets.explorer.mixed import count_crossed_effects, count_effects
 from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.scales import has_link
 
@@ -26,6 +27,12 @@ def is_quick(cost: float) -> bool:
 def of_reading_rows(fit: Fit) -> float:
     """A link adds a pass for the working weights, and an exponential for each row."""
     return fit.n * fit.design.width * (3 if has_link(fit) else 1)
+
+
+def of_solving_groups(fit: Fit) -> float:
+    """For leverages, decorrelated rows and the errors of random effects: quick up to 1,000 effects, or 150 crossed."""
+    crossed = count_crossed_effects(fit)
+    return 600 * count_effects(fit) + crossed * (20 * crossed + fit.n / 10)
 
 
 def of_testing_terms(fit: Fit) -> float:

@@ -51,7 +51,7 @@ def group_prediction(context: Context) -> ui.Node:
 
     try:
         key = ("group prediction", grouping.name, label, tuple(chosen.items()), level, back_transform)
-        cells = context.later(key, compute, 100 * grouping.count + cost.of_reading_rows(fit))
+        cells = context.later(key, compute, cost.of_solving_groups(fit) + cost.of_reading_rows(fit))
     except ModelError as error:
         return ui.card(_TITLE, ui.note(str(error), "refusal"), controls=controls)
     if cells is None:

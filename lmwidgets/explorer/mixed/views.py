@@ -95,18 +95,14 @@ def caterpillar(context: Context) -> ui.Node:
     fit, grouping, menu = shown_grouping(context, "Grouping of the caterpillar plot")
     title, level = "Effects of the groups", context.level
     key = ("caterpillar", grouping.name, level)
-    # It is below the fold, so a click does not wait for it.
-    scene = context.later((*key, "scene"), lambda: _linked_caterpillar(fit, grouping, level), _cost_of_spreads(fit))
+    scene = context.later(
+        (*key, "scene"), lambda: _linked_caterpillar(fit, grouping, level), cost.of_solving_groups(fit)
+    )
     if scene is None:
         return ui.card(title, ui.working("Predicting each group's effects…"), controls=[menu], width=_width(fit))
     plots = figures(context, key, lambda _: scene, "medium")
     linked = [figure | {"pick": ["pick_group", grouping.name]} for figure in plots["figures"]]
     return ui.card(title, plots | {"figures": linked}, controls=[menu], width=_width(fit))
-
-
-def _cost_of_spreads(fit: Mixed) -> float:
-    """Quick up to about 600 effects."""
-    return 1000 * sum(each.count * each.width for each in fit.groupings) + cost.of_reading_rows(fit)
 
 
 def _linked_caterpillar(fit: Mixed, grouping: Grouping, level: float) -> Scene:
@@ -134,7 +130,9 @@ def random_quantiles(context: Context) -> ui.Node:
     fit, grouping, menu = shown_grouping(context, "Grouping of the Q-Q plot")
     title, level = "Normal Q-Q of the random effects", context.level
     key = ("random quantiles", grouping.name, level)
-    scene = context.later((*key, "scene"), lambda: scenes.random_quantiles(fit, grouping, level), _cost_of_spreads(fit))
+    scene = context.later(
+        (*key, "scene"), lambda: scenes.random_quantiles(fit, grouping, level), cost.of_solving_groups(fit)
+    )
     if scene is None:
         return ui.card(title, ui.working("Predicting each group's effects…"), controls=[menu], width="half")
     return ui.card(title, figures(context, key, lambda _: scene, "medium", False), controls=[menu], width="half")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import figures
+from lmwidgets.explorer.figures import figures, figures_when_ready
 from lmwidgets.plots.scenes import diagnostics as scenes
 from lmwidgets.stats.influence import leverage_summary
 from lmwidgets.wording import listing
@@ -12,13 +12,18 @@ from lmwidgets.wording import listing
 
 def residuals(context: Context) -> ui.Node:
     fit, level = context.fit, context.level
-    plots = figures(
+    plots = figures_when_ready(
         context,
         ("diagnostics", level),
         lambda rough: scenes.diagnostics(fit, list(scenes.PANELS), level, rough),
         "medium",
+        cost.of_solving_groups(fit),
     )
-    summary = context.later("leverage", lambda: leverage_summary(fit), cost.of_reading_rows(fit))
+    if plots is None:
+        return ui.card("Residuals", ui.working("Finding each row's leverage…"))
+    summary = context.later(
+        "leverage", lambda: leverage_summary(fit), cost.of_reading_rows(fit) + cost.of_solving_groups(fit)
+    )
     remark = None
     _, exactly_fitted = summary or (None, [])
     if len(exactly_fitted):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from lmwidgets.explorer import transforms, ui
+from lmwidgets.explorer import cost, transforms, ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures, with_subjects
+from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures, figures_when_ready, with_subjects
 from lmwidgets.explorer.state import predictors_of
 from lmwidgets.explorer.subject import about_coefficient, about_term, following_page
 from lmwidgets.fit.design import Block
@@ -39,7 +39,10 @@ def added_variable(context: Context) -> ui.Node:
     columns, pager = following_page(
         context, "added-variable plots", scenes.slope_columns(fit), about, _page_size(context), _is_brief(context)
     )
-    plots = figures(context, ("added", size, *columns), lambda rough: working.added_variable(fit, columns, rough), size)
+    key, price = ("added", size, *columns), cost.of_solving_groups(fit)
+    plots = figures_when_ready(context, key, lambda rough: working.added_variable(fit, columns, rough), size, price)
+    if plots is None:
+        return ui.card("Added variable", ui.working("Decorrelating the rows…"), role="panels")
     plots = with_subjects(plots, ((fit.design.names[column], about(column)) for column in columns))
     dots = " Large dots are weighted means." if has_link(fit) else ""
     words = ui.text(f"What is left after the other columns. The slope is the coefficient.{dots}", "muted")
