@@ -20,6 +20,7 @@ SECTIONS = (
     "crossed",
     "glm",
     "mixed",
+    "mixed_clicks",
     "resampling",
 )
 
