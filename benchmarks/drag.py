@@ -1,8 +1,8 @@
 """Dragging
 
 The pointer moves at every frame for three seconds. The lag is the time from a move to the first frame that shows it or
-a later one, beside the same for a widget that only echoes the pointer's moves. A queue would show as more than one
-place on its way at a time, and as a long wait after the pointer stops.
+a later one. The empty round trip is the same time for a widget that only echoes, and gets one move at a time. A queue
+would show as more than one place on its way at once, and as a long wait after the pointer stops.
 """
 
 import statistics
@@ -10,7 +10,7 @@ import time
 
 from benchmarks.clicks import PRELUDE
 from benchmarks.common import FORMULA, Result
-from benchmarks.lab import chromium, close, jupyterlab, settle
+from benchmarks.lab import chromium, jupyterlab, settle
 
 ROUNDS = 3
 DRAGS = (("what_if", 1_000), ("by_hand", 1_000), ("what_if", 1_000_000), ("by_hand", 1_000_000))
@@ -34,16 +34,18 @@ echo
 
 # Moves are made in the page, so that the driver's own delays are not timed. They are told apart by the messages that
 # carry them: each answer is taken to show the last move before the message that it answers.
-SWEEP = """async ([target, watch, x, y]) => {
+SWEEP = """async ([target, watch, x, y, isOneAtATime]) => {
   const surface = document.querySelector(target), shown = document.querySelector(watch);
   const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
   const frame = () => new Promise(requestAnimationFrame);
   const moves = [], inFlight = [], lags = [];
-  let mostInFlight = 0, answered = 0;
+  let onTheirWay = 0, mostInFlight = 0, answered = 0;
   const onMessage = (_, {direction, msg}) => {
-    const content = msg.content.data?.content;
+    const {content, buffer_paths} = msg.content.data ?? {};
+    if (direction === "recv" && buffer_paths?.flat().includes("_frame")) onTheirWay--;
     if (direction !== "send" || !content || (content.kind ?? "act") !== "act") return;
-    mostInFlight = Math.max(mostInFlight, inFlight.push(moves.length));
+    inFlight.push(moves.length);
+    mostInFlight = Math.max(mostInFlight, ++onTheirWay);
   };
   kernel.anyMessage.connect(onMessage);
   const changes = new MutationObserver(() => {
@@ -55,6 +57,7 @@ SWEEP = """async ([target, watch, x, y]) => {
   changes.observe(shown, {subtree: true, childList: true, characterData: true});
   for (const started = performance.now(); performance.now() - started < 3000; ) {
     await frame();
+    if (isOneAtATime && lags.length < moves.length) continue;
     await new Promise(resolve => setTimeout(resolve, 10 * Math.random()));
     const rise = 12 + ((moves.push(performance.now()) * 1.37) % 70);
     surface.dispatchEvent(new PointerEvent("pointermove", {clientX: x, clientY: y + rise, bubbles: true}));
@@ -93,9 +96,10 @@ def drag(lab, browser, echo, view, rows):
     for _ in range(ROUNDS):
         settle(page)
         time.sleep(0.5)
-        empty += sweep(echo, ".echoed", ".echoed", 0, 0)["lags"]
-        ours.append(sweep(page, ".lmw-stage .lmw-surface", ".lmw-aside", x, y))
-    close(page)
+        empty += sweep(echo, ".echoed", ".echoed", 0, 0, True)["lags"]
+        ours.append(sweep(page, ".lmw-stage .lmw-surface", ".lmw-aside", x, y, False))
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.close()
     name, round_trip = f"{view}, {rows:,} rows", statistics.median(empty)
     lag = statistics.median(lag for swept in ours for lag in swept["lags"])
     yield Result(

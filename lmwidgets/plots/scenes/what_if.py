@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class WhatIf:
         [self._panel] = self._ancova.panels
         assert self._panel.cloud
         self.cloud, self.moves_sideways = self._panel.cloud, can_move_along(fit, x)
+        self.place_of = lru_cache(maxsize=4)(self._place_of)  # a drag asks again and again where its row began
         self._reach = [self.place_of(reach)] if reach else []
         self._grid = self._make_grid()
         lines = np.repeat(plot.drawn, len(self._grid))
@@ -109,7 +111,7 @@ class WhatIf:
             raise ModelError("The model's formula is not defined there.")
         return Move(position, response, move.column, move.value)
 
-    def place_of(self, move: Move) -> Place:
+    def _place_of(self, move: Move) -> Place:
         row = move.row(self.fit)
         x = locate(self.cloud, row).x if move.column is None else self.plot.across(np.array([move.value]))
         return float(x[0]), self._height_of(row, move.response)
@@ -142,7 +144,9 @@ class WhatIf:
     def least_rise(self, move: Move) -> float:
         """How far up or down the point must go to reach the next possible response."""
         row = move.row(self.fit)
-        step, height = moving.outcome_step(self.fit, row), self._height_of(row, move.response)
+        step, height = moving.outcome_step(self.fit, row), self.place_of(move)[1]
+        if not step:
+            return 0.0
         neighbours = (moving.nearest_outcome(self.fit, row, move.response + side * step) for side in (-1, 1))
         return max(abs(self._height_of(row, response) - height) for response in neighbours)
 
