@@ -21,6 +21,11 @@ export function paint(pen: Pen, axes: Axes, theme: Theme, overlay?: Mark[]): voi
   painter.all(overlay, true);
 }
 
+/** More marks, on a plot that is already painted. */
+export function paintOver(pen: Pen, axes: Axes, theme: Theme, marks: Mark[]): void {
+  new Painter(pen, axes, theme).all(marks);
+}
+
 class Painter {
   private zoom: number;
   /** Where the last name of a key within the panel was written. */

@@ -27,7 +27,7 @@ export abstract class Link {
   /** What the user should know about the kernel, if anything. */
   status = "";
   progress: number | null = null;
-  /** While a handle is held, nothing is fetched on a guess. */
+  /** While a handle is held, nothing is fetched on a guess, and the sidebar waits. */
   isDragging = false;
   readonly changed = new Signal<void>();
   readonly sent = new Signal<void>();

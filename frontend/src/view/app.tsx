@@ -32,7 +32,7 @@ export function App({ present }: { present: (on: boolean) => void }) {
         </button>
       </div>
       <div class="lmw-body">
-        {root.sidebar && <Sidebar node={root.sidebar} root={element} />}
+        {root.sidebar && <Sidebar node={root.sidebar} root={element} isPaused={link.isDragging} />}
         <div class="lmw-main">
           {root.tabs.length > 0 && <Tabs panel={id} />}
           <Content id={id} />
@@ -69,10 +69,11 @@ function Content({ id }: { id: string }) {
 }
 
 /** The results of a click are painted first. The controls, which already show the click itself, follow. */
-class Sidebar extends Component<{ node: Node; root: HTMLElement }> {
+class Sidebar extends Component<{ node: Node; root: HTMLElement; isPaused: boolean }> {
   private isWaiting = false;
 
-  shouldComponentUpdate(): boolean {
+  shouldComponentUpdate({ isPaused }: { isPaused: boolean }): boolean {
+    if (isPaused) return false;
     if (!this.isWaiting) {
       afterPaint(() => {
         this.isWaiting = false;

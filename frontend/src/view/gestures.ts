@@ -137,8 +137,10 @@ export class Gestures {
   private move(event: PointerEvent): void {
     const { figure, axes } = this.surface;
     const place = this.placeOf(event);
-    if (this.gripping.isHeld) this.gripping.move(place);
-    else if (!this.start) {
+    if (this.gripping.isHeld) {
+      this.gripping.move(place);
+      this.followHandle();
+    } else if (!this.start) {
       this.pointAt(this.nearest(place));
       if (figure?.grips) this.surface.host.style.cursor = this.gripping.within(place) ? "grab" : "";
     } else if (figure?.drag && axes) {

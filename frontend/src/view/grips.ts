@@ -28,9 +28,10 @@ export class Gripping {
     return this.held !== undefined;
   }
 
-  /** Where the keyboard's ring goes. */
+  /** Where the ring goes. On a point it keeps up with the pointer, ahead of the kernel's answer. */
   get place(): Place | undefined {
-    const handle = this.handles.find(({ number }) => number === this.carried);
+    const isFree = this.held && this.surface.figure?.grips?.choose;
+    const handle = isFree ? this.intended() : this.handles.find(({ number }) => number === this.carried);
     return handle && this.placeOf(handle);
   }
 
@@ -76,8 +77,11 @@ export class Gripping {
   }
 
   release(): void {
-    if (this.held) this.surface.scope.link.isDragging = false;
+    if (!this.held) return;
+    const { link } = this.surface.scope;
     this.held = undefined;
+    link.isDragging = false;
+    queueMicrotask(() => link.changed.emit()); // for what has waited
   }
 
   /** Whether the key was for a handle. If not, the arrows move among the rows, of which `row` is the current one. */

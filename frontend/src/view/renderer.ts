@@ -1,7 +1,7 @@
 import { Axes } from "../draw/axes";
 import { CanvasPen } from "../draw/canvas";
 import type { Mark, Plot } from "../draw/marks";
-import { paint, TEXT_SIZE } from "../draw/paint";
+import { paint, paintOver, TEXT_SIZE } from "../draw/paint";
 import { sheetOf } from "../draw/pen";
 import type { Theme } from "../draw/theme";
 import { type Blobs, readMarks, type Screen } from "../link/wire";
@@ -25,6 +25,7 @@ export class Renderer {
   private sizes = new Map<string, Size>();
   private ready = new Map<string, Picture>();
   private waiting: [Figure, Blobs, Size][] = [];
+  private backdrop?: Picture & { key: string };
   private ratio = devicePixelRatio;
 
   constructor(private look: Look) {}
@@ -47,7 +48,25 @@ export class Renderer {
     const key = this.keyOf(figure, size);
     const picture = overlay ? undefined : this.ready.get(key);
     if (picture) this.ready.delete(key);
-    return picture ?? this.render(plotOf(figure, blobs), size, overlay);
+    if (picture) return picture;
+    return figure.grips ? this.overBackdrop(figure, blobs, size) : this.render(plotOf(figure, blobs), size, overlay);
+  }
+
+  /** A drag paints only what moves. The axes and the points are kept from the step before. */
+  private overBackdrop(figure: Figure, blobs: Blobs, size: Size): Picture {
+    const still = { ...figure, moving: undefined, highlights: undefined };
+    const key = this.keyOf(still, size);
+    if (this.backdrop?.key !== key) {
+      this.backdrop?.bitmap.close();
+      this.backdrop = { key, ...this.render(plotOf(still, blobs), size) };
+    }
+    const { axes: kept, bitmap } = this.backdrop;
+    const [context, marks] = [sheetOf(bitmap.width, bitmap.height, "plot"), layersOf(figure, blobs)];
+    const axes = new Axes({ ...kept.plot, marks: [...kept.plot.marks, ...marks] }, outerOf(size), kept.size);
+    const pen = new CanvasPen(context, this.ratio, this.look.theme.roles.paper);
+    context.drawImage(bitmap, 0, 0, bitmap.width / this.ratio, bitmap.height / this.ratio);
+    paintOver(pen, axes, this.look.theme, marks);
+    return { axes, bitmap: context.canvas.transferToImageBitmap() };
   }
 
   /** One plot to a task, so that a click never waits for more than one. */
@@ -79,7 +98,7 @@ export class Renderer {
     const [across, down] = [Math.ceil(width * this.ratio), Math.ceil(height * this.ratio)];
     const context = sheetOf(across, down, "plot");
     const textSize = zoom * (TEXT_SIZE + textStep(width / zoom, height / zoom));
-    const axes = new Axes(plot, { left: 0, top: 0, width, height }, textSize);
+    const axes = new Axes(plot, outerOf([width, height]), textSize);
     paint(new CanvasPen(context, this.ratio, theme.roles.paper), axes, theme, overlay);
     return { axes, bitmap: context.canvas.transferToImageBitmap() };
   }
@@ -94,9 +113,15 @@ function textStep(width: number, height: number): number {
 
 export function plotOf(figure: Figure, blobs: Blobs): Plot {
   const plot = readMarks<Plot>(blobs.get(figure.plot) as Uint8Array);
-  const layers = [figure.moving, figure.highlights].flatMap((digest) => blobs.get(digest ?? "") ?? []);
-  return { ...plot, marks: [...plot.marks, ...layers.flatMap((layer) => readMarks<Plot>(layer).marks)] };
+  return { ...plot, marks: [...plot.marks, ...layersOf(figure, blobs)] };
 }
+
+function layersOf({ moving, highlights }: Figure, blobs: Blobs): Mark[] {
+  const layers = [moving, highlights].flatMap((digest) => blobs.get(digest ?? "") ?? []);
+  return layers.flatMap((layer) => readMarks<Plot>(layer).marks);
+}
+
+const outerOf = ([width, height]: Size) => ({ left: 0, top: 0, width, height });
 
 export const groupOf = (figureKey: string) => figureKey.split("/")[0];
 
