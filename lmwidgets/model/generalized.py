@@ -12,19 +12,11 @@ from lmwidgets.generalized import diagnostics, observations, subsets
 from lmwidgets.generalized.fit import Generalized, as_generalized
 from lmwidgets.model.base import Terms
 from lmwidgets.model.least_squares import OnlyLeastSquares, Ranking
-from lmwidgets.stats import influence, partial
+from lmwidgets.stats import influence
 
 
 def row_measures(fit: Fit) -> influence.RowMeasures:
     return observations.row_measures(fit) if isinstance(fit, Generalized) else influence.row_measures(fit)
-
-
-def partial_residuals(fit: Fit, term: str) -> pd.DataFrame:
-    """R centres a component on its plain mean, whatever the working weights."""
-    table = partial.partial_residuals(fit, term)
-    if isinstance(fit, Generalized):
-        table["y"] -= (table["y"] - fit.sample.gather(fit.residuals)).mean()
-    return table
 
 
 class OnlyGeneralized(OnlyLeastSquares):

@@ -11,7 +11,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
-from lmwidgets.model.generalized import OnlyGeneralized, partial_residuals
+from lmwidgets.model.generalized import OnlyGeneralized
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
 from lmwidgets.model.judging import Judging
@@ -201,7 +201,8 @@ class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, Only
             `n df_resid sigma r2 adj_r2`, the overall test's `f` and `p_value`, and `log_lik aic aicc bic`. For
             `glm`, `n df_resid deviance null_deviance dispersion log_lik aic aicc bic pseudo_r2`, and any `theta`.
             `dispersion` is Pearson's χ² over its degrees of freedom, and `pseudo_r2` the share of the null deviance
-            that is explained, which for 0 and 1 is McFadden's.
+            that is explained, which for 0 and 1 is McFadden's. For `lmer`, `n sigma log_lik aic aicc bic`,
+            `reml_criterion icc r2_marginal r2_conditional`.
 
         Examples
         --------
@@ -363,4 +364,4 @@ class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, Only
         >>> model.partial_residuals("flipper").shape
         (342, 2)
         """
-        return partial_residuals(self._fit, term)
+        return partial.partial_residuals(self._fit, term)

@@ -165,10 +165,6 @@ def new_row_variance(fit: Fit, settings: Mapping[str, Any] | None = None) -> Any
     return within + fit.new_group_variance(settings or {})
 
 
-def prior_weights(fit: Fit, rows: Rows) -> Floats | None:
-    return fit.prior_weights(rows)
-
-
 def has_infinite_estimates(fit: Fit) -> bool:
     """As under separation. `fit.coefficients` are then finite stand-ins, and only `fit.combine` gives the limits."""
     return bool(np.isinf(fit.estimates).any())

@@ -11,7 +11,6 @@ from lmwidgets.arrays import Floats, Ints, divide
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.effect import Effect
-from lmwidgets.stats.scales import prior_weights
 
 _SLICES = 64  # of the x axis, which each group then merges into its own bins
 _MOST_BINS = 10
@@ -64,7 +63,7 @@ def adjusted_means(
     width = len(edges) + 1
     sums = np.zeros((6, groups * width))
     for rows in pieces_of(fit, rough):
-        x, group, weights, fitted = x_of(rows), group_of(rows), prior_weights(fit, rows), fit.fitted(rows)
+        x, group, weights, fitted = x_of(rows), group_of(rows), fit.prior_weights(rows), fit.fitted(rows)
         on_line = fit.link.inverse(effect.adjusted(rows) - fit.residuals(rows)) if effect.can_adjust else fitted
         weights = np.ones(rows.count) if weights is None else weights
         # A row with no place goes to one more cell, which is dropped.
