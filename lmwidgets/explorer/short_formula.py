@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.formula import parse_formula
+from lmwidgets.spec.parse import parse_formula
 from lmwidgets.spec.terms import Term, term_text
 
 _FITS_THE_LINE = 44  # characters, on a laptop

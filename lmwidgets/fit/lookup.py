@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.design import Block, Design
-from lmwidgets.spec.formula import Formula, parse_terms
+from lmwidgets.spec.formula import Formula
+from lmwidgets.spec.parse import parse_terms
 from lmwidgets.spec.terms import term_text
 
 

@@ -16,7 +16,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError, one_of, unknown
 from lmwidgets.spec.coding import CODINGS, CodingChoice, CustomMatrix, Planned
 from lmwidgets.spec.expression import Expr, parse_expression
-from lmwidgets.spec.formula import advice_on_quoting, parse_formula
+from lmwidgets.spec.parse import advice_on_quoting, parse_formula
 from lmwidgets.spec.spec import CLUSTERED_COVARIANCES, COVARIANCES, Spec
 
 FamilyName = Literal["gaussian", "binomial", "quasibinomial", "poisson", "quasipoisson", "negative_binomial", "gamma"]

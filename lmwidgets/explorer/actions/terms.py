@@ -16,8 +16,8 @@ from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
 from lmwidgets.spec.expression import Expr, column
-from lmwidgets.spec.formula import parse_formula, parse_terms
 from lmwidgets.spec.options import make_spec
+from lmwidgets.spec.parse import parse_formula, parse_terms
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable, plain, term_label, variable_of
 from lmwidgets.spec.tokens import tokenize

@@ -15,8 +15,8 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.store.values import DamagedError, expect, number, texts
 from lmwidgets.spec.coding import CODINGS, CodingChoice, CustomMatrix, Planned
 from lmwidgets.spec.expression import as_text
-from lmwidgets.spec.formula import parse_formula, parse_terms
 from lmwidgets.spec.options import Options, make_spec
+from lmwidgets.spec.parse import parse_formula, parse_terms
 from lmwidgets.spec.spec import FactorSettings, Search, Spec
 from lmwidgets.spec.terms import columns_in
 

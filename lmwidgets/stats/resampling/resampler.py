@@ -23,7 +23,7 @@ from lmwidgets.fit.clusters import cluster_codes
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import Memo, memoized_property
-from lmwidgets.spec.formula import parse_formula
+from lmwidgets.spec.parse import parse_formula
 from lmwidgets.spec.spec import Spec
 from lmwidgets.stats.resampling.samples import Chosen, Resample, Units
 from lmwidgets.work import checkpoint

@@ -8,7 +8,7 @@ from typing import Any
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sub_models import SubModels
-from lmwidgets.spec.formula import parse_terms
+from lmwidgets.spec.parse import parse_terms
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, plain
 
