@@ -27,6 +27,8 @@ def header(context: Context) -> ui.Node | None:
     state, formula = context.state, None
     if context.offers("formula"):
         text = context.now("short formula", lambda: short_formula(context.fit))
+        if context.wanted:
+            text = context.wanted.model.formula_text
         formula = ui.textbox("Formula", text, ["formula"], "y ~ x + g", "formula")
     history = [
         ui.button("↶", ["undo"], "Undo", "icon", "" if state.past or context.layout.is_saved else "nothing to undo"),

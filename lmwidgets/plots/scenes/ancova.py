@@ -56,6 +56,8 @@ MOST_FACETS = 12
 _MOST_CELLS = 2000
 _FEW_LINES = 12  # that can each have a full band and a dashed extension
 _ROOM_AROUND_LINES = 0.25  # of their height, on either side, for the points that are near them
+_AT_ITS_LIMIT = "Separation puts a line at its limit, with no interval."
+_INFINITE = "A line that separation makes infinite is out of sight."
 _UNKNOWN = "Nothing is drawn where an empty cell or an aliased column leaves the mean unknown."
 
 
@@ -259,8 +261,11 @@ class Ancova:
         rows, fit = np.broadcast_to(rows, (len(lines), rows.shape[1])), self.fit
         means = Estimates.of(fit, rows)
         # Under separation a line lies at its limit. Finite coefficients that are far enough out draw it there.
-        if self.response.is_on_data_scale and np.isinf(means.estimate).any():
-            heights = np.where(np.isinf(means.estimate), rows @ fit.coefficients, means.estimate)
+        is_infinite = np.isinf(means.estimate)
+        if is_infinite.any():
+            self._remarks[_AT_ITS_LIMIT if self.response.is_on_data_scale else _INFINITE] = None
+        if self.response.is_on_data_scale and is_infinite.any():
+            heights = np.where(is_infinite, rows @ fit.coefficients, means.estimate)
             means = Estimates(heights, means.std_error, means.df)
         if (np.isnan(means.estimate) & ~np.isnan(rows.sum(axis=1))).any():
             # A redundant main effect can be left out, as the coefficient table does. An empty cell cannot be filled.
@@ -269,7 +274,7 @@ class Ancova:
                 means = Estimates(rows @ fit.coefficients, fit.std_error(rows), means.df)
             else:
                 self._remarks[_UNKNOWN] = None
-        if (np.isnan(means.std_error) & ~np.isnan(means.estimate)).any():
+        if (np.isnan(means.std_error) & ~np.isnan(means.estimate) & ~is_infinite).any():
             self._remarks[fit.why_no_error] = None
         return means
 
