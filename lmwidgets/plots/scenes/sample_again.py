@@ -155,18 +155,21 @@ def _lines(run: Repetition, draws: int, effect: Effect) -> Panel:
     design = effect.design_rows(x)
 
     def heights(coefficients: Floats) -> Floats:
+        """Of one fit, or of each in a stack. A line breaks where it needs a coefficient that its sample lacks."""
+        is_lacking = ~np.isfinite(coefficients)
         with np.errstate(all="ignore"):
-            values = fit.link.inverse(np.where(design == 0, 0.0, design * coefficients).sum(axis=1))
-        return np.where(np.isfinite(values), values, np.nan)
+            values = fit.link.inverse(np.where(is_lacking, 0.0, coefficients) @ design.T)
+        return np.where(np.isfinite(values) & ~(is_lacking @ (design.T != 0)), values, np.nan)
 
-    earlier = [heights(run.coefficients(at)) for at in range(max(draws - _MOST_LINES, 0), draws - 1)]
+    stack = [run.coefficients(at) for at in range(max(draws - _MOST_LINES, 0), draws - 1)]
+    earlier = heights(np.reshape(stack, (-1, fit.design.width)))
     underlay: list[Mark] = []
     for layer in range(min(_LAYERS, len(earlier))):
         lines = earlier[layer::_LAYERS]
         y = np.column_stack([lines, np.full(len(lines), np.nan)]).ravel()
         alpha = 0.35 if len(earlier) < _LAYERS else 0.12
         underlay.append(Line(np.tile(np.append(x, np.nan), len(lines)), y, "fit", 1, alpha, sets_limits=False))
-    data = _dots(run, effect, run.resampler.observed(run.units.own), fit.coefficients)
+    data = fit.once((_dots, name), lambda: _dots(run, effect, run.resampler.observed(run.units.own), fit.coefficients))
     dots = _dots(run, effect, run.sample(draws - 1), run.coefficients(draws - 1)) if draws else data
     marks: list[Mark] = [*underlay, Line(x, heights(fit.coefficients), "ink", 1.8, dashed=True)]
     if draws:

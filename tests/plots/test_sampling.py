@@ -9,8 +9,8 @@ from lmwidgets import ModelError
 from lmwidgets.plots.scenes import lineup as lineup_scenes
 from lmwidgets.stats.joint_region import joint_region, most_correlated
 from lmwidgets.stats.resampling.repeated import Plan, Repetition
-from tests import test_resampling
-from tests.test_resampling import MODELS
+from tests.stats import test_resampling
+from tests.stats.test_resampling import MODELS
 
 frame = test_resampling.frame
 
