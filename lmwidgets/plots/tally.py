@@ -13,7 +13,8 @@ from lmwidgets.plots.scene import PALETTE_SIZE, Boxes, Color, Density, Dots, Lin
 Limits = tuple[float, float]
 
 _SPAN = 2 / 3
-_SPAN_ABOUT_A_CURVE = 1 / 3  # a fitted curve has already taken the broad bends
+# A fitted curve has taken the broad bends, so windows about it are narrower, if they keep rows enough to be steady.
+_LEAST_SPAN, _STEADY_ROWS = 1 / 3, 150
 _WINDOWS = np.linspace(0, 1, 9)
 _ALONG = np.linspace(0, 1, 14)
 
@@ -35,13 +36,14 @@ class Smoother:
     BINS = 128
 
     def __init__(self, some_x: Floats, limits: Limits, groups: int, trends: Sequence[Line] = ()) -> None:
-        self.trends = trends
+        self.trends, self.rows = trends, 0
         ordered = np.sort(some_x)
         low, self.middle, high = ordered[[len(ordered) // 4, len(ordered) // 2, 3 * len(ordered) // 4]].tolist()
         self.scale = high - low or (limits[1] - limits[0]) / 8
         self.sums = np.zeros((3, groups * self.BINS))
 
     def add(self, x: Floats, y: Floats, group: Ints | None, weights: Floats | None) -> None:
+        self.rows += len(x)
         # The bins are narrowest where the rows are, however skewed x is.
         away = x - self.middle
         away /= np.abs(away) + self.scale
@@ -54,18 +56,19 @@ class Smoother:
 
     def curves(self) -> list[tuple[Floats, Floats]]:
         groups = [self.sums[:, at : at + self.BINS] for at in range(0, self.sums.shape[1], self.BINS)]
-        if len(self.trends) == len(groups):
-            return [_about_a_curve(sums, trend) for sums, trend in zip(groups, self.trends, strict=True)]
+        if len(self.trends) == len(groups) and (total := self.sums[0].sum()):
+            rows = np.array([max(self.rows * sums[0].sum() / total, 1) for sums in groups])
+            return list(map(_about_a_curve, groups, self.trends, np.clip(_STEADY_ROWS / rows, _LEAST_SPAN, _SPAN)))
         return [_local_lines(sums, _SPAN) for sums in groups]
 
 
-def _about_a_curve(sums: Floats, trend: Line) -> tuple[Floats, Floats]:
+def _about_a_curve(sums: Floats, trend: Line, span: float) -> tuple[Floats, Floats]:
     is_known = np.isfinite(trend.y)
     if not is_known.any():
         return _local_lines(sums, _SPAN)
     along, heights, sums = trend.x[is_known], trend.y[is_known], sums[:, sums[0] > 0]
     sums[2] -= sums[0] * np.interp(sums[1] / sums[0], along, heights)
-    where, departures = _local_lines(sums, _SPAN_ABOUT_A_CURVE)
+    where, departures = _local_lines(sums, span)
     if not len(where):
         return where, departures
     x = np.union1d(where, along[(along > where[0]) & (along < where[-1])])
