@@ -125,7 +125,7 @@ class PageMap:
 
     def links(self) -> list[Move]:
         """The nearest first."""
-        links = (move for move in self._moves() if move.target and move.target is not move.source)
+        links = (move for move in self._moves() if move.target)
         return sorted(links, key=lambda move: (not move.is_required, move.source.distance + move.click.step))
 
     def _moves(self) -> Iterator[Move]:

@@ -23,6 +23,9 @@ export class Pruner {
     switch (node?.type) {
       case "box": {
         const children = this.all(node.children);
+        const [first, ...others] = node.children;
+        const isBareTitle = node.style === "wrap" && first?.type === "text" && others.length && children.length === 1;
+        if (isBareTitle) return null;
         return children.length || !node.children.length ? { ...node, children } : null;
       }
       case "disclosure":
@@ -68,7 +71,7 @@ export class Pruner {
     const options = node.options.filter(([value]) => value === node.value || this.leads([...node.action, value]));
     if (options.length > 1) return { ...node, options };
     // The value stays where it says something about what is shown.
-    return options.length && node.value ? words(`${node.text} ${options[0][1]}`.trim(), "muted") : null;
+    return options.length && node.value ? words(`${node.text} ${options[0][1]}`.trim(), "muted settled") : null;
   }
 
   private figures(node: Figures): Figures {

@@ -72,11 +72,14 @@ export class Saved extends Link {
       if (entry.index) this.index = entry.index;
       if (entry.ghost) this.ghosts.set(`${entry.ghost.from} ${entry.ghost.to}`, entry.ghost);
     }
-    const actions = this.index.actions.map((text) => JSON.parse(text) as Action);
-    const keys = actions.map(keyOf);
+    const listed = this.index.actions.map((text) => JSON.parse(text) as Action);
+    const keys = listed.map(keyOf);
+    const leading = new Set<Action>();
     for (const [source, action, screen, notice] of this.index.links) {
       this.links.set(source + keys[action], { screen, notice });
+      if (screen !== source) leading.add(listed[action]);
     }
+    const actions = [...leading];
     // Undo takes back any click but a tab's, since a button such as "Reveal" may have no other way back.
     const hasHistory = this.index.visited.length > 1 || !actions.every(isTab);
     this.pruner = new Pruner(hasHistory ? [...actions, ["undo"], ["redo"]] : actions);
@@ -85,7 +88,7 @@ export class Saved extends Link {
 
   act(action: Action): void {
     const place = this.destination(action);
-    if (!place) return;
+    if (!place || (place.screen === this.current && action[0] !== "undo" && action[0] !== "redo")) return;
     const [from, { models }] = [this.current, this.index];
     const changesModel = models[place.screen] !== models[from];
     if (action[0] === "undo") {
