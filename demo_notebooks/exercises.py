@@ -80,6 +80,7 @@ EXERCISES: dict[str, dict[str, list[Step]]] = {
             Step("arm_span"),
             Step("Formula", "height ~ I((left_leg + right_leg) / 2)", "1.72"),
         ],
+        'views=["ellipse"]': [Step("arm_span"), Step("Coefficient up", "arm_span")],
         'views=["vif"]': [Step("arm_span", shows="2.9")],
     },
     "06_diagnostics": {
@@ -93,6 +94,11 @@ EXERCISES: dict[str, dict[str, list[Step]]] = {
             tab("Model", "1.88"),
         ],
         'explore(mended, views=["residuals_by_column"': [Step("site", shows="0.110")],
+        'views=["lineup"]': [
+            Step("Pick plot 1"),
+            Step("Formula", "log(volume) ~ log(girth) + log(height) + site"),
+            Step("Pick plot 2"),
+        ],
     },
     "07_unbalanced": {
         'views=["anova_table"]': [
@@ -136,6 +142,36 @@ EXERCISES: dict[str, dict[str, list[Step]]] = {
             Step("Squares", "least", "567.6"),
             Step("Squares", "total", "910.6"),
             Step("Squares", "split", "37.7%"),
+        ],
+    },
+    "11_sampling": {
+        "explore(model, ": [
+            *[Step("Draw one sample")] * 3,
+            Step("Start again"),
+            Step("Draw 1,000 more", shows="1,000"),
+            Step("Sample size", "0.25"),
+            Step("Sample size", "4"),
+            Step("Sample size", "1"),
+            Step("How to sample", "shuffle"),
+        ],
+        "explore(line, ": [Step("Draw 1,000 more", shows="1,000"), Step("How to sample", "bootstrap")],
+    },
+    "12_logistic": {
+        'views=["coefficients", "ancova"]': [
+            Step("species", shows="species[T.Gentoo]"),
+            Step("Draw on the link's scale"),
+            Step("Event", "female"),
+        ],
+        'views=["calibration", "roc"]': [Step("species"), Step("mass")],
+        '"adelie ~ island"': [Step("Use Firth's method", shows="255")],
+    },
+    "13_counts": {
+        '"ticks ~ humidity + habitat",': [Step("Exposure", "metres", "2.866"), Step("Draw on the link's scale")],
+        "explore(poisson, ": [
+            Step("SE, z and limits"),
+            Step("Use quasi-Poisson"),
+            Step("Undo"),
+            Step("Use negative binomial"),
         ],
     },
 }

@@ -80,7 +80,8 @@ def is_too_slow(state: State) -> bool:
 
 def clicks_on(root: ui.Node) -> Iterator[Click]:
     yield from (Click(["set", "tab", tab]) for tab in root["tabs"] if tab != root["tab"])
-    yield from _clicks_in(root)
+    # The browser keeps a page's history.
+    yield from (click for click in _clicks_in(root) if click.action[0] not in ("undo", "redo"))
 
 
 def actions_in(node: Any) -> Iterator[list[Any]]:

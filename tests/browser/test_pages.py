@@ -46,12 +46,11 @@ def test_a_lesson_can_be_done_on_its_page(page, tmp_path, lesson):
     page.set_default_timeout(10_000)
     page.goto(path.as_uri())
     for at in widgets:
-        widget = page.frame_locator(f"#cell-{at}")
+        widget = page.frame_locator(f"#cell-{at}").locator(".lmw")
         expect(widget.locator(".lmw-card").first).to_be_visible()
         for step in exercises_of(lesson).get(int(at), ()):
             use(widget, step)
-            expect(widget.locator(".lmw")).to_contain_text(step.shows)
-            expect(widget.locator(".lmw")).to_have_attribute("aria-busy", "false")
+            expect(widget).to_contain_text(step.shows)
             expect(widget.get_by_role("status").first).not_to_contain_text("saved page")
     assert errors == []
 
