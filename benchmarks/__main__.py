@@ -22,6 +22,7 @@ SECTIONS = (
     "mixed",
     "mixed_clicks",
     "resampling",
+    "pages",
 )
 
 
