@@ -1,3 +1,4 @@
+import { keepRecord, type RecordModel } from "./host/record";
 import { Live, type WidgetModel } from "./link/live";
 import { Recovery, type RecoveryModel } from "./recovery";
 import { mount } from "./view/mount";
@@ -7,9 +8,10 @@ export default () => {
   let link: Live;
   let recovery: Recovery;
   return {
-    initialize({ model }: { model: WidgetModel & RecoveryModel }) {
+    initialize({ model }: { model: WidgetModel & RecoveryModel & RecordModel }) {
       link = new Live(model);
       recovery = new Recovery(model);
+      keepRecord(model);
       return () => link.close();
     },
     render({ el }: { el: HTMLElement }) {

@@ -6,6 +6,8 @@ fallback were updated. So the table is a second output, which is out of sight wh
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from IPython.display import DisplayHandle
 
 from lmwidgets.explorer.follower import Follower
@@ -25,14 +27,17 @@ _ADVICE = "<p><i>The last model recorded here. Run the cell to explore it.</i></
 
 
 class LastModel:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, publish: Callable[[dict[str, object]], None]) -> None:
+        """`publish` hands each record to the widget, since a reloaded page ignores the updates of an output."""
+        self._publish = publish
         self._session, self._shown = session, session.state.model
         self._output = DisplayHandle()  # one handle updates every place where it was displayed
+        self._metadata = {"lmwidgets": self._output.display_id}
         self._follower = Follower(self._update, _DELAY)
         session.followers.append(self._follow)
 
     def display(self) -> None:
-        self._output.display(self._bundle(), raw=True)
+        self._output.display(self._bundle(), metadata=self._metadata, raw=True)
 
     def _follow(self, state: State) -> None:
         if state.model is not self._shown:
@@ -41,7 +46,9 @@ class LastModel:
 
     def _update(self, _: State) -> None:
         if self._session.listeners:
-            self._output.update(self._bundle(), raw=True)
+            bundle = self._bundle()
+            self._output.update(bundle, metadata=self._metadata, raw=True)
+            self._publish({"data": bundle, "metadata": self._metadata})
 
     def _bundle(self) -> dict[str, str]:
         summary = Model(self._session.fit).summary()

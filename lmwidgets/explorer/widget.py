@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from types import MappingProxyType
@@ -141,6 +142,7 @@ class Explorer(anywidget.AnyWidget):
     _css = (_STATIC / "widget.css").read_text(encoding="utf-8")
     _frame = traitlets.Bytes().tag(sync=True)
     _recovery_key = traitlets.Unicode().tag(sync=True)  # empty where there is no Resume
+    _record = traitlets.Any(None).tag(sync=True)  # see LastModel
 
     _keeper: StoreFile | Recovery | None = None
 
@@ -342,7 +344,7 @@ class Explorer(anywidget.AnyWidget):
             return
         data, metadata = self._repr_mimebundle_()
         if is_in_jupyter_editor():
-            self._last_model = self._last_model or LastModel(self._channel.session)
+            self._last_model = self._last_model or LastModel(self._channel.session, partial(self.set_trait, "_record"))
             del data["text/html"]
             display(data | {"text/plain": "Explorer"}, metadata=metadata, raw=True)
             self._last_model.display()

@@ -64,9 +64,9 @@ def test_plots_are_drawn_and_the_controls_work(lab, firefox, resists):
 
     find('select[aria-label="Response"]').send_keys(Keys.ARROW_UP, Keys.ARROW_UP)
     wait_for(lambda: "press Enter" in find(".lmw [role=status]").text)
-    assert find('input[aria-label="Formula"]').get_property("value").startswith("mass ~")
+    assert find('textarea[aria-label="Formula"]').get_property("value").startswith("mass ~")
     find('select[aria-label="Response"]').send_keys(Keys.ENTER)
-    wait_for(lambda: find('input[aria-label="Formula"]').get_property("value").startswith("bill_depth ~ flipper"))
+    wait_for(lambda: find('textarea[aria-label="Formula"]').get_property("value").startswith("bill_depth ~ flipper"))
 
     if resists:
         firefox.execute_script("arguments[0].click()", find('[aria-label="Save as PNG"]'))

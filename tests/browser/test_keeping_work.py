@@ -123,3 +123,14 @@ def test_a_notebook_without_its_kernel_shows_the_last_model(notebook, lab):
     expect(page.get_by_text("model not found")).to_be_hidden()
     saved = json.loads((lab.root / page.evaluate("jupyterapp.shell.currentWidget.context.path")).read_text())
     assert sum("text/html" in output["data"] for output in saved["cells"][0]["outputs"]) == 1
+
+
+def test_the_last_model_is_still_recorded_after_a_reload(notebook, lab):
+    page = notebook()
+    save_and_reload(page)
+    control(page, "sex").check()
+    expect(page.locator(".lmw-last-model")).to_contain_text("sex")
+    expect(page.locator(".lmw-last-model")).to_be_hidden()
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    saved = json.loads((lab.root / page.evaluate("jupyterapp.shell.currentWidget.context.path")).read_text())
+    assert "sex" in "".join(saved["cells"][0]["outputs"][-1]["data"]["text/plain"])

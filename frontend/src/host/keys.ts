@@ -33,7 +33,7 @@ export function trapFocus(root: HTMLElement, onEscape: () => void): () => void {
   const takeFocus = () => root.focus({ preventScroll: true });
 
   function wrapAround(event: KeyboardEvent): void {
-    const stops = [...root.querySelectorAll<HTMLElement>("button, input, select, [tabindex]")].filter(
+    const stops = [...root.querySelectorAll<HTMLElement>("button, input, textarea, select, [tabindex]")].filter(
       (element) => element.tabIndex >= 0 && element.offsetParent && !element.matches(":disabled, [inert] *"),
     );
     const [from, to] = event.shiftKey ? [stops[0], stops.at(-1)] : [stops.at(-1), stops[0]];

@@ -7,8 +7,8 @@ const MOST_FETCHED_OPTIONS = 7;
 const KEY_TO_CHANGE_MS = 100;
 
 /** A long name may break between its parts. */
-export const breakable = (name: string) =>
-  name.split(/(?<=:)|(?=\[)/).flatMap((piece, at) => (at ? [<wbr key={at} />, piece] : piece));
+export const breakable = (name: string, joints = /(?<=:)|(?=\[)/) =>
+  name.split(joints).flatMap((piece, at) => (at ? [<wbr key={at} />, piece] : piece));
 
 export function Checkbox({ node }: { node: nodes.Checkbox }) {
   const scope = useScope();
@@ -34,7 +34,7 @@ export function Checkbox({ node }: { node: nodes.Checkbox }) {
           link.act([...node.action, event.currentTarget.checked]);
         }}
       />
-      <span>{breakable(node.text)}</span>
+      <span>{breakable(node.text, /(?<=[:._])(?!\d)|(?=\[)/)}</span>
     </label>
   );
 }

@@ -43,8 +43,8 @@ function Caption({ node }: { node: nodes.Figures }) {
   useEffect(() => scope.tagged.on(() => setTag(scope.tag)), []);
   const reading = node.readings?.[tag ?? ""];
   return (
-    <p class={classes("caption", reading && "reading")} title={node.caption}>
-      {reading ?? node.caption}
+    <p class={classes("caption", reading && "reading")}>
+      <span>{reading ?? node.caption}</span>
     </p>
   );
 }

@@ -8,6 +8,7 @@ import { App } from "./app";
 import { dropStrayClicks } from "./clicks";
 import { fillsPanel } from "./overview";
 import { explainRefusals } from "./refusals";
+import { revealWhatOpens } from "./reveal";
 import { Scope, ScopeContext } from "./scope";
 import { watchCheckboxes } from "./sight";
 
@@ -87,6 +88,7 @@ export function mount(host: HTMLElement, link: Link, { ownsPage = false } = {}):
     link.sent.on(showBusy),
     link.fetchedAhead.on((screen) => scope.renderer.prepare(screen)),
     watchCheckboxes(root, link),
+    revealWhatOpens(root, link),
     followRoom(root, probe, ownsPage),
     () => scope.renderer.discard(),
     () => presentation.close(),

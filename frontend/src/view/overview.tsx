@@ -15,6 +15,8 @@ const ROW = 1.85;
 const LINE_OF_MEANING = 1.25;
 const CHARACTER_OF_MEANING = 0.43;
 const TABLE_HEADINGS = 4.2;
+const BRIEF_ROW = 1.6;
+const LINE_OF_BRIEF_MEANING = 1.15;
 
 interface Parts {
   coefficients: nodes.Card;
@@ -90,6 +92,7 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
   const rows = table?.rows ?? [];
   const { width, height } = useSize(element);
   const isBrief = height < heightWithMeanings(rows, width);
+  const freeLines = Math.floor((height - TABLE_HEADINGS - BRIEF_ROW * rows.length) / LINE_OF_BRIEF_MEANING);
   const names = rows.map((row) => row.key);
   const at = closest(rows, scope.subject);
   useEffect(() => {
@@ -109,12 +112,12 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
         {views(card.controls)}
       </div>
       {views(card.children)}
-      {isBrief && <Meaning rows={rows} />}
+      {isBrief && <Meaning rows={rows} lines={Math.max(2, freeLines)} />}
     </div>
   );
 }
 
-function Meaning({ rows }: { rows: nodes.Row[] }) {
+function Meaning({ rows, lines }: { rows: nodes.Row[]; lines: number }) {
   const scope = useScope();
   useSignal(scope.followed);
   useSignal(scope.tagged);
@@ -123,8 +126,8 @@ function Meaning({ rows }: { rows: nodes.Row[] }) {
   if (typeof cell !== "object" || cell.type !== "titled") return null;
   const words = `${cell.text}: ${cell.subtitle}`;
   return (
-    <p class="lmw-meaning" title={words} aria-hidden="true">
-      {words}
+    <p class="lmw-meaning" style={{ "--clamp": lines }} aria-hidden="true">
+      <span>{words}</span>
     </p>
   );
 }

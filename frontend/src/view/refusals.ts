@@ -1,7 +1,7 @@
 // A saved page says why a tap or a drag did nothing. A tooltip would not do: a phone has none.
 import type { Scope } from "./scope";
 
-const REFUSING = "[aria-disabled=true], label:has(:disabled), input[readonly]";
+const REFUSING = "[aria-disabled=true], label:has(:disabled), [readonly]";
 const LEAST_DRAG = 12;
 
 export function explainRefusals(root: HTMLElement, scope: Scope): void {
