@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.predictors import Predictors
 from lmwidgets.spec.expression import Expr, column, constant
 from lmwidgets.spec.functions.splines import spline
 from lmwidgets.spec.terms import Variable, variable_of
+from lmwidgets.stats.scales import predictor_scale
 from lmwidgets.wording import short
 
 _SCALES = {
@@ -44,8 +47,22 @@ def menu(fit: Fit, name: str, current: str, for_response: bool) -> list[tuple[st
     reasons["sqrt"] = f"needs no negative values; the least is {short(low)}" if low < 0 else ""
     reasons["factor"] = "" if levels else "too many different values"
     reasons |= {kind: _why_no_curve(levels, kind) for kind in (*_SPLINES, *_CURVES)}
-    options = [(kind, text, reasons.get(kind, "")) for kind, text in (_SCALES if for_response else _ALL).items()]
+    titles = _SCALES if for_response else _ALL
+    if not for_response and (base := _base_of_spline(fit, name)) != column(name):
+        titles = titles | {kind: f"{text}, of {variable_of(base).label}" for kind, text in _SPLINES.items()}
+    options = [(kind, text, reasons.get(kind, "")) for kind, text in titles.items()]
     return options if current in _ALL else [(current, "as in the formula", ""), *options]
+
+
+def _base_of_spline(fit: Fit, name: str) -> Expr:
+    """A spline bends the predictor on the scale that it has, so log(x) becomes ns(log(x))."""
+    variables = Predictors.of(fit).variables(name)
+    if len(variables) != 1 or variables[0].columns != (name,):
+        return column(name)
+    expr = variables[0].expr
+    if expr.op == "ns":
+        return expr.args[0]
+    return expr if predictor_scale(fit, name) else column(name)
 
 
 def _why_no_curve(levels: int, kind: str) -> str:
@@ -68,7 +85,7 @@ def transformed(fit: Fit, name: str, kind: str, for_response: bool) -> Variable:
     expr, spread = column(name), fit.sample.spread(name)
     function, _, form = kind.partition("_")
     if kind in _SPLINES:
-        return variable_of(spline(name, int(kind[-1])))
+        return variable_of(replace(spline(name, int(kind[-1])), args=(_base_of_spline(fit, name),)))
     if kind in _CURVES:
         return variable_of(Expr("poly", (expr,), (int(kind[-1]), kind.startswith("raw"))))
     # The constants are round numbers that put the smallest argument at 1 or a little above.
@@ -88,7 +105,11 @@ def kind_of(variables: Sequence[Variable]) -> str:
         return "none"
     if expr.op == "ns":
         kind = f"spline{expr.value.df}"
-        return kind if kind in _SPLINES and expr == spline(variables[0].columns[0], expr.value.df) else "custom"
+        return (
+            kind
+            if kind in _SPLINES and expr.value == spline(variables[0].columns[0], expr.value.df).value
+            else "custom"
+        )
     inner = expr.args[0]
     shape = (inner.op, *(arg.op for arg in inner.args))
     form = {("column",): "", ("+", "column", "number"): "_shifted", ("-", "number", "column"): "_reflected"}.get(shape)

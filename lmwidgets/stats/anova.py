@@ -16,6 +16,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.term_tests import Anova, TermHypothesis
 from lmwidgets.spec.terms import contains, term_text
 from lmwidgets.stats.noted import noted, untested
+from lmwidgets.stats.unknowns import empty_cells
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
@@ -91,14 +92,7 @@ def _refuse_empty_cells(fit: Fit) -> None:
     if not crossed:
         return
     block = crossed[0]
-    factors = [part.factor for part in block.parts if part.factor]
     reason = f"{block.label} has aliased columns, as when a cell is empty or a number is constant within a level"
-    if len(factors) > 1:
-        shape = [len(factor.levels) for factor in factors]
-        counts = np.zeros(shape, dtype=bool)
-        for rows in fit.sample.chunks():
-            counts[tuple(factor.of(rows) for factor in factors)] = True
-        cells = [" × ".join(f.levels[at] for f, at in zip(factors, cell, strict=True)) for cell in np.argwhere(~counts)]
-        if cells:
-            reason = f"{block.label} has empty cells ({listing(cells, 4)})"
+    if cells := empty_cells(fit, block):
+        reason = f"{block.label} has empty cells ({listing(cells, 4)})"
     raise ModelError(f"Type III tests are undefined, because {reason}. Use Type II, or drop the interaction.")

@@ -32,6 +32,7 @@ from lmwidgets.stats.scales import (
     new_row_variance,
     response_scale,
 )
+from lmwidgets.stats.unknowns import aliasing_cause, undefined_term
 from lmwidgets.stats.values import read_number as read_number
 from lmwidgets.stats.values import rounded as rounded
 from lmwidgets.wording import count, listing
@@ -359,7 +360,8 @@ def extrapolation(fit: Fit, profiled: Profile) -> str | None:
     if not predictors.equal_weights.exists(predictors.levels_in(profiled.settings)).all():
         return "There is no prediction: these levels cannot occur together, because one factor is nested in another."
     if np.isnan(profiled.mean.estimate[0]):
-        return "There is no prediction: the cell is empty, a column is aliased, or a term is undefined here."
+        cause = undefined_term(fit, profiled.settings) or aliasing_cause(fit) or "the model has no value here"
+        return f"There is no prediction: {cause}."
     if np.isnan(profiled.mean.std_error[0]):
         return fit.why_no_error
     if profiled.outside:

@@ -32,7 +32,7 @@ def formula(context: Context, text: str) -> State:
     words = [token.text for token in tokenize(text)]
     left = words[: words.index("~")] if "~" in words else []
     if left and "." not in left and "." in words:
-        text = parse_formula(text, context.table)[0].text
+        text = parse_formula(text, context.table, set_aside=(context.spec.weights, context.spec.cluster))[0].text
     return changed(context, make_spec(context.table, text, _family_for(context, text), context.spec))
 
 
@@ -124,6 +124,15 @@ def predictor(context: Context, name: str, on: bool) -> State:
     if on:
         return with_subject(context, changed(context, with_main_effects(context, name)), name)
     return changed(context, in_step(context.spec, context.spec.with_terms(_without(terms, name))))
+
+
+@action
+def add_as_factor(context: Context, name: str) -> State:
+    """For labels that look like numbers with a slip among them, but are groups."""
+    if name in predictors_of(context.spec):
+        return context.state
+    variable = variable_of(Expr("factor", (column(context.table.require(name)),)))
+    return with_subject(context, changed(context, _adding(context, context.spec.formula.terms, [(variable,)])), name)
 
 
 def _term(context: Context, text: str) -> Term:

@@ -53,7 +53,8 @@ def pairs(context: Context) -> ui.Node | None:
     plot = figures(
         context, ("pairs", by, *shown), lambda rough: pairs_scene(fit, variables, by or None, rough), "matrix"
     )
-    return ui.card("Pairs", plot, controls=[menu, pager])
+    beside = ui.text(f"{response.label} with columns", "muted") if pager and response in variables else None
+    return ui.card("Pairs", plot, controls=[menu, beside, pager])
 
 
 def _has_labels(fit: Fit) -> bool:

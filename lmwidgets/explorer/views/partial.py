@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -11,6 +12,7 @@ from lmwidgets.explorer.figures import PANELS_ON_A_PAGE, figures, figures_when_r
 from lmwidgets.explorer.state import predictors_of
 from lmwidgets.explorer.subject import about_coefficient, about_term, following_page
 from lmwidgets.fit.design import Block
+from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scenes import partial as scenes
 from lmwidgets.plots.scenes import working
 from lmwidgets.spec.terms import Variable
@@ -34,8 +36,21 @@ def _page_size(context: Context) -> int:
     return _PANELS_IN_THE_OVERVIEW if _is_brief(context) else PANELS_ON_A_PAGE
 
 
+def _without_predictors(title: str) -> ui.Node:
+    """It keeps the place of the plots, so that nothing moves when they come."""
+    return ui.card(title, ui.note("These plots need a predictor."), role="panels")
+
+
+def _about_column(fit: Fit, column: int) -> list[str]:
+    """An aliased column's panel is blank, so a click on its term shows another."""
+    names = about_coefficient(fit, column)
+    return names[:1] if math.isnan(fit.estimates[column]) else names
+
+
 def added_variable(context: Context) -> ui.Node:
-    fit, size, about = context.fit, _size(context), partial(about_coefficient, context.fit)
+    fit, size, about = context.fit, _size(context), partial(_about_column, context.fit)
+    if not fit.formula.terms:
+        return _without_predictors("Added variable")
     columns, pager = following_page(
         context, "added-variable plots", scenes.slope_columns(fit), about, _page_size(context), _is_brief(context)
     )
@@ -63,6 +78,8 @@ def _with_remedy(context: Context, figure: ui.Node, predictors: Mapping[str, Seq
 
 def partial_residuals(context: Context) -> ui.Node:
     fit, size = context.fit, _size(context)
+    if not fit.formula.terms:
+        return _without_predictors("Component + residual")
     subjects, pager = following_page(
         context, "component plots", scenes.component_subjects(fit), _about, _page_size(context), _is_brief(context)
     )

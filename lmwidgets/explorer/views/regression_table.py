@@ -36,7 +36,8 @@ def regression_table(context: Context) -> ui.Node | None:
     uncertainty, menu = context.pick("uncertainty", "Beneath each estimate")
     stars, stars_box = context.tick("stars", "Stars")
     ratios, ratios_box = context.tick("ratios", "Ratios") if any(map(_has_ratios, fits.values())) else (False, None)
-    controls = [menu, stars_box, ratios_box, ui.button("×", ["set", "open table", False], "Close the table", "icon")]
+    controls = [ui.button("×", ["set", "open table", False], "Close the table", "icon")]
+    choices = ui.box("wrap", menu, stars_box, ratios_box)
     options: dict[str, Any] = {
         "uncertainty": uncertainty,
         "stars": stars,
@@ -51,9 +52,9 @@ def regression_table(context: Context) -> ui.Node | None:
     try:
         made = context.later(("regression table", key), make, sum(map(cost.of_testing_terms, fits.values())))
     except ModelError as error:
-        return ui.card(_TITLE, ui.note(str(error), "refusal"), controls=controls)
+        return ui.card(_TITLE, choices, ui.note(str(error), "refusal"), controls=controls)
     if made is None:
-        return ui.card(_TITLE, ui.working("Writing…"), controls=controls)
+        return ui.card(_TITLE, choices, ui.working("Writing…"), controls=controls)
     copies = context.now(("copies of the table", key), lambda: publication.copies(made))
     exports = ui.box("wrap", *copies, publication.downloads(context, made, key, "table"))
-    return ui.card(_TITLE, exports, *publication.elements(context, made, key, _TITLE), controls=controls)
+    return ui.card(_TITLE, choices, exports, *publication.elements(context, made, key, _TITLE), controls=controls)

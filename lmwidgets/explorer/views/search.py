@@ -36,7 +36,10 @@ def search(context: Context) -> list[ui.Node | None]:
         if name not in ("enter", "remove") or searches.option(context, "step criterion") == "p"
     ]
     setup = [
-        ui.box("wrap", *menus, ui.button("Run", ["search", kind], "Run the search", "primary")),
+        # Run comes first, where it stays when the results narrow the card.
+        ui.box(
+            "search-options", ui.button("Run", ["search", kind], "Run the search", "primary"), ui.box("wrap", *menus)
+        ),
         _term_choices(context, kind),
     ]
     if request is None or request.kind != kind:
@@ -119,7 +122,26 @@ def _path(context: Context, request: SearchRequest, path: Path[Any]) -> list[ui.
         pager,
     )
     table = ui.table("Path", ["Step", "Move", "Terms", label], rows, words=(0, 1))
-    return [walk, ui.box("split", table, _candidates(context, request, path, at))]
+    if not last:
+        walk = ui.text(f"No step to take: {method} on {path.search.rows:,} rows leaves this model as it is.", "strong")
+    lost = context.now(("rows lost to", request), lambda: _rows_lost(context, request, path.search.rows))
+    return [ui.note(lost, "refusal"), walk, ui.box("split", table, _candidates(context, request, path, at))]
+
+
+def _rows_lost(context: Context, request: SearchRequest, rows: int) -> str:
+    """A warning, if the candidates' gaps leave fewer rows than the model that the search began with has."""
+    start = context.cache.fit(request.start)
+    if rows >= start.n:
+        return ""
+    used = start.sample.rows().index
+    masks = {name: start.table[name].missing for name in context.columns(lambda _: True)}
+    gaps = {name: int(mask[used].sum()) for name, mask in masks.items() if mask is not None}
+    worst = [f"{name} ({gaps[name]:,})" for name in sorted(gaps, key=lambda name: -gaps[name]) if gaps[name]]
+    cause = f"gaps in {listing(worst, 4)}" if worst else "gaps in the candidates"
+    return (
+        f"This search used only {rows:,} of the model's {start.n:,} rows, because of {cause}. "
+        "Its scores cannot be compared with the header's."
+    )
 
 
 def _candidates(context: Context, request: SearchRequest, path: Path[Any], at: int) -> ui.Node:

@@ -27,7 +27,9 @@ from lmwidgets.spec.terms import Term, Variable, plain, term_label, term_text
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.wording import count, number
 
-_PREDICTORS_ON_A_PAGE = 24
+_PREDICTORS_ON_A_PAGE = 60
+_GATHERED_FROM = 24
+_MOST_DOUBTFUL_LEVELS = 20  # beyond these, text that looks like numbers is hardly a factor
 _SEARCHED_FROM = 15
 _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
@@ -45,7 +47,7 @@ class _Inflation:
 def sidebar(context: Context) -> ui.Node | None:
     chosen = predictors_of(context.asked)
     query = context.words("search").strip().lower()
-    names, name_pager = context.page("predictors", _predictor_names(context, chosen, query), _PREDICTORS_ON_A_PAGE)
+    names, name_pager = _page_of_predictors(context, chosen, query)
     terms, term_pager = context.page("interactions", _interactions(context, query), _INTERACTIONS_ON_A_PAGE)
     has_boxes = context.offers("predictors")
     off = {name: context.state.forms.get(name) or (plain(name),) for name in names if name not in chosen}
@@ -85,6 +87,14 @@ def _reason(context: Context, name: str) -> str:
     return usability(context.table, name).reason if name in context.table.position_of else ""
 
 
+def _page_of_predictors(context: Context, chosen: Mapping[str, object], query: str) -> tuple[list[str], ui.Node | None]:
+    """The model's own predictors are on every page, unless they alone would overfill one."""
+    listed = _predictor_names(context, chosen, query)
+    page, pager = context.page("predictors", listed, _PREDICTORS_ON_A_PAGE)
+    elsewhere = [name for name in listed if name in chosen and name not in page]
+    return [*elsewhere, *page] if len(chosen) <= _PREDICTORS_ON_A_PAGE else list(page), pager
+
+
 def _predictor_names(context: Context, chosen: Mapping[str, object], query: str) -> list[str]:
     """In the frame's order, so that nothing moves. In a wide frame, those that have been in the model come first."""
     if not context.offers("predictors"):
@@ -94,7 +104,7 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
     offered = set(context.offered)
     remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
     names = [*context.offered, *chosen, *remembered]
-    if len(context.offered) > _PREDICTORS_ON_A_PAGE:
+    if len(context.offered) > _GATHERED_FROM:
         names = [*(name for name in predictors_of(context.state.first_spec) if name in offered), *names]
     listed = [name for name in dict.fromkeys(names) if name in chosen or name not in counted]
     if context.layout.is_saved:
@@ -163,7 +173,8 @@ def _predictor(
     verdict = usability(context.table, name) if name in context.table.position_of else None
     if verdict and verdict.reason and not variables:
         box = ui.checkbox(name, False, ["predictor", name], off=f"{verdict.reason}. {verdict.detail}")
-        return ui.box("predictor", ui.box("line", box, ui.text(verdict.reason, "muted", verdict.detail)), key=name)
+        line = ui.box("line", box, ui.text(verdict.reason, "muted", verdict.detail))
+        return ui.box("predictor", line, _way_in_as_factor(name, verdict), key=name)
     factor = context.fit.design.factors.get(variables[0]) if variables else None
     levels = len(factor.levels) if factor else 0
     remarks = [ui.text(count(levels, "level"), "muted")] if levels else []
@@ -174,6 +185,13 @@ def _predictor(
     # Each remark shares a line with a menu, so that a laptop has room for the interactions beneath.
     details = [ui.box("settings", *pair) for pair in zip_longest(settings, remarks)] if variables else []
     return ui.box("predictor", ui.box("line", box, *ahead.nodes(name)), *details, key=name)
+
+
+def _way_in_as_factor(name: str, verdict: Usability) -> ui.Node | None:
+    if verdict.reason != "misread as text" or verdict.levels > _MOST_DOUBTFUL_LEVELS:
+        return None
+    words = f"add as {count(verdict.levels, 'group')}"
+    return ui.box("settings", ui.button(words, ["add_as_factor", name], f"Add {name} as a factor", "link"))
 
 
 def _inflation_remark(inflation: _Inflation, levels: int) -> ui.Node:

@@ -35,7 +35,7 @@ def pairs(fit: Fit, variables: list[Variable], by: str | None, rough: bool = Fal
                 panel.x.label = ""
             if place > 0:
                 panel.y.label = ""
-            panel.title = down.label if place == line else ""
+            panel.title = across.label if place >= line else ""
             panels.append(panel)
     legend = legend_of(groups.labels, groups.colors) if groups else []
     return Scene("Pairs", panels, legend, by or "", columns=len(variables), is_matrix=True)
