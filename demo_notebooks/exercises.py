@@ -174,4 +174,17 @@ EXERCISES: dict[str, dict[str, list[Step]]] = {
             Step("Use negative binomial"),
         ],
     },
+    "14_pooling": {
+        '"height ~ week",': [Step("Random effects"), Step("Group by plant"), Step("Random slope of week in plant")],
+        '"height ~ week + (week | plant)"': [
+            Step("Pooling", "complete"),
+            Step("Pooling", "none"),
+            Step("Pooling", "partial"),
+        ],
+        '"height ~ week * fertiliser': [
+            Step("Random slope of week in plant", shows="0.013"),
+            Step("Group by bench"),
+            Step("Random slope of week in bench"),
+        ],
+    },
 }

@@ -118,21 +118,22 @@ def _rehearse(explorer: lmw.Explorer, steps: list[Step]) -> None:
     """Visit each step's state, so that the page holds it, and then go back to the start."""
     session = explorer._channel.session
     opening = session.state
-    layout = replace(explorer._channel.layout, is_saved=True)  # so that no view waits for a background job
     for step in steps:
-        context = Context(session.state, layout, session.cache)
-        session.move_to(perform(context, _action(render(context).root, step)))
+        while (screen := render(context := Context(session.state, explorer._channel.layout, session.cache))).jobs:
+            screen.jobs[0].run()
+        session.move_to(perform(context, _action(screen.root, step)))
     session.move_to(replace(opening, trail=session.state.trail))
 
 
 def _action(root: ui.Node, step: Step) -> list[Any]:
     if step.label == "Views":
         return ["set", "tab", step.value]
-    control = next((node for node in _nodes(root) if node.get("label") == step.label and "action" in node), None)
+    controls = (node for node in _nodes(root) if "action" in node)
+    control = next((node for node in controls if node.get("label", node.get("title")) == step.label), None)
     if control is None:
         raise LookupError(f"There is no control labelled '{step.label}' on the screen.")
-    if control["type"] == "checkbox":
-        return [*control["action"], not control["checked"]]
+    if control["type"] in ("checkbox", "disclosure"):
+        return [*control["action"], not control.get("checked", control.get("open"))]
     return list(control["action"]) if step.value is None else [*control["action"], step.value]
 
 

@@ -20,7 +20,7 @@ def use(widget, step):
         options = menu.locator("option").all_text_contents()
         menu.select_option(index=next(at for at, text in enumerate(options) if _is_model(text, step.value)))
     elif step.value is None:
-        control(widget, step.label).first.click()
+        control(widget, step.label).or_(widget.get_by_role("button", name=step.label, exact=True)).first.click()
     elif control(widget, step.label).evaluate("element => element.tagName") == "SELECT":
         control(widget, step.label).select_option(step.value)
     else:
