@@ -57,7 +57,7 @@ def column_line(context: Context, name: str) -> ui.Node | None:
 def section(context: Context) -> ui.Node | None:
     """One closed line until it is wanted."""
     fit, toggle = context.fit, ["set", "open random"]
-    if context.layout.is_saved and not isinstance(fit, Mixed):
+    if context.layout.is_saved and not any(visit.model.spec.formula.random for visit in context.state.trail):
         return None
     if not context.flag("open random", default=isinstance(fit, Mixed)):
         return ui.disclosure(_TITLE, False, toggle)
