@@ -29,7 +29,7 @@ def use(widget, step):
 
 def _is_model(title, formula):
     """A title spells out each `*`, so it is known by its words."""
-    title = re.sub(r" \(\w+: .*\)$", "", title)
+    title = re.sub(r" \((\w+: |\d+ excluded).*\)$", "", title)
     return set(re.findall(r"\w+", title)) == set(re.findall(r"\w+", formula))
 
 
