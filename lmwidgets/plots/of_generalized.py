@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lmwidgets.foreign import fit_of
 from lmwidgets.generalized.fit import as_generalized
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, figure, public_figure
-from lmwidgets.plots.scenes import generalized as scenes
+from lmwidgets.plots.scenes import generalized
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,7 +39,7 @@ def calibration(
     1
     """
     fit = as_generalized(fit_of(model), "A calibration plot")
-    return figure(scenes.calibration(fit, bins, level), ax, caption, labels, figsize)
+    return figure(generalized.calibration(fit, bins, level), ax, caption, labels, figsize)
 
 
 @public_figure
@@ -56,7 +56,7 @@ def roc(
     1
     """
     fit = as_generalized(fit_of(model), "A ROC curve")
-    return figure(scenes.roc(fit), ax, caption, labels, figsize)
+    return figure(generalized.roc(fit), ax, caption, labels, figsize)
 
 
 @public_figure
@@ -73,4 +73,4 @@ def rootogram(
     1
     """
     fit = as_generalized(fit_of(model), "A rootogram")
-    return figure(scenes.rootogram(fit), ax, caption, labels, figsize)
+    return figure(generalized.rootogram(fit), ax, caption, labels, figsize)
