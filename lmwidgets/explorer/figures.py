@@ -62,10 +62,11 @@ def figures_when_ready(
     context: Context, key: Sequence[Hashable], make: Callable[[bool], Scene], size: str, price: float
 ) -> ui.Node | None:
     """For a scene whose `price` a sample of the rows would not lower. Unless that is quick, it is None at first."""
-    is_ready = cost.is_quick(price) or context.later(
-        tuple(key), lambda: _draw(str(key[0]), make(False), size, False), price, Priority.HIGH
-    )
-    return figures(context, key, make, size) if is_ready else None
+    if not cost.is_quick(price):
+        drawn = context.later(tuple(key), lambda: _draw(str(key[0]), make(False), size, False), price, Priority.HIGH)
+        if drawn is None:
+            return None
+    return figures(context, key, make, size)
 
 
 def still(context: Context, key: Sequence[Hashable], make: Callable[[], Scene], size: str = "large") -> ui.Node:

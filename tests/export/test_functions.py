@@ -15,7 +15,7 @@ RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"y": RNG.normal(size=40), "p": RNG.uniform(0.05, 0.95, 40), "x": RNG.normal(3, 3, 40)})
 OPERANDS = {"acosh": "1 + p", "pmin": "x - 1, p", "pmax": "x - 2, 0", "poly": "x + p, 3", "ns": "x, 4", "bs": "x, 5"}
 OPERANDS |= dict.fromkeys(("sign", "floor", "ceiling", "trunc", "round", "abs"), "x - 3")
-CALLS = [f"{name}({OPERANDS.get(name, '1 - p')})" for name in FUNCTIONS]
+CALLS = [f"{name}({OPERANDS.get(name, '1 - p')})" for name in FUNCTIONS if name != "cbind"]  # only a response
 FORMULAS = [f"y ~ {call}" for call in CALLS] + [
     "logit(p) ~ I(2 / plogis(x)^2) + as.numeric(x > 3)",
     "y ~ ns(x) + bs(log(p))",
