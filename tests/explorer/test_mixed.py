@@ -75,6 +75,7 @@ def test_labels_that_recur_need_a_choice(drive, plots):
 def test_a_split_plot_keeps_its_fixed_factor(drive, plots):
     driver = drive("y ~ factor(plot) + (1 | block)", plots).click("Subgroups of block", "plot")
     assert driver.formula == "y ~ factor(plot) + (1 | block) + (1 | block:plot)"
+    assert not driver.find(label="Random slope of plot in block")
     assert driver.tab("ANOVA").table("ANOVA")[0][3] in ("10", "10.0")
 
 

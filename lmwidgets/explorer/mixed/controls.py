@@ -15,6 +15,7 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.mixed.fit import Mixed
 from lmwidgets.mixed.grouping import Grouping
 from lmwidgets.spec.spec import Spec
+from lmwidgets.spec.terms import columns_in
 from lmwidgets.wording import count, listing
 
 _TITLE = "Random effects"
@@ -125,6 +126,7 @@ def _slope_boxes(fit: Mixed, asked: Spec, grouping: Grouping) -> Iterator[ui.Nod
         name
         for name, variables in predictors_of(fit.spec).items()
         if any(varies_within(fit, grouping, column) for column in variables[0].columns)
+        and not edits.terms_of(fit.spec, (*grouping.columns, name))  # its subgroups already differ
     ]
     for name in dict.fromkeys([*varying, *present]):
         label = f"Random slope of {name} in {grouping.name}"
@@ -158,10 +160,14 @@ def _nesting_menu(fit: Mixed, grouping: Grouping) -> ui.Node | None:
 
 
 def _subgroup_menu(fit: Mixed, grouping: Grouping) -> ui.Node | None:
+    """Not by a factor that has a random slope, which lets them differ already."""
+    sloped = columns_in(edits.slopes_of(fit.spec, grouping.columns))
     names = [
         name
         for name in Predictors.of(fit).groups
-        if varies_within(fit, grouping, name) and not edits.terms_of(fit.spec, (*grouping.columns, name))
+        if name not in sloped
+        and varies_within(fit, grouping, name)
+        and not edits.terms_of(fit.spec, (*grouping.columns, name))
     ]
     if not names:
         return None

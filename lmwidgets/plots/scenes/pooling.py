@@ -20,7 +20,7 @@ from lmwidgets.plots.scene import Color, Line, Mark, Scene, dodge, finite_range,
 from lmwidgets.plots.scenes.ancova import Ancova, Roles
 from lmwidgets.plots.scenes.columns import is_categorical
 from lmwidgets.spec.terms import columns_in
-from lmwidgets.wording import count
+from lmwidgets.wording import count, listing
 
 Pooling = Literal["complete", "partial", "none"]
 
@@ -114,7 +114,9 @@ class GroupedAncova(Ancova):
     def _caption(self) -> str:
         words = super()._caption()
         if self.adjust and self.others:
-            words += f" They leave out the effects of {' and '.join(other.name for other in self.others)}."
+            words = words.replace(
+                "adjusted to match", f"adjusted, for {listing(each.name for each in self.others)} too"
+            )
         if self.interval == "prediction":
             words += " Predictions are for a row of a new group."
         return f"Thick: the population's {words[0].lower()}{words[1:]}"
