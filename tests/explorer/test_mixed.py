@@ -1,7 +1,10 @@
 """Groupings and random slopes, by clicking."""
 
+import base64
 import json
 import random
+import re
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,7 @@ from lmwidgets.data.table import Table
 from lmwidgets.explorer.short_formula import short_formula
 from lmwidgets.fitting import fit_model
 from tests.explorer.test_random_use import awkward, random_action
+from tests.explorer.test_recovery import run_cell  # noqa: F401
 
 SEEDLINGS = lmw.datasets.seedlings()
 SLOPES = "height ~ week + (week | plant)"
@@ -182,6 +186,22 @@ def test_a_store_brings_back_random_terms_and_their_history(grow, tmp_path):
     second = grow("height ~ week", store=tmp_path / "work.json")
     assert (second.formula, second.one(type="switch", label="Pooling")["value"]) == (SLOPES, "none")
     assert second.act("undo").formula == "height ~ week + (1 | plant)"
+
+
+def test_resume_brings_back_random_terms(run_cell):  # noqa: F811
+    run_cell("height ~ week", SEEDLINGS).act("grouping", "plant", True).act("random_slope", "plant", "week", True)
+    assert run_cell("height ~ week", SEEDLINGS).click("Resume").formula == SLOPES
+
+
+def test_a_saved_page_has_the_kinds_of_pooling(grow, tmp_path):
+    driver = grow(views=["ancova", "random_effects"], controls=["options"])
+    driver.explorer.to_html(tmp_path / "page.html", max_states=6)
+    assert b'["set","pooling","none"]' in archive_of(tmp_path / "page.html")
+
+
+def archive_of(path):
+    encoded = re.search(r'octet-stream">([^<]*)', path.read_text(encoding="utf-8"))[1]
+    return zlib.decompress(base64.b64decode(encoded)).replace(b"\\", b"")
 
 
 def test_every_tab_shows_without_a_refusal(grow):
