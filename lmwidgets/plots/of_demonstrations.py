@@ -23,7 +23,7 @@ from lmwidgets.plots.scenes.what_if import NOT_REAL, WhatIf
 from lmwidgets.spec.options import rows_labelled
 from lmwidgets.stats.scales import can_back_transform, response_scale
 from lmwidgets.stats.values import read_number
-from lmwidgets.stats.what_if import Move, as_fitted, can_move_along, is_used, row_at
+from lmwidgets.stats.what_if import Move, as_fitted, can_move_along, furthest_response, is_used, most_leveraged, row_at
 from lmwidgets.wording import number, short
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @public_figure
 def what_if(
     model: Any,
-    row: Any,
+    row: Any = None,
     *,
     response: float | None = None,
     value: Any = None,
@@ -48,10 +48,11 @@ def what_if(
 
     Parameters
     ----------
-    row : label
-        The row to move, by its label in the frame's index.
+    row : label, optional
+        The row to move, by its label in the frame's index. By default the one with the most leverage.
     response : float, optional
         Its new response, in the data's units. For two outcomes it is 1 or 0, and for cbind() the share of the trials.
+        With neither this nor `value`, the row goes to the far end of the responses.
     value : float, optional
         Its new value of `x`. Splines keep their knots.
     x, by : str, optional
@@ -85,13 +86,13 @@ def what_if(
 
 
 def _move(fit: Fit, label: Any, response: float | None, x: str | None, value: Any) -> Move:
-    positions = rows_labelled(fit.table, label).positions()
+    positions = [most_leveraged(fit)] if label is None else rows_labelled(fit.table, label).positions()
     if len(positions) != 1:
         raise ModelError(f"row= must name one row, but it names {len(positions):,}.")
     if not is_used(fit, position := int(positions[0])):
         raise ModelError("That row is not in the model, so moving it would change nothing.")
     if response is None and value is None:
-        raise ModelError("Say where the row goes, with response=, value= or both.")
+        return Move(position, moving.nearest_outcome(fit, row_at(fit, position), furthest_response(fit, position)))
     row = row_at(fit, position)
     move = Move(position, float(fit.observed(row)[0]))
     if response is not None:

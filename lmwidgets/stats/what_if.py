@@ -64,6 +64,16 @@ def is_used(fit: Fit, position: int) -> bool:
     return 0 <= position < fit.table.length and (rows is None or bool(rows.has(np.array([position]))[0]))
 
 
+def most_leveraged(fit: Fit) -> int:
+    return int(fit.sample.rows().positions[np.nanargmax(fit.sample.gather(fit.leverage))])
+
+
+def furthest_response(fit: Fit, position: int) -> float:
+    """Of those in the sample, from the row's own."""
+    responses = fit.sample.gather(fit.observed)
+    return float(responses[np.abs(responses - fit.observed(row_at(fit, position))).argmax()])
+
+
 def can_move_along(fit: Fit, name: str | None) -> bool:
     """Whether a row can take any other value of a column, and the model still be the same one.
 

@@ -157,6 +157,13 @@ def test_any_model_can_be_drawn(data, formula):
     assert len(plot.sums_of_squares().axes) == 3
 
 
+def test_by_default_the_row_with_most_leverage_goes_to_the_far_end(data):
+    model = lmw.lm("y ~ x", data)
+    row = model.observations()["leverage"].idxmax()
+    furthest = data["y"][(data["y"] - data["y"][row]).abs().idxmax()]
+    assert model.plot.what_if().caption == model.plot.what_if(row, response=furthest).caption
+
+
 def test_squares_are_square_on_paper(data):
     figure = lmw.lm("y ~ x", data).plot.by_hand(slope=2)
     figure.canvas.draw()
@@ -170,7 +177,6 @@ def test_squares_are_square_on_paper(data):
     ("draw", "message"),
     [
         (lambda m: m.plot.what_if(2, response=1), "not in the model"),
-        (lambda m: m.plot.what_if(ROW), "Say where"),
         (lambda m: m.plot.what_if(ROW, response=0.5), "cannot be 0.5"),
         (lambda m: m.plot.what_if(ROW, response="yes"), "finite number"),
         (lambda m: m.plot.what_if(ROW, value=3, x="g"), "numeric predictor"),

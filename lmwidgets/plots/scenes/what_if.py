@@ -79,7 +79,7 @@ class WhatIf:
         low, high = finite_range(heights, *drawn)
         if not has_link(self.fit):
             low, high = _widened(low, high)
-        elif self.fit.ratio_noun != "odds" and high > 1:
+        elif self.fit.ratio_noun != "odds":  # a probability stops at 1, and a count only at 0
             high += _ROOM * (high - low)
         panel.y.reach = (low, high)
         panel.x.reach = () if plot.categories else finite_range(plot.across(self._grid))
