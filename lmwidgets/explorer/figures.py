@@ -124,6 +124,10 @@ def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
         )
     more = len(scene.legend) - _MOST_KEYS
     repeats_colours = len(scene.legend) > PALETTE_SIZE
+    # The end of a long caption may be cut, so its cautions come first.
+    caption = scene.caption
+    if scene.caution and caption.endswith(scene.caution):
+        caption = f"{scene.caution} {caption.removesuffix(scene.caution)}".strip()
     node = {
         "type": "figures",
         "size": size,
@@ -131,6 +135,6 @@ def _draw(name: str, scene: Scene, size: str, rough: bool) -> Drawn:
         "figures": nodes,
         "legend": [{"text": label, "color": color} for label, color in scene.legend[:_MOST_KEYS]],
         "legendTitle": f"{scene.legend_title} ({more:,} more not listed)" if more > 0 else scene.legend_title,
-        "caption": f"{scene.caption} Colours repeat after ten levels." if repeats_colours else scene.caption,
+        "caption": f"{caption} Colours repeat after ten levels." if repeats_colours else caption,
     }
     return Drawn(node, [replace(panel, marks=[], underlay=[]) for panel in scene.panels], rough)

@@ -25,6 +25,7 @@ from lmwidgets.stats.derivatives import derivative
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, response_scale
+from lmwidgets.stats.unknowns import aliasing_cause
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
 
@@ -84,10 +85,8 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
         notes.append("Means are by Duan's smearing, whose own uncertainty the errors leave out.")
     is_unknown = np.isnan(estimates.estimate)
     if is_unknown.any():
-        notes.append(
-            f"There is no estimate for {listing(labels[is_unknown], last='or')}: a cell is empty, a column is aliased, "
-            "a number enters only in steps, or some row has no finite slope."
-        )
+        cause = aliasing_cause(fit) or "a number enters only in steps, or some row has no finite slope"
+        notes.append(f"There is no estimate for {listing(labels[is_unknown], last='or')}: {cause}.")
     if np.isnan(estimates.std_error[~is_unknown]).any() or fit.is_exact:
         notes.append(fit.why_no_error)
     return notes

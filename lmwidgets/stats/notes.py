@@ -87,6 +87,8 @@ def row_notes(fit: Fit) -> Iterator[str]:
         yield f"{count(lost.excluded.count, 'row')} excluded: {_row_labels(fit)}."
     if lost.incomplete:
         columns = listing((f"{name} ({gaps:,})" for name, gaps in lost.gaps), 8)
+        if len(lost.gaps) == 1:
+            columns = lost.gaps[0][0]
         yield f"{count(lost.incomplete, 'row')} dropped for missing values in {columns}."
     if lost.weightless:
         yield f"{count(lost.weightless, 'row')} dropped for zero weight in {spec.weights}."

@@ -6,7 +6,7 @@ import pytest
 
 import lmwidgets as lmw
 from lmwidgets.stats.prediction import extrapolation, profile
-from tests.explorer.driver import Driver
+from tests.explorer.driver import Driver, nodes
 
 
 def wide(columns):
@@ -21,9 +21,9 @@ def test_a_few_dozen_predictors_are_not_paged(drive):
 
 
 def test_a_ticked_predictor_is_on_every_page(drive):
-    driver = drive("y ~ x0", wide(100)).click("Next predictors").click("x99", True)
+    driver = drive("y ~ x0", wide(100)).click("Next predictors").click("x40", True)
     assert driver.one(type="checkbox", label="x0")["checked"]
-    assert driver.click("Previous predictors").one(type="checkbox", label="x99")["checked"]
+    assert driver.click("Previous predictors").one(type="checkbox", label="x40")["checked"]
 
 
 @pytest.mark.parametrize("scale", ["log(flipper)", "sqrt(flipper)"])
@@ -85,3 +85,26 @@ def test_a_search_names_the_columns_that_cost_it_rows(drive):
     frame.loc[:9, "x2"] = np.nan
     driver = drive("y ~ x0", frame).tab("Select").click("Search among", "all").click("Run the search").settle()
     assert "only 30 of the model's 40 rows, because of gaps in x2 (10)" in driver.text()
+
+
+def test_box_plots_follow_the_units_menu(drive):
+    driver = drive("log(mass) ~ species").tab("Groups")
+
+    def label():
+        [plot] = nodes(driver.one(type="card", title="Box plots"), type="figures")
+        return plot["figures"][0]["label"]
+
+    assert "log(mass)" not in label()
+    driver.click("Units of the means", "model").settle()
+    assert "log(mass)" in label()
+
+
+def test_coefficients_from_other_rows_than_the_comparison_say_so(drive):
+    driver = drive().tab("Select").click("Keep this model").click("sex").click("Keep this model").settle()
+    assert ["Coefficients ± SE (own rows)", "n = 342", "n = 333"] in driver.table("Comparison")
+
+
+def test_a_caption_begins_with_its_caution(drive):
+    driver = drive("mass ~ flipper + species * island")
+    [plot] = nodes(driver.one(role="ancova"), type="figures")
+    assert plot["caption"].startswith("Nothing is drawn")

@@ -78,7 +78,7 @@ def test_the_profiler_uses_the_value_that_it_shows(drive):
 @pytest.mark.filterwarnings("ignore:species interacts")
 def test_groups_can_be_looked_at_as_the_cautions_advise(drive):
     driver = drive("mass ~ species * flipper * sex").tab("Groups")
-    assert "by flipper" in driver.text() and "by sex" in driver.text()
+    assert "Choose flipper in the “within”" in driver.text() and "Choose sex in the “within”" in driver.text()
     model = driver.explorer.model
     means = column(driver.click("Compare within", "flipper").settle(), "Adjusted means", "Adjusted")
     assert means == [number(value) for value in model.means("species", by="flipper")["estimate"]]

@@ -81,7 +81,7 @@ def test_rows_lost_are_reported_by_cause(frame):
     assert model.fit_stats()["n"] == 55
     assert model.notes == [
         "2 rows excluded: 5, 5.",
-        "2 rows dropped for missing values in x (2).",
+        "2 rows dropped for missing values in x.",
         "1 row dropped for zero weight in w.",
     ]
 

@@ -1,13 +1,14 @@
 // What a click opens is brought into sight.
 import { afterPaint, type Link } from "../link/link";
 
+const MARGIN = 6; // pixels
 const SCROLLERS = ".lmw-pane, .lmw-side";
 const OPENED = ".lmw-cards > .lmw-card, .lmw-section:has(> [aria-expanded=true])";
 
 /** As much of it as fits, from its top. Unlike scrollIntoView, this never moves the notebook. */
 function reveal(element: Element, scroller: Element): void {
   const [inner, outer] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
-  scroller.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom));
+  scroller.scrollTop += Math.min(inner.top - outer.top - MARGIN, Math.max(0, inner.bottom - outer.bottom));
 }
 
 /** Returns the function that stops watching. */

@@ -14,6 +14,7 @@ from lmwidgets.explorer.generalized.choices import family_particulars, likelihoo
 from lmwidgets.explorer.least_squares import is_least_squares
 from lmwidgets.explorer.state import ModelKey, Visit
 from lmwidgets.explorer.views import regression_table
+from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.spec import FactorSettings, Spec
@@ -143,7 +144,7 @@ def _comparison(context: Context, models: dict[str, ModelKey], has_others: bool)
     )
     validated = context.later((*key, "left out"), lambda: _leave_one_out(comparison), store=store)
     errors, remarks = validated or _Validated(["…"] * len(fits), [])
-    rows = [*_measures(comparison, errors), *_estimates(comparison, columns)]
+    rows = [*_measures(comparison, errors), *_estimates(comparison, columns, list(fits.values()))]
     return [ui.table(label, [label, *comparison.names], rows), pager, ui.notes([*comparison.notes, *remarks])]
 
 
@@ -207,8 +208,12 @@ def _measures(comparison: comparing.Comparison, left_out_errors: Sequence[str]) 
     return [ui.row(cells) for cells in rows]
 
 
-def _estimates(comparison: comparing.Comparison, columns: Sequence[int]) -> list[ui.Node]:
-    rows = [ui.row(["Coefficients ± SE", *[""] * len(comparison.names)], style="total")]
+def _estimates(comparison: comparing.Comparison, columns: Sequence[int], fits: Sequence[Fit]) -> list[ui.Node]:
+    """These are of `fits` as they were kept, and the measures above them are of the rows that all share."""
+    heading = ["Coefficients ± SE", *[""] * len(fits)]
+    if any(fit.n != comparison.rows for fit in fits):
+        heading = ["Coefficients ± SE (own rows)", *(f"n = {fit.n:,}" for fit in fits)]
+    rows = [ui.row(heading, style="total")]
     for at in columns:
         pairs = zip(comparison.estimates[at], comparison.std_errors[at], strict=True)
         cells = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -27,6 +28,7 @@ from lmwidgets.stats.groups.slopes import slopes as slopes_by
 from lmwidgets.stats.scales import BackTransform, has_link
 from lmwidgets.wording import number
 
+_ADVICE = re.compile(r"Look at them by (.*)\.$")
 _ON_A_PAGE = 15
 _MOST_SERIES = 12  # lines that an interaction plot can tell apart
 _MOST_SLOPES_DRAWN = 50
@@ -82,6 +84,11 @@ def _crossed(context: Context, others: list[str]) -> tuple[tuple[str, ...], ui.N
         choices["all"], options["all"] = tuple(others), "all factors"
     choice, menu = context.pick("crossed", "Compare its cells with", options, "", "×")
     return choices[choice], menu
+
+
+def _cautions(cautions: Sequence[str]) -> ui.Node | None:
+    """With their advice in the words of the menu that follows it."""
+    return ui.notes((_ADVICE.sub(r"Choose \1 in the “within” menu.", each) for each in cautions), "refusal")
 
 
 def _levels(context: Context, name: str) -> int:
@@ -184,8 +191,10 @@ def means(context: Context) -> ui.Node:
         headings.append("Letters")
         rows = [[*cells, marks.text.flat[at]] for cells, at in zip(rows, shown, strict=True)]
     table = ui.table("Adjusted means", headings, rows, worded)
-    remarks = ui.notes(adjusted.cautions, "refusal"), ui.notes([*adjusted.notes, *(marks.notes if marks else ())])
-    return ui.card("Adjusted means", ui.box("split", table, plot), *remarks, controls=[*controls, pager])
+    notes = ui.notes([*adjusted.notes, *(marks.notes if marks else ())])
+    return ui.card(
+        "Adjusted means", _cautions(adjusted.cautions), ui.box("split", table, plot), notes, controls=[*controls, pager]
+    )
 
 
 def _heading(context: Context, pairs: Pairs) -> str:
@@ -233,8 +242,9 @@ def boxes(context: Context) -> ui.Node | None:
         return None
     asked, _ = _question(context)
     marks = None if asked.by or asked.crossed else _letters(context, asked)
-    key = ("boxes", asked.factor, marks and tuple(marks.text))
-    plot = figures(context, key, lambda _: scenes.boxes(context.fit, asked.factor, marks), "large")
+    in_data_units = bool(asked.back_transform)
+    key = ("boxes", asked.factor, in_data_units, marks and tuple(marks.text))
+    plot = figures(context, key, lambda _: scenes.boxes(context.fit, asked.factor, marks, in_data_units), "large")
     return ui.card("Box plots", plot, width="half")
 
 

@@ -27,8 +27,8 @@ from lmwidgets.spec.terms import Term, Variable, plain, term_label, term_text
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
 from lmwidgets.wording import count, number
 
-_PREDICTORS_ON_A_PAGE = 60
-_GATHERED_FROM = 24
+_MOST_UNPAGED_PREDICTORS = 60
+_PREDICTORS_ON_A_PAGE = 24
 _MOST_DOUBTFUL_LEVELS = 20  # beyond these, text that looks like numbers is hardly a factor
 _SEARCHED_FROM = 15
 _INTERACTIONS_ON_A_PAGE = 15
@@ -88,11 +88,13 @@ def _reason(context: Context, name: str) -> str:
 
 
 def _page_of_predictors(context: Context, chosen: Mapping[str, object], query: str) -> tuple[list[str], ui.Node | None]:
-    """The model's own predictors are on every page, unless they alone would overfill one."""
+    """The model's own predictors are on every page, unless they are too many to list."""
     listed = _predictor_names(context, chosen, query)
+    if len(listed) <= _MOST_UNPAGED_PREDICTORS:
+        return listed, None
     page, pager = context.page("predictors", listed, _PREDICTORS_ON_A_PAGE)
     elsewhere = [name for name in listed if name in chosen and name not in page]
-    return [*elsewhere, *page] if len(chosen) <= _PREDICTORS_ON_A_PAGE else list(page), pager
+    return [*elsewhere, *page] if len(chosen) <= _MOST_UNPAGED_PREDICTORS else list(page), pager
 
 
 def _predictor_names(context: Context, chosen: Mapping[str, object], query: str) -> list[str]:
@@ -104,7 +106,7 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
     offered = set(context.offered)
     remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
     names = [*context.offered, *chosen, *remembered]
-    if len(context.offered) > _GATHERED_FROM:
+    if len(context.offered) > _PREDICTORS_ON_A_PAGE:
         names = [*(name for name in predictors_of(context.state.first_spec) if name in offered), *names]
     listed = [name for name in dict.fromkeys(names) if name in chosen or name not in counted]
     if context.layout.is_saved:

@@ -140,7 +140,7 @@ class Ancova:
         if self.is_tangled:
             tied = f"{roles.x} is closely tied to the other predictors, so the line is an extrapolation."
             scene.add_to_caption(tied, is_caution=True)
-        scene.add_to_caption(*self._remarks)
+        scene.add_to_caption(*self._remarks, is_caution=True)
         return scene
 
     def _caption(self) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress, product
 
 import numpy as np
 
+from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
@@ -41,7 +42,7 @@ from lmwidgets.stats.groups.letters import Letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.slopes import JohnsonNeyman, Slopes
-from lmwidgets.stats.scales import Scale, has_link
+from lmwidgets.stats.scales import Scale, has_link, response_scale
 from lmwidgets.stats.values import describe_values
 from lmwidgets.wording import percent
 
@@ -223,31 +224,34 @@ def interaction(fit: Fit, result: Means, level: float) -> Scene:
     )
 
 
-def boxes(fit: Fit, name: str, letters: Letters | None) -> Scene:
+def boxes(fit: Fit, name: str, letters: Letters | None, in_data_units: bool = False) -> Scene:
     if is_binary(fit):
         raise ModelError("A response with two outcomes has no box plot. The plot of means shows its proportions.")
     levels = Grouping(fit, name)
     count, colors = len(levels), palette_positions(levels.colors)
-    cloud = Cloud(
-        fit, lambda rows: (levels.of(rows), fit.observed(rows)), levels.of, colors, 0.24, boxes=count, faint=True
-    )
+    observed: Callable[[Rows], Floats] = fit.observed
+    label = fit.response.label
+    if in_data_units and fit.response.column is None and not has_link(fit):
+        scale = response_scale(fit, True)
+        observed, label = scale.observed, scale.label
+    cloud = Cloud(fit, lambda rows: (levels.of(rows), observed(rows)), levels.of, colors, 0.24, boxes=count, faint=True)
     marks: list[Mark] = []
-    caption, response = "The data as observed.", Axis(fit.response.label)
+    caption, response = "The data as observed.", Axis(label)
     if letters and letters.text.size == count <= _MOST_ACROSS:
         across = (np.arange(count) + 0.5) / count
         marks.append(Text(across, 0 * across + 1, list(letters.text), lift=-0.8, strong=True, in_panel=True))
-        low, high = fit.once(boxes, lambda: _response_range(fit))
+        low, high = fit.once((boxes, label), lambda: _response_range(fit, observed))
         response.reach = (high + 0.08 * (high - low),)
         caption += " The letters compare the adjusted means."
     panel = Panel("", Axis.of_names(name, levels.labels), response, marks, cloud, shape=0.66)
     return Scene("Boxes", [panel], caption=caption, key="Letters compare the adjusted means." if marks else "")
 
 
-def _response_range(fit: Fit) -> tuple[float, float]:
+def _response_range(fit: Fit, observed: Callable[[Rows], Floats]) -> tuple[float, float]:
     if fit.response.column is not None:
         spread = fit.sample.spread(fit.response.column)
         return spread.low, spread.high
-    ends = np.array([(values.min(), values.max()) for values in map(fit.observed, fit.sample.chunks())])
+    ends = np.array([(values.min(), values.max()) for values in map(observed, fit.sample.chunks())])
     return float(ends.min()), float(ends.max())
 
 
