@@ -18,8 +18,9 @@ def test_a_logistic_model_from_the_response_menu(notebook):
     expect(estimate(page, "mass")).to_have_text("0.007373")
     for label in ("Family", "Event", "Coefficients"):
         assert in_sight(control(page, label)), label
-    for label in ("ANCOVA", "Added variable", "Component + residual"):
+    for label in ("Added variable", "Component + residual"):
         assert in_sight(figure(page, label).first.locator("canvas")), label
+    assert in_sight(control(page, "Draw on the link's scale"))
     curves = picture(page, "ANCOVA")
     press(page, "Draw on the link's scale")
     expect(figure(page, "ANCOVA: log odds of sex = male")).to_be_visible()
