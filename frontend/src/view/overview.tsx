@@ -85,6 +85,8 @@ function heightWithMeanings(rows: nodes.Row[], width: number): number {
   return height;
 }
 
+const MOST_LINES_OF_MEANING = 4; // any further room is left for names that wrap
+
 /** Where every row's meaning does not fit, one line gives that of the row in question. */
 function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }) {
   const scope = useScope();
@@ -112,7 +114,7 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
         {views(card.controls)}
       </div>
       {views(card.children)}
-      {isBrief && <Meaning rows={rows} lines={Math.max(2, freeLines)} />}
+      {isBrief && <Meaning rows={rows} lines={Math.min(Math.max(2, freeLines), MOST_LINES_OF_MEANING)} />}
     </div>
   );
 }
