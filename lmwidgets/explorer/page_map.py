@@ -29,6 +29,8 @@ _VISITED = 0.5  # from the opening screen to any that was visited
 _PER_TAB = 0.17  # to another tab of a model: less than a click where there are two tabs, and more where there are ten
 _AGAIN = 3.0  # to a tab that the model has already, with other settings
 
+_MIXED_SCREEN = 4  # times another's share of the budget: each ΔAIC on it is a fit, and it takes about that much longer
+
 # Stores a state's screen and gives its tree; or None, if there is no room. It is told whether the screen is required.
 Store = Callable[[State, bool], ui.Node | None]
 
@@ -110,7 +112,7 @@ class PageMap:
         self._with_terms: dict[int, list[Stop]] = defaultdict(list)
         self._queue: list[tuple[bool, float, int, float, Move]] = []
         self._order = count()
-        self._is_full = False
+        self._spent, self._is_full = 0, False
 
         self._add(contents.state, 0.0, is_required=True)
         # Some were typed or came from Python, so a menu leads to each.
@@ -138,7 +140,8 @@ class PageMap:
     def _add(self, state: State, distance: float, is_required: bool) -> Stop | None:
         state = replace(state, notice="")
         root = self._store(state, is_required)
-        self._is_full = self._is_full or root is None or len(self.stops) + 1 >= self._most
+        self._spent += _MIXED_SCREEN if state.spec.formula.random else 1
+        self._is_full = self._is_full or root is None or self._spent >= self._most
         if root is None:
             return None
         context, place = _Unfitted(state, self._contents.layout, self._contents.cache), self._places.of(state)

@@ -60,7 +60,7 @@ def small_page(tmp_path_factory):
     explorer = lmw.explore(
         "mass ~ flipper + species", lmw.datasets.penguins(), views=["Model", "ANOVA"], predictors=["sex"]
     )
-    return explorer.to_html(tmp_path_factory.mktemp("pages") / "small.html", max_states=20).as_uri()
+    return explorer.to_html(tmp_path_factory.mktemp("pages") / "small.html", max_states=28).as_uri()
 
 
 def test_undo_keeps_the_tab(page, small_page):
