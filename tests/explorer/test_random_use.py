@@ -111,7 +111,8 @@ def check_against_a_fresh_fit(driver, frame):
                 abs(fresh.coefficients[fresh.column(shown[0])]) * fresh.decomposition.norms[fresh.column(shown[0])]
                 < 1e-6
             )
-            assert shown[1:3] == cells[1:3] or is_rounding_error or is_close(shown[1:3], cells[1:3])
+            numbers = [cell if isinstance(cell, str) else cell["text"] for cell in cells[1:3]]
+            assert shown[1:3] == numbers or is_rounding_error or is_close(shown[1:3], numbers)
 
 
 def is_close(shown, expected):
