@@ -163,7 +163,8 @@ class PageMap:
         source, opening = move.source, self.stops[0].place
         tab = move.click.action[2] if move.changes_tab else source.place.tab
         for_tab = 0.0 if tab == opening.tab else _PER_TAB * len(self._contents.layout.tabs)
-        if move.click.action[0] == "set" and source.place.model == opening.model:
+        if move.click.action[0] == "set" and source.distance < _VISITED:
+            # The opening model's tabs and demonstrations, and the first click in each.
             for_tab = 0.0
         elif move.changes_tab and source.is_visited:
             for_tab /= 2
@@ -207,6 +208,11 @@ class PageMap:
 
     def _stand_in(self, move: Move) -> Stop | None:
         """The model that was asked for with the closest settings, or on another tab. A setting has no stand-in."""
+        if move.click.action[:2] == ["set", "demo"]:
+            # Like a tab. A screen that does not offer this click is showing that demonstration.
+            here, action = move.source.place, dumps(move.click.action)
+            others = (stop for stop in self._with_terms[here.terms] if action not in stop.moves)
+            return next((stop for stop in others if (stop.place.model, stop.place.tab) == (here.model, here.tab)), None)
         if not self._may_be_in(move) or not (move.changes_model or move.changes_tab):
             return None
         if (wanted := self._place(move)) is None:

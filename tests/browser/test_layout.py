@@ -206,4 +206,4 @@ def test_the_saved_page_fits_a_phone(page, penguins, tmp_path):
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [375, 667]
     figure(page, "ANCOVA").scroll_into_view_if_needed()
     assert in_sight(figure(page, "ANCOVA").locator("canvas"))
-    assert in_sight(control(page, "Response"))
+    assert in_sight(control(page, "Formula"))
