@@ -19,6 +19,7 @@ from lmwidgets.fit.link import IDENTITY, Link
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.expression import as_text
+from lmwidgets.spec.terms import variable_of
 from lmwidgets.stats.smearing import Smearing
 from lmwidgets.stats.transform import Line, Power, Transform, Unwrapped, unwrap
 
@@ -182,6 +183,23 @@ def predictor_scale(fit: Fit, name: str) -> Link | None:
         return None
     transform, inner, _ = fit.once((unwrap, variables[0]), lambda: unwrap(variables[0].expr, fit.sample))
     return transform if inner.op == "column" and transform.bends else None
+
+
+class PredictorAxis(NamedTuple):
+    transform: Link
+    label: str  # of the transformed column
+
+
+def predictor_axis(fit: Fit, name: str) -> PredictorAxis | None:
+    """The scale on which to draw a column: `predictor_scale`, or the one beneath its spline, as in ns(log(x))."""
+    predictors = Predictors.of(fit)
+    variables = predictors.variables(name)
+    if name not in predictors.numbers or len(variables) != 1:
+        return None
+    expr = variables[0].expr
+    base = variable_of(expr.args[0]) if expr.op == "ns" else variables[0]
+    transform, inner, _ = fit.once((unwrap, base), lambda: unwrap(base.expr, fit.sample))
+    return PredictorAxis(transform, base.label) if inner.op == "column" and transform.bends else None
 
 
 def _written(fit: Fit) -> Unwrapped:

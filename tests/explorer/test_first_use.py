@@ -108,3 +108,8 @@ def test_a_caption_begins_with_its_caution(drive):
     driver = drive("mass ~ flipper + species * island")
     [plot] = nodes(driver.one(role="ancova"), type="figures")
     assert plot["caption"].startswith("Nothing is drawn")
+
+
+def test_a_spline_of_a_log_is_drawn_on_a_log_axis(penguins):
+    model = lmw.lm("mass ~ ns(log(flipper), df=3)", penguins)
+    assert model.plot.ancova().axes[0].get_xlabel() == "flipper (log scale)"

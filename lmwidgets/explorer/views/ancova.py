@@ -25,7 +25,7 @@ from lmwidgets.plots.scenes.pooling import ancova_plot
 from lmwidgets.plots.scenes.response import AxisScale, default_scale
 from lmwidgets.stats.groups.parallel import EqualSlopes, equal_slopes
 from lmwidgets.stats.groups.slopes import johnson_neyman
-from lmwidgets.stats.scales import can_back_transform, has_link, predictor_scale, response_scale
+from lmwidgets.stats.scales import can_back_transform, has_link, predictor_axis, response_scale
 from lmwidgets.stats.values import describe_values, read_number
 from lmwidgets.wording import number
 
@@ -92,7 +92,7 @@ def _axes(context: Context, roles: Roles) -> tuple[AxisScale, Follow, list[ui.No
     words = "Show all the points" if follows_lines else "Fit the axis to the lines"
     tools = [ui.button("↕", ["set", "follow lines", not follows_lines], words, "zoom on" if follows_lines else "zoom")]
     is_y_bent = can_back_transform(fit) and response_scale(fit, True).is_curved
-    is_x_bent = roles.x is not None and roles.x in Predictors.of(fit).numbers and predictor_scale(fit, roles.x)
+    is_x_bent = roles.x is not None and roles.x in Predictors.of(fit).numbers and predictor_axis(fit, roles.x)
     scale = default_scale(fit)
     if is_y_bent or is_x_bent:
         key = "link axes" if has_link(fit) else "axes"

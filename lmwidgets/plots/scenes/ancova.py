@@ -45,7 +45,7 @@ from lmwidgets.plots.scenes.roles import default_roles as default_roles
 from lmwidgets.plots.scenes.roles import is_tangled as is_tangled
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
-from lmwidgets.stats.scales import has_link, new_row_variance, predictor_scale
+from lmwidgets.stats.scales import has_link, new_row_variance, predictor_axis, predictor_scale
 from lmwidgets.wording import percent
 
 Interval = Literal["confidence", "prediction"] | None
@@ -105,7 +105,9 @@ class Ancova:
         self.can_adjust = self.effect.can_adjust and not has_link(fit)
         self.adjust = (not self.is_tangled if adjust is None else adjust) and self.can_adjust and points
         is_transformed = roles.x and self.in_model and not self.response.is_on_data_scale
-        self.x_transform = predictor_scale(fit, roles.x) if roles.x and is_transformed else None
+        self._x_scale = predictor_axis(fit, roles.x) if roles.x and is_transformed else None
+        self.x_transform = self._x_scale.transform if self._x_scale else None
+        self.is_straightened = bool(roles.x and self._x_scale and predictor_scale(fit, roles.x))
         self._remarks: dict[str, None] = {}
         self.count = len(self.lines) if self.lines else 1
         self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
@@ -171,8 +173,8 @@ class Ancova:
         name = self.roles.x
         if self.categories:
             return self.categories.axis()
-        if name and self.x_transform:
-            return transformed_axis(name, self.x_transform, self.effect.predictors.variables(name)[0].label)
+        if name and self._x_scale:
+            return transformed_axis(name, *self._x_scale)
         return number_axis(self.fit, name) if name else Axis("row")
 
     def across(self, x: Any) -> Any:
@@ -333,7 +335,11 @@ class Ancova:
         low, high = ranges[:, facet, self.drawn, None]
         ends = np.array([np.nanmin(ranges), np.nanmax(ranges)])
         if self.x_transform:
-            steps = self.across(low) + (self.across(high) - self.across(low)) * np.linspace(0, 1, 16 if is_few else 7)
+            few, many = (16, 7) if self.is_straightened else (30, 10)
+            shares = np.linspace(0, 1, few if is_few else many)
+            steps = self.across(low) + (self.across(high) - self.across(low)) * shares
+            if not self.is_straightened:
+                ends = self.x_transform.inverse(np.linspace(*self.across(ends), len(shares))).clip(*ends)
             return self.x_transform.inverse(steps).clip(low, high), ends
         if name and self.in_model and not self.effect.predictors.is_straight(name):
             everywhere = self.effect.grid(30 if is_few else 10)

@@ -59,7 +59,7 @@ class WhatIf:
         ends = np.array(finite_range(plot.across(plot.ranges())))
         if self.moves_sideways:
             ends = np.array(finite_range(_widened(*ends), [x for x, _ in self._reach]))
-        is_straight = self.x is None or plot.x_transform or Predictors.of(self.fit).is_straight(self.x)
+        is_straight = self.x is None or plot.is_straightened or Predictors.of(self.fit).is_straight(self.x)
         points = min(_POINTS_ON_ALL_CURVES // len(plot.drawn), _MOST_POINTS_ON_A_CURVE)
         steps = np.linspace(ends[0], ends[1], 2 if is_straight and not plot.response.scale.is_curved else points)
         if not plot.x_transform:
