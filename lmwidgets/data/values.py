@@ -106,7 +106,9 @@ def read_date(given: object, zone: Any) -> float:
     if isinstance(given, str):
         given = _unambiguous(label_of(given).translate(_MINUS_SIGNS))
     try:
-        moments = pd.DatetimeIndex([pd.Timestamp(given)])
+        moment = pd.Timestamp(given)
+        # Made from a Timestamp, an index of pandas 2 is in nanoseconds, which reach back only to 1677.
+        moments = pd.DatetimeIndex([moment] if moment.tz else np.array([moment.to_datetime64()]))
     except (ValueError, OverflowError):
         raise Unreadable from None
     return float(days_in_zone(moments, zone)[0])

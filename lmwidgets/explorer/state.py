@@ -14,6 +14,7 @@ from lmwidgets.explorer.settings import SettingValue, checked
 from lmwidgets.spec.coding import Planned
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable
+from lmwidgets.stats.what_if import Move
 
 HISTORY = 200  # steps
 _MOST_SETTINGS = 5_000  # enough to lock and to group every term of the largest model
@@ -84,6 +85,21 @@ class SearchRequest:
 
 
 @dataclass(frozen=True)
+class MovedPoint:
+    """It stays while the predictors change, so that a class can see which models it sways."""
+
+    move: Move
+    subject: tuple[int, str, str | None, str | None]  # the table, the outcome, the family and the column along x
+
+
+@dataclass(frozen=True)
+class HandLine:
+    model: ModelKey
+    column: int | None
+    heights: tuple[float, ...]  # at its handles
+
+
+@dataclass(frozen=True)
 class State:
     model: ModelKey
     previous: ModelKey | None = None
@@ -100,6 +116,9 @@ class State:
     notice: str = ""
     resumable: State | None = None  # the work of an earlier run of the cell
     unsaved: str = ""  # why the work is not being kept
+    # What has been dragged in a demonstration is on screen and nowhere else: in no model, history or stored file.
+    point: MovedPoint | None = None
+    line: HandLine | None = None
 
     @staticmethod
     def starting(visit: Visit) -> State:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from lmwidgets.errors import ModelError
-from lmwidgets.spec.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -70,9 +69,10 @@ def with_model_options(function: F) -> F:
     """Spells `**options` out in the signature, which is what Tab completes from."""
     signature = inspect.signature(function)
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    [taken] = get_args(get_type_hints(function)["options"])
     options = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-        for name in Options.__annotations__
+        for name in taken.__annotations__
         if name not in signature.parameters
     ]
     function.__signature__ = signature.replace(parameters=[*own, *options])  # type: ignore[attr-defined]

@@ -46,7 +46,7 @@ def test_every_field_is_stored_or_left_out_on_purpose():
     special = {"formula", "factors", "subset", "mask", "excluded", "search"}
     assert {field.name for field in dataclasses.fields(Spec)} == special | set(PLAIN_OPTIONS)
     stored = {"model", "previous", "past", "future", "trail", "kept", "drafts", "forms", "order", "settings"}
-    passing = {"notice", "resumable", "unsaved"}
+    passing = {"notice", "resumable", "unsaved", "point", "line"}
     assert {field.name for field in dataclasses.fields(State)} == stored | {"selection", "search"} | passing
 
 

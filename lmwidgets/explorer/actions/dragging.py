@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer.actions.registry import action
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.least_squares import by_hand
-from lmwidgets.explorer.sketch import HandLine, sketched
-from lmwidgets.explorer.state import State
+from lmwidgets.explorer.state import HandLine, State
 from lmwidgets.explorer.views.demonstrations import what_if
 
 
@@ -16,17 +17,17 @@ def choose_point(context: Context, position: int) -> State:
     """One point is moved at a time, so any other goes back."""
     if (move := what_if.current_move(context)) and move.position == position:
         return context.state
-    return sketched(context.state, point=what_if.point_for(context, what_if.plot_of(context).stay(position)))
+    return replace(context.state, point=what_if.point_for(context, what_if.plot_of(context).stay(position)))
 
 
 @action
 def drag_point(context: Context, position: int, x: float, y: float) -> State:
-    return sketched(context.state, point=what_if.point_for(context, what_if.plot_of(context).move_to(position, x, y)))
+    return replace(context.state, point=what_if.point_for(context, what_if.plot_of(context).move_to(position, x, y)))
 
 
 @action
 def put_back(context: Context) -> State:
-    return sketched(context.state, point=None)
+    return replace(context.state, point=None)
 
 
 @action
@@ -38,9 +39,9 @@ def drag_line(context: Context, handle: int, x: float, y: float) -> State:
         raise ModelError("The line no longer has that handle.")
     heights[handle] = float(y)
     line = HandLine(context.state.model, plot.lines.column, tuple(heights))
-    return sketched(context.state, line=line).with_setting("squares", "yours")
+    return replace(context.state, line=line).with_setting("squares", "yours")
 
 
 @action
 def flatten_line(context: Context) -> State:
-    return sketched(context.state, line=None).with_setting("squares", "yours")
+    return replace(context.state, line=None).with_setting("squares", "yours")

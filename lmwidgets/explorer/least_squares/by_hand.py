@@ -8,7 +8,6 @@ from lmwidgets.explorer import stage, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import backdrop, figures, unkept
 from lmwidgets.explorer.settings import SQUARES
-from lmwidgets.explorer.sketch import sketched
 from lmwidgets.least_squares.by_hand import TrialLine
 from lmwidgets.plots.scene import Color, Dots, Mark
 from lmwidgets.plots.scenes.by_hand import COLORS, ByHand, Split, sum_bars
@@ -25,7 +24,7 @@ def plot_of(context: Context) -> ByHand:
 
 def own_line(context: Context) -> TrialLine:
     """As the user left it. It starts flat."""
-    plot, line = plot_of(context), sketched(context.state).line
+    plot, line = plot_of(context), context.state.line
     if line and (line.model, line.column) == (context.state.model, plot.lines.column):
         return plot.lines.through(plot.handles, np.array(line.heights))
     return plot.lines.flat

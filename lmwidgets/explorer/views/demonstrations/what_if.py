@@ -12,7 +12,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import stage, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.figures import backdrop
-from lmwidgets.explorer.sketch import MovedPoint, sketched
+from lmwidgets.explorer.state import MovedPoint
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.roles import Roles, default_roles
@@ -43,7 +43,7 @@ def point_for(context: Context, move: Move) -> MovedPoint:
 
 
 def current_move(context: Context) -> Move | None:
-    point = sketched(context.state).point
+    point = context.state.point
     if point is None or point != point_for(context, point.move) or not is_used(context.fit, point.move.position):
         return None
     return point.move if plot_of(context).moves_sideways else replace(point.move, column=None, value=0.0)
