@@ -6,12 +6,12 @@ from typing import Any, Unpack
 
 from lmwidgets.data.table import Table
 from lmwidgets.fitting import fit_model
-from lmwidgets.model.help import with_model_options
+from lmwidgets.model.help import with_options
 from lmwidgets.model.model import Model
 from lmwidgets.spec.options import FamilyName, LinkName, SharedOptions, make_spec
 
 
-@with_model_options
+@with_options(SharedOptions)
 def glm(
     formula: str,
     data: Any,

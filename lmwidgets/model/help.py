@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast, get_args, get_type_hints
+from typing import Any, TypeVar, cast
 
 from lmwidgets.errors import ModelError
 
@@ -65,15 +65,18 @@ def answers_keywords(**ours: str) -> Callable[[F], F]:
     return decorate
 
 
-def with_model_options(function: F) -> F:
-    """Spells `**options` out in the signature, which is what Tab completes from."""
-    signature = inspect.signature(function)
-    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
-    [taken] = get_args(get_type_hints(function)["options"])
-    options = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-        for name in taken.__annotations__
-        if name not in signature.parameters
-    ]
-    function.__signature__ = signature.replace(parameters=[*own, *options])  # type: ignore[attr-defined]
-    return function
+def with_options(options: type) -> Callable[[F], F]:
+    """Spells `**options`, a TypedDict, out in the signature, which is what Tab completes from."""
+
+    def decorate(function: F) -> F:
+        signature = inspect.signature(function)
+        own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+            for name in options.__annotations__
+            if name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=[*own, *keywords])  # type: ignore[attr-defined]
+        return function
+
+    return decorate

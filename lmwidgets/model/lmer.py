@@ -7,12 +7,12 @@ from typing import Any, Unpack
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fitting import fit_model
-from lmwidgets.model.help import with_model_options
+from lmwidgets.model.help import with_options
 from lmwidgets.model.model import Model
 from lmwidgets.spec.options import SharedOptions, make_spec
 
 
-@with_model_options
+@with_options(SharedOptions)
 def lmer(formula: str, data: Any, reml: bool = True, **options: Unpack[SharedOptions]) -> Model:
     """Fit a linear mixed model, for rows that come in groups.
 

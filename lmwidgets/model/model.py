@@ -13,7 +13,7 @@ from lmwidgets.fitting import fit_model
 from lmwidgets.model.exporting import Exporting
 from lmwidgets.model.generalized import OnlyGeneralized
 from lmwidgets.model.groups import Groups
-from lmwidgets.model.help import answers_keywords, no_attribute, with_model_options
+from lmwidgets.model.help import answers_keywords, no_attribute, with_options
 from lmwidgets.model.judging import Judging
 from lmwidgets.model.mixed import OnlyMixed
 from lmwidgets.model.plotting import Plots
@@ -30,7 +30,7 @@ from lmwidgets.stats.summary import Summary, summary
 from lmwidgets.wording import plain_text
 
 
-@with_model_options
+@with_options(Options)
 def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     """Fit a linear model.
 
@@ -124,7 +124,7 @@ class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, Only
         """matplotlib figures: ``model.plot.ancova()``, ``.added_variable()``, ``.diagnostics()`` and more."""
         return Plots(self._fit)
 
-    @with_model_options
+    @with_options(Options)
     def update(self, formula: str | None = None, **options: Unpack[Options]) -> Model:
         """A changed model on the same data.
 
