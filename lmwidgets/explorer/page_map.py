@@ -27,6 +27,7 @@ from lmwidgets.memo import memoized_property
 # In the steps of page_controls.py.
 _VISITED = 0.5  # from the opening screen to any that was visited
 _PER_TAB = 0.17  # to another tab of a model: less than a click where there are two tabs, and more where there are ten
+_FIRST_CLICK = 0.9  # on another tab of the opening model: after the models one click away, before those at two
 _AGAIN = 3.0  # to a tab that the model has already, with other settings
 
 _MIXED_SCREEN = 4  # times another's share of the budget: each ΔAIC on it is a fit, and it takes about that much longer
@@ -163,9 +164,9 @@ class PageMap:
         source, opening = move.source, self.stops[0].place
         tab = move.click.action[2] if move.changes_tab else source.place.tab
         for_tab = 0.0 if tab == opening.tab else _PER_TAB * len(self._contents.layout.tabs)
-        if move.click.action[0] == "set" and source.distance < _VISITED:
+        if move.click.action[0] in ("set", "sample_more") and source.distance < _VISITED:
             # The opening model's tabs and demonstrations, and the first click in each.
-            for_tab = 0.0
+            for_tab = 0.0 if move.changes_tab else min(for_tab, _FIRST_CLICK)
         elif move.changes_tab and source.is_visited:
             for_tab /= 2
         heapq.heappush(self._queue, (not move.is_required, distance + for_tab, next(self._order), distance, move))

@@ -133,9 +133,9 @@ def test_every_visited_state_is_in_the_page_however_small(drive, saved):
 
 
 def test_models_come_before_tabs_and_menus(drive, saved):
-    page = saved(drive(predictors=["sex", "bill_length", "bill_depth"]).explorer, max_states=60)
-    assert len(set(page.models)) > 15
-    assert sum(screen["tab"] == "Demos" for screen in page.screens) < 30
+    page = saved(drive(predictors=["sex", "bill_length", "bill_depth"]).explorer, max_states=100)
+    assert len(set(page.models)) > 50
+    assert sum(screen["tab"] == "Demos" for screen in page.screens) < 35
     assert {screen["tab"] for screen in page.screens} == set(page.screens[0]["tabs"])
 
 
