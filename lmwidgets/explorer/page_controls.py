@@ -78,10 +78,15 @@ def is_too_slow(state: State) -> bool:
     return int(state.settings.get("samples", 0)) > most
 
 
-def clicks_on(root: ui.Node) -> Iterator[Click]:
-    yield from (Click(["set", "tab", tab]) for tab in root["tabs"] if tab != root["tab"])
-    # The browser keeps a page's history.
-    yield from (click for click in _clicks_in(root) if click.action[0] not in ("undo", "redo"))
+def clicks_on(root: ui.Node) -> list[Click]:
+    """Each once, with all that is known of it: a button may do what a menu does."""
+    tabs = (Click(["set", "tab", tab]) for tab in root["tabs"] if tab != root["tab"])
+    clicks: dict[tuple[Any, ...], Click] = {}
+    for click in (*tabs, *_clicks_in(root)):
+        if click.action[0] not in ("undo", "redo"):  # the browser keeps a page's history
+            other = clicks.get(key := tuple(click.action), click)
+            clicks[key] = Click(click.action, click.back or other.back, click.is_button or other.is_button)
+    return list(clicks.values())
 
 
 def actions_in(node: Any) -> Iterator[list[Any]]:

@@ -153,11 +153,10 @@ class PageMap:
         self._with_terms[stop.place.terms].append(stop)
         self._outlines.add(outline(state.spec))
         for click in clicks_on(root):
-            if (key := dumps(click.action)) not in stop.moves:
-                stop.moves[key] = move = Move(stop, click)
-                may_be_visited = is_required and outline(move.state.spec) in self._visited_outlines
-                move.is_required = may_be_visited and self._place(move) in self._visited
-                self._push(move, _VISITED if move.is_required else distance + click.step)
+            stop.moves[dumps(click.action)] = move = Move(stop, click)
+            may_be_visited = is_required and outline(move.state.spec) in self._visited_outlines
+            move.is_required = may_be_visited and self._place(move) in self._visited
+            self._push(move, _VISITED if move.is_required else distance + click.step)
         return stop
 
     def _push(self, move: Move, distance: float) -> None:

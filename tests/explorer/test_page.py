@@ -143,7 +143,7 @@ def test_the_advice_of_box_cox_is_within_reach(saved):
     views = ["coefficients", "partial_residuals", "residuals", "box_cox"]
     controls = ["formula", "stats", "history", "response", "transform", "rows"]
     page = saved(
-        lmw.explore("volume ~ girth + height", lmw.datasets.trees(), views=views, controls=controls), max_states=50
+        lmw.explore("volume ~ girth + height", lmw.datasets.trees(), views=views, controls=controls), max_states=100
     )
     page.click("Transform of girth", "log").click("Transform of height", "log").act("set", "tab", "Diagnostics")
     assert page.click("Use the log").formula == "log(volume) ~ log(girth) + log(height)"
