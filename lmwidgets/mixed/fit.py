@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -110,6 +111,12 @@ class Mixed(Fit):
             if all(part.factor for part in block.parts) and any(term.intercept for term in same):
                 raise ModelError(f"{block.label} is a fixed term, so it cannot have a random intercept too. Keep one.")
         groupings = [Grouping(self.sample, self.spec, own) for own in terms.values()]
+        for outer, inner in permutations(groupings, 2):
+            if outer.has_intercepts_of(inner):
+                raise ModelError(
+                    f"The effects of {outer.name} already give each group of {inner.name} its own intercept, so the "
+                    "data cannot tell their variances apart. Keep one of the two terms."
+                )
         if (size := sum(len(grouping.free[0]) for grouping in groupings)) > limits.COVARIANCE_PARAMETERS:
             raise ModelError(
                 f"The random terms have {size:,} variances and correlations, above the limit of "

@@ -72,6 +72,19 @@ class Grouping:
             for block in other.blocks
         )
 
+    def has_intercepts_of(self, other: Grouping) -> bool:
+        """As (f | g) has those of (1 | g:f), and as (1 | g) has those of another name for the same groups."""
+        if "Intercept" not in other.effect_names:
+            return False
+        if "Intercept" in self.effect_names and self.count == other.count and self.lies_within(other):
+            return True
+        for block in self.blocks:
+            for term in block.terms:
+                factors = {part.variable.column for part in term.parts if part.factor}
+                if len(factors) == len(term.parts) and factors | set(self.columns) == set(other.columns):
+                    return True
+        return False
+
     def standard(self, rows: Rows) -> Floats:
         return rows.once((self, "standard"), lambda: self.to_written.T @ self.written(rows))
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import lmwidgets as lmw
 from lmwidgets import limits, work
 from lmwidgets.mixed import elimination, likelihood
-from tests.mixed.cases import CASES, FOLDER, make_model
+from tests.mixed.cases import CASES, FOLDER, make_frame, make_model
 
 LME4 = json.loads((FOLDER / "lme4.json").read_text())
 
@@ -134,3 +134,10 @@ def test_update_changes_the_kind_of_model(frame):
 def test_it_can_be_pickled():
     model = make_model("weighted")
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(), model.predict())
+
+
+@pytest.mark.parametrize("terms", ["(side | plant) + (1 | plant:side)", "(1 | plant) + (1 | twin)"])
+def test_variances_that_cannot_be_told_apart_are_refused(terms):
+    frame = make_frame()
+    with pytest.raises(lmw.ModelError, match="cannot tell their variances apart"):
+        lmw.lmer(f"leaf ~ side + {terms}", frame.assign(twin=frame["plant"]))
