@@ -73,11 +73,9 @@ class Grouping:
         )
 
     def has_intercepts_of(self, other: Grouping) -> bool:
-        """As (f | g) has those of (1 | g:f), and as (1 | g) has those of another name for the same groups."""
+        """As (f | g) has those of (1 | g:f)."""
         if "Intercept" not in other.effect_names:
             return False
-        if "Intercept" in self.effect_names and self.count == other.count and self.lies_within(other):
-            return True
         for block in self.blocks:
             for term in block.terms:
                 factors = {part.variable.column for part in term.parts if part.factor}

@@ -30,8 +30,6 @@ def lmer(formula: str, data: Any, reml: bool = True, **options: Unpack[SharedOpt
         As for `lm`.
     cov, cluster : optional
         Refused, since the model allows for its groups itself.
-    family, link, event, firth : optional
-        Only the gaussian family with the identity link can have random terms.
 
     Returns
     -------

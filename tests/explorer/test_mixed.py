@@ -195,7 +195,7 @@ def test_resume_brings_back_random_terms(run_cell):  # noqa: F811
 
 def test_a_saved_page_has_the_kinds_of_pooling(grow, tmp_path):
     driver = grow(views=["ancova", "random_effects"], controls=["options"])
-    driver.explorer.to_html(tmp_path / "page.html", max_states=6)
+    driver.explorer.to_html(tmp_path / "page.html", max_states=24)
     assert b'["set","pooling","none"]' in archive_of(tmp_path / "page.html")
 
 

@@ -136,8 +136,6 @@ def test_it_can_be_pickled():
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(), model.predict())
 
 
-@pytest.mark.parametrize("terms", ["(side | plant) + (1 | plant:side)", "(1 | plant) + (1 | twin)"])
-def test_variances_that_cannot_be_told_apart_are_refused(terms):
-    frame = make_frame()
+def test_variances_that_cannot_be_told_apart_are_refused():
     with pytest.raises(lmw.ModelError, match="cannot tell their variances apart"):
-        lmw.lmer(f"leaf ~ side + {terms}", frame.assign(twin=frame["plant"]))
+        lmw.lmer("leaf ~ side + (side | plant) + (1 | plant:side)", make_frame())

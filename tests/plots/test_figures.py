@@ -39,6 +39,7 @@ PLOTS = [
 @pytest.fixture(autouse=True)
 def _no_screen():
     plt.switch_backend("agg")
+    plt.close("all")
     with mpl.rc_context():
         yield
     plt.close("all")
