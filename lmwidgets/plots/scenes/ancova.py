@@ -339,7 +339,8 @@ class Ancova:
             shares = np.linspace(0, 1, few if is_few else many)
             steps = self.across(low) + (self.across(high) - self.across(low)) * shares
             if not self.is_straightened:
-                ends = self.x_transform.inverse(np.linspace(*self.across(ends), len(shares))).clip(*ends)
+                first, last = self.across(ends)
+                ends = self.x_transform.inverse(np.linspace(first, last, len(shares))).clip(*ends)
             return self.x_transform.inverse(steps).clip(low, high), ends
         if name and self.in_model and not self.effect.predictors.is_straight(name):
             everywhere = self.effect.grid(30 if is_few else 10)
