@@ -12,7 +12,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.inference import Estimates, statistic_name
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.model_scale import Multiplied, model_scale
-from lmwidgets.stats.noted import noted, untested
+from lmwidgets.stats.noted import NotedFrame, noted, untested
 from lmwidgets.wording import listing
 
 _EXPONENTIATED = ("estimate", "conf_low", "conf_high")
@@ -59,7 +59,9 @@ def coefficient_table(
             f"{multiplied.noun} of {multiplied.outcome.rstrip(',')}. The standard errors, and any words on logs in the "
             "meanings, are of the coefficients themselves."
         )
-    return noted(pd.DataFrame(columns | {"meaning": meanings(fit)}, fit.design.names), notes)
+    table = NotedFrame(columns | {"meaning": meanings(fit)}, fit.design.names)
+    table.attrs["notes"] = notes
+    return table
 
 
 def multiplied_by_coefficients(fit: Fit) -> Multiplied:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from lmwidgets.fit.fit import Fit
@@ -14,9 +15,11 @@ def fit_stats_table(fit: Fit) -> pd.Series:
     values, notes = fit.statistics()
     if math.isnan(values["aicc"]) and not math.isnan(values["aic"]):
         notes.append("AICc needs at least two more rows than parameters.")
+    # From a dict, pandas takes twice as long.
+    numbers, names = np.array(list(values.values()), dtype=float), pd.Index(list(values))
     if not notes:
-        return pd.Series(values, dtype=float)
-    table = NotedSeries(values, dtype=float)
+        return pd.Series(numbers, names)
+    table = NotedSeries(numbers, names)
     table.attrs["notes"] = notes
     return table
 
