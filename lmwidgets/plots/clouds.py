@@ -200,7 +200,7 @@ class PlottedCloud:
         for row, (x, y) in named.items():
             across, up = (x - self.x[0]) / (self.x[1] - self.x[0]), (y - self.y[0]) / (self.y[1] - self.y[0])
             text = clip(str(index[row]), 12) + suffix
-            width = 0.04 * len(text) + 0.03
+            width = 0.038 * len(text) + 0.03  # under a half, so that one side always has room
             options = [("left", across, across + width), ("right", across - width, across)]
             if across < 0.5:  # outwards first, away from the other points
                 options.reverse()

@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -45,3 +46,5 @@ def test_a_response_of_two_labels_counts_as_zero_and_one(penguins):
     coded = lmw.glm("sex ~ mass", birds.assign(sex=(birds["sex"] == "male") * 1), "binomial")
     assert labelled.describe().equals(coded.describe())
     assert labelled.correlations().equals(coded.correlations())
+    assert len(labelled.plot.pairs().axes) == 4
+    plt.close("all")

@@ -13,7 +13,7 @@ from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Scene, 
 from lmwidgets.plots.scenes.columns import Categories, legend_of, variable_axis
 from lmwidgets.plots.scenes.diagnostics import histogram_bars, values_of
 from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.describe import correlations, without_gaps
+from lmwidgets.stats.describe import correlations, values_in, without_gaps
 from lmwidgets.wording import fixed
 
 
@@ -26,7 +26,7 @@ def pairs(fit: Fit, variables: list[Variable], by: str | None, rough: bool = Fal
             if place == line:
                 panel = Panel("", x, Axis(y.label, ticks=[]), _distribution(fit, down, groups, rough))
             elif place < line:
-                cloud = Cloud(fit, partial(_both, across, down), groups and groups.of, groups and groups.colors)  # type: ignore[arg-type]
+                cloud = Cloud(fit, partial(_both, fit, across, down), groups and groups.of, groups and groups.colors)  # type: ignore[arg-type]
                 panel = Panel("", x, y, [], cloud)
             else:
                 panel = _correlation(np.nan if matrix is None else matrix[line, place])
@@ -41,8 +41,8 @@ def pairs(fit: Fit, variables: list[Variable], by: str | None, rough: bool = Fal
     return Scene("Pairs", panels, legend, by or "", columns=len(variables), is_matrix=True)
 
 
-def _both(across: Variable, down: Variable, rows: Rows) -> tuple[Floats, Floats]:
-    return rows.values(across), rows.values(down)
+def _both(fit: Fit, across: Variable, down: Variable, rows: Rows) -> tuple[Floats, Floats]:
+    return values_in(fit, across, rows), values_in(fit, down, rows)
 
 
 def _correlation(value: float) -> Panel:
@@ -52,7 +52,7 @@ def _correlation(value: float) -> Panel:
 
 
 def _distribution(fit: Fit, variable: Variable, groups: Categories | None, rough: bool) -> list[Mark]:
-    values = values_of(fit, lambda rows: rows.values(variable), rough)
+    values = values_of(fit, partial(values_in, fit, variable), rough)
     bars = histogram_bars(without_gaps(values))
     if not groups or len(groups.labels) > 6:
         return [bars]
