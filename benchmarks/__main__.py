@@ -18,6 +18,7 @@ SECTIONS = (
     "selection",
     "shapes",
     "crossed",
+    "validation",
     "glm",
     "mixed",
     "mixed_clicks",

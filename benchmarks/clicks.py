@@ -13,7 +13,7 @@ from typing import NamedTuple
 from benchmarks.common import FORMULA, SIZES, Result
 from benchmarks.lab import chromium, close, jupyterlab, run, settle, time_click
 
-SPARE = 18
+SPARE = 9
 COEFFICIENTS = 'table[aria-label="Coefficients"]'
 SUDDEN_TARGETS = {1_000: 1.5, 31_502: 1.5, 1_000_000: 3}
 QUIET_SECONDS = 2.5
