@@ -33,7 +33,7 @@ from lmwidgets.mixed.likelihood import Likelihood, Optimum
 from lmwidgets.mixed.prediction import RowErrors, Variances, new_group_variance
 from lmwidgets.mixed.satterthwaite import Satterthwaite
 from lmwidgets.spec.random_terms import RandomTerm
-from lmwidgets.spec.terms import Term
+from lmwidgets.spec.terms import Term, contains
 from lmwidgets.stats.anova import directions_of_term
 from lmwidgets.wording import number
 
@@ -339,7 +339,11 @@ class Mixed(Fit):
             pooled = directions_of_term(self.pooled, each.block, left_out)[1]
             directions = np.linalg.qr(self._from_pooled[:-1].T @ pooled)[0]
             retested.append(replace(each, directions=directions, wald=self.wald(directions)))
-        return super().analyse_terms(retested)
+        analysis = super().analyse_terms(retested)
+        if any(contains(other.term, each.block.term) for each in hypotheses for other in each.left_out):
+            note = "A term is tested without the interactions that contain it. lmerTest's Type II can differ there."
+            return replace(analysis, notes=(*analysis.notes, note))
+        return analysis
 
     def sub_models(self, exceptions: Iterable[Iterable[Term]] = ()) -> SubModels:
         return _ByMaximumLikelihood(self)

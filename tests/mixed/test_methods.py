@@ -213,3 +213,9 @@ def test_a_new_offset_or_random_term_is_an_edit_of_a_search(frame):
     assert search.gave(chosen._fit.formula)
     for addition in ("offset(light)", "(1 | bench)"):
         assert not search.gave(chosen.update(f". ~ . + {addition}")._fit.formula)
+
+
+def test_type_two_says_where_lmertest_differs():
+    model = lmw.lmer("height ~ week * fertiliser + (1 | plant)", lmw.datasets.seedlings())
+    assert "lmerTest" in " ".join(model.anova(2).attrs["notes"])
+    assert "lmerTest" not in " ".join(model.anova(3).attrs["notes"])

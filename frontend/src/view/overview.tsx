@@ -94,7 +94,8 @@ function Coefficients({ card, table }: { card: nodes.Card; table?: nodes.Table }
   const rows = table?.rows ?? [];
   const { width, height } = useSize(element);
   const isBrief = height < heightWithMeanings(rows, width);
-  const freeLines = Math.floor((height - TABLE_HEADINGS - BRIEF_ROW * rows.length) / LINE_OF_BRIEF_MEANING);
+  const lines = rows.length + rows.filter((row) => row.key?.includes(":")).length; // an interaction's name may wrap
+  const freeLines = Math.floor((height - TABLE_HEADINGS - BRIEF_ROW * lines) / LINE_OF_BRIEF_MEANING);
   const names = rows.map((row) => row.key);
   const at = closest(rows, scope.subject);
   useEffect(() => {

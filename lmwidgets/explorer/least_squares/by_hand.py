@@ -66,7 +66,7 @@ def _line(context: Context, step: str) -> ui.Node:
         rows.append(["Slope", number(line.slope), number(lines.best.slope) if is_settled else "?"])
     if lines.has_intercept:
         best = number(lines.intercept(lines.best)) if is_settled else "?"
-        rows.append(["Height at 0" if plot.has_others else "Intercept", number(lines.intercept(line)), best])
+        rows.append(["The line at 0" if plot.has_others else "Intercept", number(lines.intercept(line)), best])
     if is_settled:
         words = "No other line has a smaller sum. Drag a handle to try one."
     else:

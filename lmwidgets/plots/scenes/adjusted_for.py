@@ -61,17 +61,18 @@ class AdjustedFor:
         scene = Scene("Adjusted for", [self._panel(step) for step in steps], columns=2 if len(steps) == 4 else None)
         if self._groups:
             scene.legend, scene.legend_title = legend_of(self._groups.labels, self._groups.colors), self._groups.name
-        scene.add_to_caption("After the first step, a dashed line keeps its slope.")
+        if any(step != "alone" for step in steps):
+            scene.add_to_caption("The dashed line has the slope of the plain scatter.")
         if has_link(self.fit):
             scene.add_to_caption(
-                "Heights are the working response, and lines use the whole model's working weights, so the first "
-                "slope only approximates that of a model with this column alone.",
+                "The vertical axis has the working response, and lines use the whole model's working weights, so "
+                "the first slope only approximates that of a model with this column alone.",
                 is_caution=True,
             )
         elif self.fit.spec.weights:
             scene.add_to_caption("The lines allow for the weights.")
         if self.fit.formula.random:
-            scene.add_to_caption("The first two lines ignore the random terms.", is_caution=True)
+            scene.add_to_caption("In the first two steps, the line ignores the random terms.", is_caution=True)
         scene.add_to_caption(about_dots_on_density(self.fit))
         return scene
 
@@ -112,7 +113,7 @@ class AdjustedFor:
         x, y, others = self.name, response_name(self.fit), self.others()
         return {
             "alone": f"The plain scatter of {y} on {x}. Its line ignores the rest of the model.",
-            "y": f"The part of {y} that goes with {others} is taken out. The heights are what is left.",
+            "y": f"The part of {y} that goes with {others} is taken out. The vertical axis shows what is left.",
             "x": f"The same is done to {x}. The slope through what is left of both is the model's coefficient.",
             "added": f"With axes to suit the points, this is the added-variable plot: {x}, adjusted for {others}.",
         }[step]

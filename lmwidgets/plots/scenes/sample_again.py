@@ -13,6 +13,7 @@ from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis, Boxes, Dots, Line, Mark, Panel, Rule, Scene, finite_range, remark, segments
 from lmwidgets.plots.scenes.columns import number_axis
 from lmwidgets.stats.effect import Effect
+from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.resampling.repeated import Outcomes, Repetition, predictor_of
 from lmwidgets.stats.resampling.samples import Resample
 from lmwidgets.wording import count, number, percent
@@ -38,6 +39,8 @@ def sample_again(run: Repetition, draws: int, column: int, level: float) -> Scen
     axis = Axis(f"coefficient of {fit.design.names[column]}", _limits(run, column, outcomes, spread))
     panels = [_histogram(run, column, outcomes, spread, axis), _intervals(run, column, outcomes, level, axis)]
     scene = Scene("Sample again", panels, caption=_how(run, column))
+    if any(len(term) > 1 for term in run.fit.formula.terms):  # the lines may then show another slope or gap
+        scene.add_to_caption(f"The estimates are of: {meanings(run.fit)[column]}.")
     if spread:
         scene.add_to_caption(f"The curve is normal, with {spread.words}.")
     if name := predictor_of(fit, column):
@@ -56,7 +59,7 @@ def _how(run: Repetition, column: int) -> str:
     if plan.method == "bootstrap":
         return (
             f"Each sample is {units} drawn from the data with replacement. The data stand in for the population, and "
-            f"their estimate, {truth}, for the truth."
+            f"their estimate, {truth}, for the truth. Each interval is that sample's ordinary one."
         )
     if plan.method == "shuffle":
         rows = f"{units} drawn from the data" if run.is_resized else "the rows"
