@@ -224,7 +224,7 @@ class _GroupedFormatter(ScalarFormatter):
     """Thousands are set apart from 10,000 on, as they are on transformed axes and in tables."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        separator = "{,}" if self.get_useMathText() or self.get_usetex() else ","
+        separator = "{,}" if self.get_useMathText() or mpl.rcParams["text.usetex"] else ","
         return re.sub(
             r"(?<![\d.])\d{5,}", lambda run: f"{int(run[0]):,}".replace(",", separator), super().__call__(x, pos)
         )
