@@ -6,6 +6,7 @@ zero or at a reference level, the effect in the model is therefore taken in the 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 
 from lmwidgets.fit.design import Block, Part
 from lmwidgets.fit.fit import Fit
-from lmwidgets.spec.terms import Variable
+from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.groups.grid import Grid
 from lmwidgets.stats.groups.slopes import slopes
@@ -29,7 +30,7 @@ def slopes_alone(fit: Fit, level: float = 0.95) -> pd.DataFrame:
     level, tables, averaged = check_level(level), [], []
     for blocks in _main_effects(fit):
         checkpoint()
-        alone, variable = _alone(fit, blocks), blocks[0].term[0]
+        alone, variable = fit_alone(fit, [block.term for block in blocks]), blocks[0].term[0]
         if _needs_no_conditions(fit, blocks):
             pair = [_coefficients(alone, alone.design.terms[0], level), _coefficients(fit, blocks[0], level)]
         elif len(variable.columns) == 1 and (variable.column is not None or variable not in fit.design.factors):
@@ -65,8 +66,9 @@ def _main_effects(fit: Fit) -> list[list[Block]]:
     return list(by_columns.values())
 
 
-def _alone(fit: Fit, blocks: list[Block]) -> Fit:
-    formula = fit.formula.reduced_to(tuple(block.term for block in blocks))
+def fit_alone(fit: Fit, terms: Iterable[Term]) -> Fit:
+    """A model of just these terms, on the same rows."""
+    formula = fit.formula.reduced_to(tuple(terms))
     return fit.refit(replace(fit.spec, formula=formula, search=None).on_rows_complete_in(fit.formula.columns))
 
 

@@ -19,6 +19,7 @@ from lmwidgets.fit.held_out import Predicted, Units
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.noted import NotedSeries
 from lmwidgets.stats.prediction import predict
+from lmwidgets.stats.resampling.samples import check_seed
 from lmwidgets.wording import count
 
 Folds = int | Literal["loo"]
@@ -102,8 +103,7 @@ def _check(folds: object, seed: object) -> None:
     is_number = isinstance(folds, Integral) and int(folds) >= 2
     if not (is_number or (isinstance(folds, str) and folds == "loo")):
         raise ModelError(f"folds= takes a whole number of 2 or more, or 'loo' to leave one out, not {folds!r}.")
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise ModelError(f"seed= must be a whole number that is not negative, not {seed!r}.")
+    check_seed(seed)
 
 
 def _leaves_one_out(fit: Fit, folds: Folds, units: Units | None) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from lmwidgets.plots.scenes.ancova import Ancova, Interval
 from lmwidgets.plots.scenes.response import AxisScale
 from lmwidgets.plots.scenes.roles import Roles
 from lmwidgets.spec.terms import plain
+from lmwidgets.stats.alone import fit_alone
 from lmwidgets.wording import p_clause
 from lmwidgets.work import checkpoint
 
@@ -34,7 +34,7 @@ def each_alone(
     scenes = []
     for name in names:
         checkpoint()
-        alone = _fit_alone(fit, name)
+        alone = _fit_predictor(fit, name)
         plot = Ancova(alone, Roles(name), level=level, rough=rough, scale=scale, interval=interval, points=points)
         scenes.append(plot.scene())
         scenes[-1].panels[0].title, scenes[-1].panels[0].shape = _goodness(alone), 0.84
@@ -46,12 +46,10 @@ def each_alone(
     return Scene("Each alone", [scene.panels[0] for scene in scenes], caption=caption, same_y=True)
 
 
-def _fit_alone(fit: Fit, name: str) -> Fit:
+def _fit_predictor(fit: Fit, name: str) -> Fit:
     """The predictor keeps the transforms and curves that the model makes of it."""
     variables = [variable for variable in Predictors.of(fit).variables(name) if variable.columns == (name,)]
-    terms = tuple((variable,) for variable in variables or [plain(name)])
-    formula = fit.formula.reduced_to(terms)
-    return fit.refit(replace(fit.spec, formula=formula, search=None).on_rows_complete_in(fit.formula.columns))
+    return fit_alone(fit, [(variable,) for variable in variables or [plain(name)]])
 
 
 def _goodness(alone: Fit) -> str:
