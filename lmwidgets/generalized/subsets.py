@@ -1,111 +1,97 @@
-"""Searches of all sub-models of a generalised linear fit. Each model is fitted, so there can be far fewer of them."""
+"""Finds the best sub-models of a generalised linear fit. Each model is fitted, so there can be far fewer of them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from numbers import Integral
-
-import numpy as np
-import pandas as pd
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from lmwidgets import limits
-from lmwidgets.errors import ModelError, one_of
+from lmwidgets.arrays import Floats
+from lmwidgets.errors import ModelError
 from lmwidgets.fit.measures import CRITERIA
-from lmwidgets.fit.sub_models import SubModels
 from lmwidgets.generalized.fit import Generalized
-from lmwidgets.spec.terms import Term, term_text
-from lmwidgets.stats.noted import noted
+from lmwidgets.generalized.newton import NoConvergence
+from lmwidgets.stats.selection.subsets import Goodness, Scored, SubsetFinder, akaike_weights, finder_of, summed_weights
 from lmwidgets.wording import count
 from lmwidgets.work import checkpoint
 
 _MEASURES = ("df_resid", "deviance", "pseudo_r2", *CRITERIA)
+_TIED_DECIMALS = 7  # of a criterion; beyond them, aliased models differ only by where their iterations stopped
 
 
-def subsets(fit: Generalized, criterion: str, best: int, keep: Sequence[Term]) -> pd.DataFrame:
-    models = _ranked(fit, criterion, keep)
-    table = models.iloc[: _check_best(best)]
-    table = table.assign(weight=_weights(table))
-    notes = [_heading(fit, models, criterion), "The weights are shares among the models listed."]
-    return noted(table, notes, best=int(best), **_listing(fit, "subsets", table, criterion, keep))
+class FittingEach(SubsetFinder):
+    GOODNESS = Goodness("pseudo_r2", Generalized.MEASURES["pseudo_r2"].label)
 
-
-def best_by_size(fit: Generalized, criterion: str, keep: Sequence[Term]) -> pd.DataFrame:
-    models = _ranked(fit, criterion, keep)
-    table = models.set_axis(pd.Index(models["terms"].map(len), name="size"))
-    table = table[~table.index.duplicated()].sort_index()
-    return noted(table, [_heading(fit, models, criterion)], **_listing(fit, "best_by_size", table, criterion, keep))
-
-
-def term_weights(fit: Generalized, criterion: str, best: int | None, keep: Sequence[Term]) -> pd.DataFrame:
-    models = _ranked(fit, criterion, keep)
-    summed = models if best is None else models.iloc[: _check_best(best)]
-    names, weights = [term_text(term) for term in fit.formula.terms], _weights(summed)
-    shares = [weights @ [name in terms for terms in summed["terms"]] for name in names]
-    columns = {"weight": shares, "models": len(summed), "missing": _weights(models).iloc[len(summed) :].sum()}
-    which = "all" if len(summed) == len(models) else f"the best {len(summed):,} of"
-    note = (
-        f"{CRITERIA[criterion]} weights, summed over {which} {count(len(models), 'model')}, on {count(fit.n, 'row')}."
-    )
-    return noted(pd.DataFrame(columns, names), [note])
-
-
-def _check_best(best: object) -> int:
-    if not isinstance(best, Integral) or int(best) < 1:
-        raise ModelError(f"best must be a whole number from 1 up, not {best!r}.")
-    return int(best)
-
-
-def _weights(models: pd.DataFrame) -> pd.Series:
-    likelihoods = np.exp(-models["delta"] / 2)
-    return likelihoods / likelihoods.sum()
-
-
-def _heading(fit: Generalized, models: pd.DataFrame, criterion: str) -> str:
-    return f"The best of {count(len(models), 'model')} by {CRITERIA[criterion]}, on {count(fit.n, 'row')}."
-
-
-def _listing(
-    fit: Generalized, call: str, table: pd.DataFrame, criterion: str, keep: Sequence[Term]
-) -> dict[str, object]:
-    """Plain values from which `submodel` can tell where a row came from."""
-    search = {"call": call, "criterion": criterion, "keep": tuple(map(term_text, keep))}
-    return search | {"among": fit.formula.text, "ranking": "\n".join(map(" + ".join, table["terms"]))}
-
-
-def _ranked(fit: Generalized, criterion: str, keep: Sequence[Term]) -> pd.DataFrame:
-    """Best first, and the smaller of two that tie."""
-    one_of("criterion", criterion, CRITERIA)
-    if not fit.family.has_likelihood:
-        raise ModelError(f"A {fit.family.title} model has no likelihood to rank subsets by. Use step(criterion='p').")
-    sub_models = fit.sub_models()
-    locked = sub_models.locked(keep)
-    models = fit.once((_fit_all, locked), lambda: _fit_all(fit, sub_models, locked)).dropna(subset=criterion)
-    if models.empty:
-        raise ModelError(f"{CRITERIA[criterion]} is undefined for every model, since there are too few rows.")
-    models = models.sort_values(criterion, kind="stable", key=lambda values: values.round(7), ignore_index=True)
-    return models.assign(delta=models[criterion] - models[criterion].min())
-
-
-def _fit_all(fit: Generalized, sub_models: SubModels, locked: int) -> pd.DataFrame:
-    masks, table, rows = _masks(fit, sub_models, locked), fit.table.scratch(), []
-    for done, mask in enumerate(masks):
-        checkpoint(done / len(masks))
-        measures = fit.refit(sub_models.spec(mask, fit.spec).classical(), table).measures()
-        terms = tuple(map(term_text, sub_models.terms_in(mask)))
-        rows.append({"terms": terms} | {name: measures[name] for name in _MEASURES})
-    return pd.DataFrame(rows)
-
-
-def _masks(fit: Generalized, sub_models: SubModels, locked: int) -> list[int]:
-    """The sub-models that respect marginality, smallest first. A term's margins come before it."""
-    affordable = max(limits.REFITTED_SUBSET_VALUES // (fit.n * fit.design.width), 2)
-    most, masks = min(limits.REFITTED_SUBSETS, affordable), [locked]
-    for at, margins in enumerate(sub_models.margins):
-        if not locked >> at & 1:
-            masks += [mask | 1 << at for mask in masks if not margins & ~mask]
-        if len(masks) > most:
+    def __init__(self, fit: Generalized) -> None:
+        if not fit.family.has_likelihood:
             raise ModelError(
-                f"Every subset of a generalised linear model must be fitted, and at this size the limit is {most:,} "
-                "models. Fix some terms with keep=, drop some, or use step()."
+                f"A {fit.family.title} model has no likelihood to rank subsets by. Use step(criterion='p')."
             )
-    return sorted((mask for mask in masks if mask or sub_models.intercept), key=int.bit_count)
+        super().__init__(fit)
+        affordable = limits.REFITTED_SUBSET_VALUES // (fit.n * fit.design.width)
+        self._most = min(limits.REFITTED_SUBSETS, max(affordable, 2))
+
+    def describe_limit(self) -> str:
+        return f"Every subset must be fitted, and at this size the limit is {self._most:,} models."
+
+    def count(self, locked: int) -> int:
+        return len(self._masks(locked))
+
+    def best(self, criterion: str, locked: int, how_many: int) -> list[Scored]:
+        return self._ranked(criterion, locked)[:how_many]
+
+    def best_of_each_size(self, criterion: str, locked: int) -> list[Scored]:
+        best_of_size: dict[int, Scored] = {}
+        for model in self._ranked(criterion, locked):
+            best_of_size.setdefault(model.mask.bit_count(), model)
+        return [best_of_size[size] for size in sorted(best_of_size)]
+
+    def weights_over_all(self, criterion: str, locked: int) -> Floats:
+        return summed_weights(self.fit, self._ranked(criterion, locked))
+
+    def weight_beyond(self, criterion: str, locked: int, best: Sequence[Scored]) -> float:
+        return float(akaike_weights(self._ranked(criterion, locked))[len(best) :].sum())
+
+    def cautions(self, locked: int) -> list[str]:
+        failed = self.count(locked) - len(self._measured(locked))
+        return [f"The ranking leaves out {count(failed, 'model')} that did not converge."] if failed else []
+
+    def _ranked(self, criterion: str, locked: int) -> list[Scored]:
+        """Best first, and the smaller of two that tie."""
+        measured = self._measured(locked)
+        values = {mask: each[criterion] for mask, each in measured.items() if not math.isnan(each[criterion])}
+        least = min(values.values(), default=0.0)
+        ranking = sorted(values, key=lambda mask: round(values[mask], _TIED_DECIMALS))
+        # Perfect fits all have a criterion of minus infinity, and tie.
+        return [Scored(mask, measured[mask], values[mask] - least if values[mask] > least else 0.0) for mask in ranking]
+
+    def _measured(self, locked: int) -> dict[int, Mapping[str, float]]:
+        """Kept with the fit, so that another criterion or listing costs nothing."""
+        return self.fit.once((FittingEach, locked), lambda: self._fit_all(locked))
+
+    def _fit_all(self, locked: int) -> dict[int, Mapping[str, float]]:
+        fit, masks, table = self.fit, self._masks(locked), self.fit.table.scratch()
+        measured: dict[int, Mapping[str, float]] = {}
+        for done, mask in enumerate(masks):
+            checkpoint(done / len(masks))
+            with suppress(NoConvergence):
+                measures = fit.refit(self.sub_models.spec(mask, fit.spec).classical(), table).measures()
+                measured[mask] = {name: measures[name] for name in _MEASURES}
+        return measured
+
+    def _masks(self, locked: int) -> list[int]:
+        """The sub-models that respect marginality, smallest first. A term's margins come before it."""
+        masks = [locked]
+        for at, margins in enumerate(self.sub_models.margins):
+            if not locked >> at & 1:
+                masks += [mask | 1 << at for mask in masks if not margins & ~mask]
+            if len(masks) > self._most:
+                raise ModelError(
+                    f"There are too many subsets. {self.describe_limit()} "
+                    "Lock some terms in (keep=), drop some, or use stepwise search (step)."
+                )
+        return sorted((mask for mask in masks if mask or self.sub_models.intercept), key=int.bit_count)
+
+
+finder_of.register(Generalized, FittingEach)

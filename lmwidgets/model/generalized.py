@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from functools import wraps
-from typing import Any, Literal
-
 import pandas as pd
 
 from lmwidgets.fit.fit import Fit
-from lmwidgets.generalized import diagnostics, observations, subsets
+from lmwidgets.generalized import diagnostics, observations, subsets  # noqa: F401 (it registers its finder)
 from lmwidgets.generalized.fit import Generalized, as_generalized
-from lmwidgets.model.base import Terms
-from lmwidgets.model.least_squares import OnlyLeastSquares, Ranking
+from lmwidgets.model.base import Fitted
 from lmwidgets.stats import influence
 
 
@@ -19,9 +15,7 @@ def row_measures(fit: Fit) -> influence.RowMeasures:
     return observations.row_measures(fit) if isinstance(fit, Generalized) else influence.row_measures(fit)
 
 
-class OnlyGeneralized(OnlyLeastSquares):
-    """Its searches of subsets stand in for those of least squares, whose documentation they share."""
-
+class OnlyGeneralized(Fitted):
     def calibration(self, bins: int = 10, level: float = 0.95) -> pd.DataFrame:
         """The observed share of events beside the predicted one, for a binomial model.
 
@@ -80,28 +74,3 @@ class OnlyGeneralized(OnlyLeastSquares):
         [342.0, 342.0]
         """
         return diagnostics.rootogram(as_generalized(self._fit, "A rootogram"))
-
-    @wraps(OnlyLeastSquares.subsets)
-    def subsets(self, criterion: Ranking = "aicc", best: int = 10, *, keep: Terms = None) -> pd.DataFrame:
-        if isinstance(self._fit, Generalized):
-            return subsets.subsets(self._fit, criterion, best, self._locked(keep))
-        return super().subsets(criterion, best, keep=keep)
-
-    @wraps(OnlyLeastSquares.best_by_size)
-    def best_by_size(self, criterion: Ranking = "aicc", *, keep: Terms = None) -> pd.DataFrame:
-        if isinstance(self._fit, Generalized):
-            return subsets.best_by_size(self._fit, criterion, self._locked(keep))
-        return super().best_by_size(criterion, keep=keep)
-
-    @wraps(OnlyLeastSquares.term_weights)
-    def term_weights(
-        self, criterion: Literal["aicc", "aic", "bic"] = "aicc", best: int | None = None, *, keep: Terms = None
-    ) -> pd.DataFrame:
-        if isinstance(self._fit, Generalized):
-            return subsets.term_weights(self._fit, criterion, best, self._locked(keep))
-        return super().term_weights(criterion, best, keep=keep)
-
-    @property
-    def _searched(self) -> Any:
-        """`submodel` needs only what every Fit has."""
-        return self._fit if isinstance(self._fit, Generalized) else super()._searched

@@ -15,6 +15,7 @@ from lmwidgets.model.generalized import OnlyGeneralized
 from lmwidgets.model.groups import Groups
 from lmwidgets.model.help import answers_keywords, no_attribute, with_options
 from lmwidgets.model.judging import Judging
+from lmwidgets.model.least_squares import OnlyLeastSquares
 from lmwidgets.model.mixed import OnlyMixed
 from lmwidgets.model.plotting import Plots
 from lmwidgets.model.predicting import Predicting
@@ -90,7 +91,18 @@ def lm(formula: str, data: Any, **options: Unpack[Options]) -> Model:
     return Model(fit_model(table, spec))
 
 
-class Model(Judging, Predicting, Validating, Resampling, Groups, Selecting, OnlyGeneralized, OnlyMixed, Exporting):
+class Model(
+    Judging,
+    Predicting,
+    Validating,
+    Resampling,
+    Groups,
+    Selecting,
+    OnlyLeastSquares,
+    OnlyGeneralized,
+    OnlyMixed,
+    Exporting,
+):
     """A fitted model, which never changes. Make one with `lm`, `glm` or `lmer`, and others from it with `update`."""
 
     if not TYPE_CHECKING:  # a type checker should still catch a misspelt name

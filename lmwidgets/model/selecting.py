@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -11,9 +12,11 @@ from lmwidgets.errors import ModelError
 from lmwidgets.foreign import named_fits
 from lmwidgets.model.base import Fitted, Terms
 from lmwidgets.stats.selection import compare as comparing
-from lmwidgets.stats.selection import moves, screening, stepwise, tables
+from lmwidgets.stats.selection import moves, screening, stepwise, subsets, tables
 from lmwidgets.stats.selection.replay import end_of, path_to
 from lmwidgets.stats.selection.scope import read_terms
+
+Ranking = Literal["aicc", "aic", "bic", "adj_r2"]
 
 
 def compare(*models: Any, **named: Any) -> pd.DataFrame:
@@ -206,6 +209,113 @@ class Selecting(Fitted):
         ['flipper']
         """
         return self._with(self._step(step)[0].spec)
+
+    def subsets(self, criterion: Ranking = "aicc", best: int = 10, *, keep: Terms = None) -> pd.DataFrame:
+        """The best sub-models that respect marginality, on this model's rows. The search is exact.
+
+        A generalised linear model fits every one, and so takes at most 4,096. Quasi families and mixed models have only
+        `step`.
+
+        Parameters
+        ----------
+        criterion : {"aicc", "aic", "bic", "adj_r2"}
+            What the models are ranked by. Only least squares has adjusted R².
+        best : int
+            How many to list.
+        keep : list of str, optional
+            Terms that are in every model, with their margins.
+
+        Returns
+        -------
+        DataFrame
+            `terms df_resid r2 adj_r2 aic aicc bic delta weight`, best first. A generalised linear model has
+            `deviance pseudo_r2` in place of `r2 adj_r2`. `submodel` fits a row.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species + year", lmw.datasets.penguins())
+        >>> model.subsets("bic", best=2)["terms"].tolist()
+        [('flipper', 'species', 'year'), ('flipper', 'species')]
+        """
+        return tables.subsets_table(subsets.best_subsets(self._fit, criterion, best, self._locked(keep)))
+
+    def best_by_size(self, criterion: Ranking = "aicc", *, keep: Terms = None) -> pd.DataFrame:
+        """The best sub-model with each number of terms.
+
+        Parameters
+        ----------
+        criterion, keep
+            As for `subsets`.
+
+        Returns
+        -------
+        DataFrame
+            As for `subsets`, without `weight`, and indexed by the number of terms.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species + year", lmw.datasets.penguins())
+        >>> model.best_by_size().loc[1, "terms"]
+        ('flipper',)
+        """
+        return tables.subsets_table(subsets.best_by_size(self._fit, criterion, self._locked(keep)), by_size=True)
+
+    def term_weights(
+        self, criterion: Literal["aicc", "aic", "bic"] = "aicc", best: int | None = None, *, keep: Terms = None
+    ) -> pd.DataFrame:
+        """Each term's Akaike weights, summed over the sub-models that respect marginality.
+
+        Parameters
+        ----------
+        criterion : {"aicc", "aic", "bic"}
+            What the weights come from.
+        best : int, optional
+            Sum over only this many of the best. By default all; or the best thousand, if millions may carry weight.
+        keep : list of str, optional
+            Terms that are in every model, with their margins.
+
+        Returns
+        -------
+        DataFrame
+            The summed `weight`, over how many `models`, and the most that the `missing` ones can weigh.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species + year", lmw.datasets.penguins())
+        >>> print(model.term_weights().loc["flipper", "weight"].round(2))
+        1.0
+        """
+        return tables.weights_table(subsets.term_weights(self._fit, criterion, self._locked(keep), best))
+
+    def submodel(self, row: pd.Series | Iterable[str], criterion: Ranking | None = None) -> Self:
+        """One model from a search of subsets. It uses all of its own rows.
+
+        Parameters
+        ----------
+        row : Series or list of str
+            A row of `subsets` or `best_by_size`, or some terms.
+        criterion : {"aicc", "aic", "bic", "adj_r2"}, optional
+            What the notes say that a list of terms was judged by. A row knows its own.
+
+        Returns
+        -------
+        Model
+            Its notes and report say where it came from.
+
+        Examples
+        --------
+        >>> import lmwidgets as lmw
+        >>> model = lmw.lm("mass ~ flipper + species + year", lmw.datasets.penguins())
+        >>> model.submodel(model.best_by_size().loc[1]).formula
+        'mass ~ flipper'
+        """
+        if isinstance(row, pd.DataFrame) or (isinstance(row, pd.Series) and "terms" not in row):
+            raise ModelError("submodel takes one row, as in model.submodel(model.subsets().iloc[0]).")
+        terms = read_terms(self._fit, row["terms"] if isinstance(row, pd.Series) else row, "submodel")
+        return self._with(subsets.picked(self._fit, terms, getattr(row, "attrs", {}), criterion))
 
     def _step(self, step: int) -> tuple[Any, str]:
         """One step of the path, and the search's criterion."""

@@ -41,3 +41,18 @@ def test_overdispersed_counts_are_cured_in_one_click(notebook):
     assert picture(page, "Rootogram") != poisson
     press(page, "Undo")
     expect(page.get_by_text("Overdispersed", exact=True)).to_be_visible()
+
+
+def test_the_subsets_of_a_logistic_model_are_searched_and_loaded(notebook):
+    formula = "sex ~ mass + species + bill_depth + year"
+    page = notebook(PENGUINS + f"ex = lmw.explore('{formula}', penguins, family='binomial')\nex")
+    open_tab(page, "Select")
+    page.locator(".lmw").get_by_text("All subsets", exact=True).click()
+    expect(page.get_by_text("the limit is 4,096 models")).to_be_visible()
+    press(page, "Run the search")
+    best = control(page, "Best models")
+    expect(best).to_contain_text("Pseudo-R²")
+    assert in_sight(best.get_by_role("button").first)
+    best.get_by_role("button").first.click()
+    settle(page)
+    assert run(page, "print(ex.model.formula)") == "sex ~ mass + bill_depth"  # as by AICc in R

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import lmwidgets as lmw
+from lmwidgets import limits
 from lmwidgets.explorer import cache, context
-from lmwidgets.wording import number
+from lmwidgets.generalized.fit import Generalized
+from lmwidgets.wording import fixed, number
 from lmwidgets.work import checkpoint
 
 RATES = "ticks ~ humidity + habitat + offset(log(metres))"
@@ -150,6 +152,72 @@ def test_a_search_follows_the_family(drive, ticks):
     assert "changed the family" in driver.click("Family", "quasipoisson").settle().text()
     driver.click("Run the search").settle().click("Go to the end")
     assert (driver.formula, driver.fit.spec.family) == (RATES, "quasipoisson")
+
+
+def subsets_of(driver):
+    return driver.tab("Select").act("set", "search kind", "subsets")
+
+
+def test_subsets_of_a_family_are_ranked_and_loaded(drive, ticks):
+    model = lmw.glm(RATES + " + slope", ticks, family="negative_binomial")
+    driver = subsets_of(drive(model).act("set", "ranking", "adj_r2"))
+    assert [option[0] for option in driver.one(label="Search by")["options"]] == ["aic", "aicc", "bic"]
+    assert driver.one(label="Search by")["value"] == "aicc"
+    assert "the limit is 4,096 models" in driver.text()
+    driver.click("Search by", "bic").click("Lock slope").click("Run the search").settle()
+    expected = model.subsets("bic", keep="slope")
+    assert driver.one(label="Best models")["headings"][1:] == ["BIC", "Δ", "Weight", "Pseudo-R²"]
+    assert [(row[0], row[1], row[4]) for row in driver.table("Best models")] == [
+        (" + ".join(row.terms), fixed(row.bic, 1), fixed(row.pseudo_r2, 3)) for row in expected.itertuples()
+    ]
+    loaded, by_hand = driver.act("load", "", 1).explorer.model, model.submodel(expected.iloc[1])
+    assert (repr(loaded), loaded.notes) == (repr(by_hand), by_hand.notes)
+    assert "offset(log(metres))" in loaded.formula and "ranked number 2" in " ".join(loaded.notes)
+
+
+def test_subsets_outlast_a_change_of_kind(drive, ticks):
+    driver = subsets_of(drive("ticks ~ humidity + habitat", ticks)).click("Search by", "adj_r2")
+    driver.click("Run the search").settle().click("Family", "poisson").settle()
+    assert "changed the family" in driver.text() and driver.one(label="Best models")["headings"][-1] == "Adj. R²"
+    assert driver.click("Run the search").settle().one(label="Best models")["headings"][1] == "AICc"
+
+
+def test_subsets_are_left_out_where_they_cannot_be_ranked(drive, ticks):
+    quasi = drive(RATES, ticks, family="quasipoisson")
+    for driver in (quasi, drive("mass ~ flipper + (1 | island)")):
+        assert "All subsets" not in json.dumps(subsets_of(driver).settle().screen)
+        assert "subsets" in driver.act("search", "subsets").error
+
+
+def test_too_many_subsets_are_refused_with_the_limit(drive, ticks, monkeypatch):
+    monkeypatch.setattr(limits, "REFITTED_SUBSETS", 4)
+    driver = subsets_of(drive(RATES + " + slope", ticks, family="poisson")).click("Run the search").settle()
+    assert "too many subsets" in driver.text() and "limit is 4 models" in driver.text()
+    assert len(driver.click("Lock slope").click("Run the search").settle().table("Best models")) == 4
+
+
+def test_a_search_of_subsets_can_be_cancelled(drive, ticks, monkeypatch):
+    driver, has_begun = subsets_of(drive(RATES, ticks, family="poisson")).settle(), threading.Event()
+
+    def endless(*_):
+        has_begun.set()
+        while True:
+            checkpoint()
+
+    monkeypatch.setattr(Generalized, "refit", endless)
+    driver.click("Run the search").send(kind="poll", serial=driver.screen["serial"])
+    assert has_begun.wait(30)
+    driver.act(*driver.one(text="Searching…")["cancel"])
+    assert driver.state.search is None and not driver.explorer._channel._deferred.is_busy
+
+
+def test_a_search_of_subsets_is_stored(drive, ticks, tmp_path):
+    options = {"family": "poisson", "store": tmp_path / "work.json"}
+    first = subsets_of(drive(RATES + " + slope", ticks, **options)).click("Run the search").settle()
+    table, notes = first.table("Best models"), first.act("load", "by size", 1).explorer.model.notes
+    first.explorer.close()
+    again = drive(RATES + " + slope", ticks, **options).settle()
+    assert (again.table("Best models"), again.explorer.model.notes) == (table, notes)
 
 
 def test_the_trail_compares_only_likelihoods_of_one_kind(drive, ticks):

@@ -159,6 +159,29 @@ def test_random_clicks_never_break_a_family(drive, formula, family, rows, steps)
     wander(drive(formula, frame, family=family), frame, random.Random(rows), steps)
 
 
+@pytest.mark.parametrize(
+    ("formula", "family", "rows"),
+    [
+        ("flag ~ x * g + z", "binomial", 9),
+        ("kind ~ x + z + total + `gappy 50%`", "binomial", 60),
+        ("count ~ 0 + h + z + offset(log(x))", "negative_binomial", 40),
+        ("y ~ 1", "gamma", 30),
+    ],
+)
+def test_random_clicks_never_break_a_search_of_subsets(drive, formula, family, rows):
+    frame, rng, loads = awkward(rows, rows), random.Random(rows), 0
+    driver = drive(formula, frame, family=family)
+    for _ in range(8):
+        driver.tab("Select").act("set", "search kind", "subsets").act("set", "scope", "model")
+        driver.act("search", "subsets").settle()
+        assert "fault in lmwidgets" not in json.dumps(driver.screen), driver.formula
+        if links := [action for action in driver.actions() if action[0] == "load"]:
+            loads += not driver.act(*rng.choice(links)).settle().error
+            check_against_a_fresh_fit(driver, frame)
+        wander(driver, frame, rng, 2)
+    assert loads
+
+
 WORDS = st.sampled_from(
     ["x", "g", "a", "y", "x:g", "log", "sum", "tab", "Select", "step", "ancova/0", "Model 1", "mean"]
 )

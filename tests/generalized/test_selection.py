@@ -4,6 +4,8 @@ from pytest import approx
 from scipy import stats
 
 import lmwidgets as lmw
+from lmwidgets.generalized.fit import Generalized
+from lmwidgets.generalized.newton import NoConvergence
 from tests.generalized.test_export import reopened
 
 
@@ -22,6 +24,39 @@ def test_subsets_agree_with_the_models_that_they_list(survey):
 def test_subsets_state_their_limit(survey):
     with pytest.raises(lmw.ModelError, match="limit is 4,096"):
         lmw.glm("hit ~ (x + dose + area + total + w + site)^2", survey, "binomial").subsets()
+
+
+def test_term_weights_over_the_best_few_know_what_they_miss(survey):
+    model = lmw.glm("hit ~ x + g + h + area", survey, "binomial")
+    every, few = model.subsets(best=16), model.term_weights(best=3)
+    assert list(few["models"]) == [3] * 4 and few["missing"]["x"] == approx(every.weight[3:].sum())
+    assert all("h" in terms for terms in model.subsets(keep="h").terms)
+
+
+@pytest.mark.parametrize(
+    ("family", "options", "message"),
+    [
+        ("poisson", {"best": 0}, "from 1 to 1,000"),
+        ("poisson", {"criterion": "adj_r2"}, "adj_r2"),
+        ("quasipoisson", {}, "no likelihood"),
+    ],
+)
+def test_subsets_refuse_with_the_reason(survey, family, options, message):
+    with pytest.raises(lmw.ModelError, match=message):
+        lmw.glm("count ~ x + g", survey, family).subsets(**options)
+
+
+def test_a_subset_that_does_not_converge_is_left_out_and_counted(survey, monkeypatch):
+    def refit(self, spec, table=None):
+        if spec.formula.text == "count ~ g":
+            raise NoConvergence("The fit did not converge.")
+        return Generalized(table or self.table, spec)
+
+    model = lmw.glm("count ~ x + g", survey, "poisson")
+    monkeypatch.setattr(Generalized, "refit", refit)
+    assert set(model.subsets().terms) == {(), ("x",), ("x", "g")}
+    for table in (model.subsets(), model.best_by_size(), model.term_weights()):
+        assert "The ranking leaves out 1 model that did not converge." in table.attrs["notes"]
 
 
 def test_poisson_is_tested_on_the_edge_of_the_negative_binomial(survey):

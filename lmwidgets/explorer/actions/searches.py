@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, fitted
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.least_squares import is_least_squares
-from lmwidgets.explorer.least_squares import searches as least_squares
+from lmwidgets.explorer.least_squares import is_least_squares, partition
+from lmwidgets.explorer.needs import Need
 from lmwidgets.explorer.settings import PARTITION_GROUPS, SEARCH_KINDS
 from lmwidgets.explorer.state import ModelKey, SearchRequest, State
 from lmwidgets.fit.fit import Fit
+from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, plain, term_text
+from lmwidgets.stats.selection import subsets
 from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import screen_vif
 from lmwidgets.stats.selection.stepwise import stepwise
@@ -34,7 +36,7 @@ OPTIONS: dict[str, dict[str, str]] = {
     "vif": {"limit": "limit"},
     "partition": {},
 }
-_FOR_LEAST_SQUARES = ("subsets", "partition")
+_NEEDS: dict[str, Need] = {"subsets": subsets.can_search_subsets, "partition": is_least_squares}
 
 # The fields of a Spec that a search takes as it finds them and that bear on its results, with their words.
 _CONDITIONS = {
@@ -51,19 +53,28 @@ _CONDITIONS = {
 }
 
 
-Outcome = Path[Any] | least_squares.Outcome | None
+@dataclass(frozen=True)
+class Ranked:
+    """What a search of all subsets gives."""
+
+    best: subsets.Subsets
+    by_size: subsets.Subsets
+    weights: subsets.TermWeights | None
+
+
+Outcome = Path[Any] | Ranked | partition.Partition | None
 
 
 def kinds_for(fit: Fit) -> dict[str, str]:
-    if is_least_squares(fit):
-        return SEARCH_KINDS
-    return {kind: words for kind, words in SEARCH_KINDS.items() if kind not in _FOR_LEAST_SQUARES}
+    return {kind: words for kind, words in SEARCH_KINDS.items() if kind not in _NEEDS or _NEEDS[kind](fit)}
 
 
-def narrowed(context: Context, name: str) -> tuple[dict[str, str] | None, str | None]:
+def narrowed(context: Context, name: str) -> tuple[Mapping[str, str] | None, str | None]:
     """An option's choices and default, if this fit narrows them. With no likelihood, a search needs tests."""
     if name == "step criterion" and math.isnan(context.fit.measures()["log_lik"]) and not context.fit.is_exact:
         return {"p": "p-values"}, "p"
+    if name == "ranking":
+        return subsets.finder_of(context.fit).RANKINGS, None
     return None, None
 
 
@@ -164,13 +175,23 @@ def _run(request: SearchRequest, fit: Fit) -> Outcome:
         return stepwise(fit, options["direction"], scope, options["step criterion"], locked, p_enter, p_remove)
     if request.kind == "vif":
         return screen_vif(fit, float(options["limit"]), locked)
-    return least_squares.run(request, fit)
+    if request.kind == "partition":
+        return partition.run(request, fit)
+    largest = fit.refit(fit.spec.with_terms(scope)) if scope else fit
+    return _rank(largest, options["ranking"], int(options["best"]), locked)
+
+
+def _rank(fit: Fit, criterion: str, how_many: int, locked: Sequence[Term]) -> Ranked:
+    best = subsets.best_subsets(fit, criterion, how_many, locked)
+    has_weights = criterion in CRITERIA and bool(best.terms)
+    weights = subsets.term_weights(fit, criterion, locked) if has_weights else None
+    return Ranked(best, subsets.best_by_size(fit, criterion, locked), weights)
 
 
 def models_in(outcome: object, listing: str) -> list[Spec]:
     if isinstance(outcome, Path):
         return [step.spec for step in outcome.steps]
-    if isinstance(outcome, least_squares.Ranked):
+    if isinstance(outcome, Ranked):
         return [model.spec for model in (outcome.by_size if listing == "by size" else outcome.best).models]
     return []
 

@@ -10,16 +10,17 @@ from lmwidgets.errors import ModelError
 from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.actions import searches
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.least_squares import is_least_squares
-from lmwidgets.explorer.least_squares import searches as least_squares
+from lmwidgets.explorer.least_squares import is_least_squares, partition
 from lmwidgets.explorer.settings import PARTITION_GROUPS
 from lmwidgets.explorer.state import SearchRequest
+from lmwidgets.explorer.views import subsets
 from lmwidgets.explorer.views.ancova import ancova
 from lmwidgets.explorer.views.coefficients import coefficients
 from lmwidgets.plots.scenes import selection as scenes
 from lmwidgets.spec.terms import term_label, term_text
 from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import ScreeningStep
+from lmwidgets.stats.selection.subsets import finder_of
 from lmwidgets.wording import clip, fixed, listing, number, signed
 
 _ON_A_PAGE = 40
@@ -44,6 +45,8 @@ def search(context: Context) -> list[ui.Node | None]:
     ]
     if request is None or request.kind != kind:
         about = "A search only lists models. The one on screen changes when you click one."
+        if kind == "subsets":
+            about += f" {finder_of(context.fit).describe_limit()}"
         return [ui.card("Search", *setup, ui.note(about), controls=[switch])]
     origin = _origin(context, request)
     try:
@@ -52,9 +55,12 @@ def search(context: Context) -> list[ui.Node | None]:
         return [ui.card("Search", *setup, ui.note(str(error), "refusal"), controls=[switch])]
     if outcome is None:
         return [ui.card("Search", *setup, ui.working("Searching…", ["stop_search"]), controls=[switch])]
-    body = (
-        _path(context, request, outcome) if isinstance(outcome, Path) else least_squares.show(context, request, outcome)
-    )
+    if isinstance(outcome, Path):
+        body = _path(context, request, outcome)
+    elif isinstance(outcome, searches.Ranked):
+        body = subsets.show(context, request, outcome)
+    else:
+        body = partition.show(context, request, outcome)
     card = ui.card("Search", *setup, origin, *body, controls=[switch], role="search")
     return [card, coefficients(context, is_brief=True), *ancova(context)] if searches.models_in(outcome, "") else [card]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.measures import CRITERIA
+from lmwidgets.fit.measures import CRITERIA, RANKINGS
 from lmwidgets.fit.sub_models import Move
 from lmwidgets.plots.scene import Axis, Boxes, Dots, Line, Mark, Panel, Rule, Scene, Text
 from lmwidgets.spec.terms import term_label
@@ -17,7 +17,8 @@ from lmwidgets.stats.selection.compare import Comparison
 from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import ScreeningStep
 from lmwidgets.stats.selection.stepwise import Step
-from lmwidgets.wording import listing, number, signed
+from lmwidgets.stats.selection.subsets import Subsets, TermWeights
+from lmwidgets.wording import fixed, listing, number, signed
 
 _HIGHEST_ERROR = 2  # that is drawn, as a multiple of the straight line's
 
@@ -71,6 +72,34 @@ def path(search: Path[Any] | None, current: int | None = None) -> Scene:
         marks.append(Dots([values[current]], [current], "alert", 5))
     names = Axis.of_names("", [step_name(step) for step in search.steps], downwards=True)
     return Scene("Path", [Panel("", Axis(label), names, marks, lines_of_text=len(scores))])
+
+
+def tiles(best: Subsets) -> Scene:
+    """Which terms each of the best models has. A worse model is paler."""
+    has = np.array([[term in model.terms for term in best.terms] for model in best.models], dtype=bool)
+    down, across = np.nonzero(has.reshape(len(best.models), -1))
+    deltas = np.nan_to_num(np.abs([model.delta for model in best.models]), posinf=0)
+    shade = 0.9 - 0.6 * deltas / (deltas.max() or 1)
+    marks: list[Mark] = [Boxes(across - 0.46, across + 0.46, down - 0.42, down + 0.42, "fit", shade[down])]
+    decimals = 3 if best.criterion == "adj_r2" else 1
+    y = Axis.of_names(
+        RANKINGS[best.criterion], [fixed(m.measures[best.criterion], decimals) for m in best.models], downwards=True
+    )
+    x = Axis.of_names("", [term_label(term) for term in best.terms] or [""])
+    return Scene("Subsets", [Panel("", x, y, marks, lines_of_text=len(best.models) + 2)])
+
+
+def term_weights(summed: TermWeights) -> Scene:
+    if not summed.terms:
+        raise ModelError("There is no term to weigh. Add a predictor to the model.")
+    order = np.argsort(-summed.weights, kind="stable")
+    names, weights = [term_label(summed.terms[at]) for at in order], summed.weights[order]
+    caption = f"Summed over {'all' if summed.summed == summed.searched else 'the best'} {summed.summed:,} models."
+    if not summed.missing < 0.005:
+        caption += f" The others could hold up to {summed.missing:.0%} of the weight."
+    return Scene(
+        "Term weights", [bars(names, weights, [fixed(w, 2) for w in weights], "summed Akaike weight")], caption=caption
+    )
 
 
 def flexibility(errors: Flexibility) -> Scene:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lmwidgets.fit.measures import CRITERIA, RANKINGS
 from lmwidgets.fit.sub_models import Move
 from lmwidgets.spec.terms import Term, term_label, term_text
 from lmwidgets.stats.noted import NotedFrame, noted, untested
@@ -15,6 +16,7 @@ from lmwidgets.stats.selection.compare import Comparison
 from lmwidgets.stats.selection.path import Path
 from lmwidgets.stats.selection.screening import ScreeningStep
 from lmwidgets.stats.selection.stepwise import Step
+from lmwidgets.stats.selection.subsets import Subsets, TermWeights, listing_of
 from lmwidgets.wording import count, listing
 
 
@@ -99,3 +101,26 @@ def comparison_table(comparison: Comparison) -> ComparisonFrame:
         columns=pd.MultiIndex.from_product([comparison.names, ["estimate", "std_error"]]),
     )
     return table
+
+
+def subsets_table(subsets: Subsets, by_size: bool = False) -> pd.DataFrame:
+    models = subsets.models
+    columns = {"terms": [term_texts(model.terms) for model in models]}
+    columns |= _measures([model.measures for model in models]) | fields(models, "delta")
+    searched, rows = count(subsets.searched, "model"), count(subsets.rows, "row")
+    notes = [f"The best of {searched} by {RANKINGS[subsets.criterion]}, on {rows}.", *subsets.cautions]
+    if subsets.criterion in CRITERIA and not by_size:
+        columns |= fields(models, "weight")
+        notes.append("The weights are shares among the models listed.")
+    index = pd.Index([len(model.terms) for model in models], name="size") if by_size else None
+    return noted(pd.DataFrame(columns, index), notes, **listing_of(subsets))
+
+
+def weights_table(weights: TermWeights) -> pd.DataFrame:
+    which = "all" if weights.summed == weights.searched else f"the best {weights.summed:,} of"
+    models, rows = count(weights.searched, "model"), count(weights.rows, "row")
+    notes = [f"{CRITERIA[weights.criterion]} weights, summed over {which} {models}, on {rows}.", *weights.cautions]
+    if weights.missing:
+        notes.append(f"The other models may hold up to {np.ceil(1000 * weights.missing) / 10:g}% of the whole weight.")
+    columns = {"weight": weights.weights, "models": weights.summed, "missing": weights.missing}
+    return noted(pd.DataFrame(columns, list(term_texts(weights.terms))), notes)
