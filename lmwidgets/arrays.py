@@ -59,4 +59,6 @@ def row_norms(matrix: Floats) -> Floats:
 
 def divide(top: Any, bottom: Any) -> Any:
     """`top / bottom`, with NaN where `bottom` is zero."""
-    return top / (bottom or np.nan if isinstance(bottom, int | float) else np.where(bottom == 0, np.nan, bottom))
+    if isinstance(bottom, int | float):
+        return top / (bottom or np.nan)
+    return top / np.where(bottom == 0, np.nan, bottom)

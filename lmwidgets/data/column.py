@@ -316,7 +316,7 @@ def _zone_of(series: pd.Series) -> Any:
 
 
 def _categories(name: str, codes: Ints, categories: pd.Index) -> Labels:
-    cells = list(categories)
+    cells = categories.tolist()
     if categories.dtype.kind in "iuf":
         return replace(_labels(name, codes, cells, own_order=True), origin=Numbers(name, np.empty(0)))
     if categories.inferred_type in ("date", "datetime", "datetime64"):

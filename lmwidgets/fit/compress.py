@@ -152,7 +152,8 @@ class Compressed:
 
     def _source(self, term: Term) -> slice | Ints:
         """Where the dense part of a term is, with its variables in the term's order."""
-        wanted = tuple(variable for variable in term if variable not in self.plan.absorbed)
+        absorbed = self.plan.absorbed
+        wanted = tuple(variable for variable in term if variable not in absorbed) if absorbed else term
         stored, span = self.plan.dense[frozenset(wanted)]
         if stored == wanted:
             return span
@@ -222,6 +223,8 @@ def _best_plan(design: Design, terms: Sequence[Term]) -> Plan:
     sizes |= {variable: len(factor.source.labels) for variable, factor in design.factors.items()}
     factors, rows = frozenset(design.factors), design.sample.n
     best = Plan.make(terms, sizes, factors, ())
+    if best.cost(rows, design.width) < _NS_TO_ABSORB + rows * _NS_TO_SORT:
+        return best
     for variable in sorted(design.factors, key=lambda variable: -sizes[variable]):
         if best.cells * sizes[variable] <= _MOST_CELLS:
             plan = Plan.make(terms, sizes, factors, (*best.absorbed, variable))

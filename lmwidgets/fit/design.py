@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -122,6 +120,13 @@ class Block:
     def columns(self) -> range:
         return range(self.span.start, self.span.stop)
 
+    @property
+    def names(self) -> list[str]:
+        names = self.parts[0].names if self.parts else ["Intercept"]
+        for part in self.parts[1:]:
+            names = [f"{earlier}:{name}" for name in part.names for earlier in names]
+        return names
+
     def positions(self, column: int) -> tuple[int, ...]:
         """Which column of each part goes into a column of the model matrix."""
         rest, positions = column - self.span.start, []
@@ -173,36 +178,38 @@ class Design:
         Otherwise it gets a column for every level, as does the first factor of a model with no intercept.
         """
         blocks = [Block((), (), slice(0, 1))] if self.intercept else []
-        needs_constant = not self.intercept
+        needs_constant, width = not self.intercept, len(blocks)
         # For each product of numbers, the sets of factors that it has been crossed with so far.
         spanned: dict[frozenset[Variable], list[frozenset[Variable]]] = {frozenset(): [frozenset()]}
         for term in terms:
-            factors = frozenset(variable for variable in term if variable in self.factors)
-            if math.prod(len(self.factors[variable].levels) for variable in factors) > limits.CELLS_IN_A_TERM:
-                raise ModelError(
-                    f"{term_label(term)} has more cells than the limit of {limits.CELLS_IN_A_TERM:,}. "
-                    "Drop it, or merge levels."
-                )
-            earlier = spanned.setdefault(frozenset(term) - factors, [])
-            parts = []
+            variables = frozenset(term)
+            factors = variables.intersection(self.factors)
+            earlier = spanned.setdefault(variables - factors, [])
+            parts, cells, columns = [], 1, 1
             for variable in term:
                 factor, every_level = self.factors.get(variable), False
                 if factor:
                     margin = factors - {variable}
                     every_level = needs_constant or not any(margin <= other for other in earlier)
                     needs_constant = False
+                    cells *= len(factor.levels)
                 parts.append(Part(variable, factor, every_level))
+                columns *= parts[-1].width
+            if cells > limits.CELLS_IN_A_TERM:
+                raise ModelError(
+                    f"{term_label(term)} has more cells than the limit of {limits.CELLS_IN_A_TERM:,}. "
+                    "Drop it, or merge levels."
+                )
             earlier.append(factors)
-            start = blocks[-1].span.stop if blocks else 0
-            blocks.append(Block(term, tuple(parts), slice(start, start + math.prod(part.width for part in parts))))
+            blocks.append(Block(term, tuple(parts), slice(width, width + columns)))
+            width += columns
         return blocks
 
     @memoized_property
     def names(self) -> list[str]:
         names: dict[str, None] = {}
         for block in self.blocks:
-            for pieces in product(*(part.names for part in reversed(block.parts))):
-                name = ":".join(reversed(pieces)) or "Intercept"
+            for name in block.names:
                 while name in names:  # a column may itself be called "Intercept" or "a:b"
                     name += "′"
                 names[name] = None

@@ -42,7 +42,7 @@ def information(criterion: str, log_lik: Any, n: int, parameters: Any) -> Any:
     """AIC, AICc (Hurvich and Tsai, 1989) or BIC, for one model or for arrays of them."""
     value = -2 * log_lik + parameters * (math.log(n) if criterion == "bic" else 2)
     if criterion == "aicc":
-        value = value + divide(2 * parameters * (parameters + 1), np.maximum(n - parameters - 1, 0))
+        value = value + divide(2 * parameters * (parameters + 1), np.maximum(n - parameters - 1.0, 0.0))
     return value
 
 

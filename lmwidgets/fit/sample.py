@@ -131,7 +131,7 @@ class Sample(Memo):
         return self.once(variable, lambda: self._examine(variable))
 
     def _examine(self, variable: Variable) -> Levels | None:
-        index = self.rows().index
+        index = slice(None) if self.positions is None else self.positions
         for name in variable.columns:
             self._check_finite(name, index)
         if variable.column is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,12 @@ from scipy.linalg import null_space
 from scipy.linalg.lapack import dlange, dpocon, dpotrf, dtrtrs
 
 from lmwidgets.arrays import Bools, Floats, Ints, invert_triangle, triangle
+from lmwidgets.errors import ModelError
 from lmwidgets.memo import memoized_property
 
 # A column is aliased when changing it and the ones before it by this share of their sizes could make it dependent.
 _DOUBLE_PRECISION = 1e-14  # about 50 roundings of a double, which leaves room for those of the QR
+_LARGEST, _SMALLEST = 1e150, 1e-140  # squares and their sums must stay within the range of a double
 _WIDE = 500  # columns, at which a QR takes longer than a click may
 _LEAST_RECIPROCAL_CONDITION = 1e-6  # of the cross-products, which then keep ten digits
 _PERFECT_FIT = 8e-15  # a residual this small beside the summands of the fitted values is their rounding
@@ -43,7 +46,9 @@ class Decomposition:
 
     @memoized_property
     def aliased(self) -> Ints:
-        return np.delete(np.arange(self.r.shape[1]), self.kept)
+        is_aliased = np.ones(self.r.shape[1], dtype=bool)
+        is_aliased[self.kept] = False
+        return is_aliased.nonzero()[0]
 
     @memoized_property
     def dependencies(self) -> Floats:
@@ -106,6 +111,17 @@ class Solution(Decomposition):
         if self.rank:
             result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]
         return result
+
+
+def check_sizes(matrix: Floats, names: Callable[[], Sequence[str]]) -> None:
+    """Refuse columns whose squares would overflow, or would underflow if they are among the leading ones in `names`."""
+    sizes = np.abs(matrix).max(axis=0).tolist()
+    if not sum(sizes) < _LARGEST:
+        raise ModelError("The products in this model are too large to square. Rescale the columns.")
+    if min(sizes) < _SMALLEST:
+        for name, size in zip(names(), sizes, strict=False):
+            if 0 < size < _SMALLEST:
+                raise ModelError(f"The values of {name} are too small to square. Rescale them.")
 
 
 def solve(matrix: Floats, precision: Floats) -> Solution:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lmwidgets.arrays import Floats
-from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import WORKING_RESPONSE, Compressed, compress_regression
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import Rows
-from lmwidgets.fit.solve import Solution, solve
+from lmwidgets.fit.solve import Solution, check_sizes, solve
 from lmwidgets.generalized.families.base import Family
 from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise, tolerance
 from lmwidgets.generalized.problem import Problem
@@ -23,7 +22,6 @@ from lmwidgets.generalized.separation import COLLAPSED, Separation, find_separat
 from lmwidgets.generalized.steps import decompose, rounding_noise
 from lmwidgets.generalized.theta import maximise_all
 
-_LARGEST, _SMALLEST = 1e150, 1e-140  # squares and their sums must stay within the range of a double
 _SLACK = 100  # the last step is one of Fisher's scoring, whose size can differ from Newton's
 
 
@@ -129,13 +127,6 @@ def _regress(problem: Problem, peak: Peak, separation: Separation | None = None)
 
 def _solution(design: Design, optimum: Optimum) -> Solution:
     matrix = optimum.regression.columns(design, WORKING_RESPONSE)
-    sizes = np.abs(matrix).max(axis=0)
-    if not sizes.max() < _LARGEST:
-        raise ModelError("The products in this model are too large to square. Rescale the columns.")
-    if (
-        sizes[:-1].min() < _SMALLEST
-        and not optimum.has_collapsed_rows
-        and (tiny := (sizes > 0) & (sizes < _SMALLEST))[:-1].any()
-    ):
-        raise ModelError(f"The values of {design.names[tiny.argmax()]} are too small to square. Rescale them.")
+    # Collapsed weights make columns small whatever their units.
+    check_sizes(matrix, lambda: [] if optimum.has_collapsed_rows else design.names)
     return solve(matrix, design.precision)

@@ -19,7 +19,7 @@ from lmwidgets.fit.fit import Estimation, Fit, ResidualKind
 from lmwidgets.fit.held_out import Predicted
 from lmwidgets.fit.measures import COMMON_MEASURES, CRITERIA, Measure, likelihood_measures, with_decimals
 from lmwidgets.fit.sample import Rows
-from lmwidgets.fit.solve import solve
+from lmwidgets.fit.solve import check_sizes, solve
 from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
 from lmwidgets.least_squares import words
 from lmwidgets.least_squares.anova import analysis_of_variance
@@ -30,9 +30,6 @@ from lmwidgets.memo import memoized_property
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.stats.noted import untested
 from lmwidgets.wording import number
-
-# Squares and their sums must stay within the range of a double, which ends near 1e±308.
-_LARGEST, _SMALLEST = 1e150, 1e-140
 
 
 def as_least_squares(fit: Fit, what: str) -> LeastSquares:
@@ -78,8 +75,9 @@ class LeastSquares(Fit):
     def estimate(self) -> Estimation:
         with np.errstate(over="ignore", invalid="ignore"):
             matrix = compressed(self.design, self.regressand).columns(self.design, self.regressand)
-        self._check_sizes(np.abs(matrix).max(axis=0))
-        if np.linalg.norm(matrix[self.design.intercept_columns :, -1]) <= 1e-15 * abs(matrix[0, -1]):
+        check_sizes(matrix, lambda: [*self.design.names, self.response.label])
+        variation = matrix[self.design.intercept_columns :, -1]
+        if math.sqrt(variation @ variation) <= 1e-15 * abs(matrix.item(0, -1)):
             what = f"The response '{self.response.label}'{', less the offset,' if self.formula.offsets else ''}"
             raise ModelError(f"{what} is constant in the rows used: nothing to explain.")
         self.solution = solution = solve(matrix, self.design.precision)
@@ -87,13 +85,6 @@ class LeastSquares(Fit):
         self.sigma = math.sqrt(self.rss / df_resid) if df_resid else math.nan
         covariance = Covariance(self.sigma, df_resid, words.PERFECT if df_resid else words.SATURATED)
         return Estimation(solution, solution.coefficients, solution.effects, covariance)
-
-    def _check_sizes(self, sizes: Floats) -> None:
-        if not sizes.max() < _LARGEST:
-            raise ModelError("The products in this model are too large to square. Rescale the columns.")
-        if sizes.min() < _SMALLEST and (tiny := (sizes > 0) & (sizes < _SMALLEST)).any():
-            name = [*self.design.names, self.response.label][tiny.argmax()]
-            raise ModelError(f"The values of {name} are too small to square. Rescale them.")
 
     def residuals(self, rows: Rows, kind: ResidualKind = "working") -> Floats:
         residuals = rows.once((self, "residuals"), lambda: self.observed(rows) - self.fitted(rows))

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import combinations
+from typing import Any
 
-from lmwidgets.memo import memoized_property
+from lmwidgets.memo import memoized_property, without_memos
 from lmwidgets.spec.expression import Expr, as_text, column, is_operation, parse_expression
 from lmwidgets.spec.functions import Function, function_of
 from lmwidgets.spec.tokens import tokenize
@@ -24,6 +25,9 @@ class Variable:
 
     def __hash__(self) -> int:
         return hash(self.key)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_memos(self)
 
     @memoized_property
     def columns(self) -> tuple[str, ...]:
@@ -48,27 +52,27 @@ class Variable:
                 label = label[: token.start] + token.value + label[token.end :]
         return label
 
-    @property
+    @memoized_property
     def name(self) -> str:
         """What `reference`, `contrasts` and `levels` call it."""
         return self.label if self.column is None else self.column
 
-    @property
+    @memoized_property
     def function(self) -> Function | None:
         """The outermost function, as poly in poly(log(x), 2)."""
         return function_of(self.expr)
 
-    @property
+    @memoized_property
     def is_basis(self) -> bool:
         """Whether it gives numbered columns, as poly() does."""
         return self.function is not None and self.function.is_basis
 
-    @property
+    @memoized_property
     def rescaled(self) -> Expr | None:
         """The operand, if this only shifts and stretches it, as scale() does."""
         return self.expr.args[0] if self.function and self.function.is_linear else None
 
-    @property
+    @memoized_property
     def width(self) -> int:
         """How many columns a numeric variable gives."""
         return self.function.width(self.expr) if self.function else 1

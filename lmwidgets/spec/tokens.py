@@ -45,9 +45,11 @@ def tokenize(text: str) -> list[Token]:
         raise ModelError(f"The text is longer than the limit of {limits.TEXT_LENGTH:,} characters.")
     tokens, depth = [], 0
     for match in _TOKEN.finditer(text):
-        token = Token(match.lastgroup or "", match[0], *match.span())
-        if token.kind in ("symbol", "number"):  # a number copied from a table has a true minus sign
-            token = token._replace(text=token.text.replace("−", "-"))
+        kind = match.lastgroup or ""
+        if kind == "space":
+            continue
+        # A number copied from a table has a true minus sign.
+        token = Token(kind, match[0].replace("−", "-") if kind in ("symbol", "number") else match[0], *match.span())
         if token.kind == "stray":
             advice = "Close the quote." if token.text in "`'\"" else "Put a name with odd characters in `backticks`."
             raise ModelError(f"Cannot read {token.text!r} in '{clip(text, 80)}'. {advice}")
@@ -56,8 +58,7 @@ def tokenize(text: str) -> list[Token]:
             raise ModelError(f"Brackets are nested deeper than the limit of {limits.BRACKET_DEPTH}.")
         if depth < 0:
             break
-        if token.kind != "space":
-            tokens.append(token)
+        tokens.append(token)
     if depth:
         raise ModelError(f"The brackets in '{clip(text, 80)}' do not pair up.")
     return tokens

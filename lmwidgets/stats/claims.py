@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,8 +50,7 @@ class Reading:
         return not self.overlaps and not self.conflicts
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """A coefficient equals `reading` at `positions`, less the same at `minus` if there is one."""
 
     reading: Reading
@@ -95,6 +94,8 @@ def _claims(fit: Fit) -> list[Claim | None]:
 
 
 def _positions(block: Block, column: int) -> dict[Variable, int]:
+    if len(block.term) == 1:
+        return {block.term[0]: column - block.span.start}
     return dict(zip(block.term, block.positions(column), strict=True))
 
 
@@ -154,8 +155,10 @@ def _read(fit: Fit, block: Block, differing: frozenset[Variable] = frozenset()) 
             reading.cells.append(part.factor)
         else:
             reading.contrasts.append(part.factor)
-    _settle(fit, families, reading, zeroed, at_baseline)
-    settled = {*block.term, *zeroed, *(factor.variable for factor in at_baseline)}
+    settled = set(block.term)
+    if zeroed or at_baseline:
+        _settle(fit, families, reading, zeroed, at_baseline)
+        settled.update(zeroed, (factor.variable for factor in at_baseline))
     reading.held = _held(families, reading, settled)
     return reading
 
@@ -213,14 +216,20 @@ def _fixes_its_column(variable: Variable) -> bool:
 def _held(families: Families, reading: Reading, settled: set[Variable]) -> list[str]:
     """What the model uses and the reading does not set."""
     fixed = {variable.columns[0] for variable in reading.zeroed if _fixes_its_column(variable)}
-    fixed.update(*(variable.columns for variable in reading.slopes))
-    fixed.update(*(factor.variable.columns for factor in reading.contrasts))
-    fixed.update(*(curve.columns for curve in reading.curves))
-    others = (each for each in families.variables if each not in settled and not fixed.issuperset(each.columns))
+    for variable in (*reading.slopes, *(factor.variable for factor in reading.contrasts)):
+        fixed.update(variable.columns)
+    for curve in reading.curves:
+        fixed.update(curve.columns)
     names: list[str] = []
-    for variable in islice(others, _MOST_HELD):
+    for variable in families.variables:
+        if fixed.issuperset(variable.columns) or variable in settled:
+            continue
         if len(variable.columns) > 1 and families.is_alone(variable):
             names.append(variable.label)
-        else:
-            names += [name for name in variable.columns if name not in fixed]
-    return list(dict.fromkeys(names))
+            continue
+        for name in variable.columns:
+            if name not in fixed and name not in names:
+                names.append(name)
+        if len(names) >= _MOST_HELD:
+            break
+    return names

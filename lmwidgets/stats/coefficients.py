@@ -12,7 +12,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.stats.inference import Estimates, statistic_name
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.model_scale import Multiplied, model_scale
-from lmwidgets.stats.noted import NotedFrame, noted, untested
+from lmwidgets.stats.noted import noted, numbers_and_words, untested
 from lmwidgets.wording import listing
 
 _EXPONENTIATED = ("estimate", "conf_low", "conf_high")
@@ -37,7 +37,7 @@ def profile_limits(fit: Fit, level: float) -> tuple[Floats, Floats]:
 def lacking_errors(fit: Fit) -> list[str]:
     """A note on the coefficients that have an estimate but no test, if there are any."""
     lacks = np.isnan(coefficient_estimates(fit).t) & ~np.isnan(fit.estimates)
-    return untested((fit.design.names[column], fit.why_no_error) for column in np.flatnonzero(lacks))
+    return untested((fit.design.names[column], fit.why_no_error) for column in lacks.nonzero()[0].tolist())
 
 
 def coefficient_table(
@@ -59,7 +59,7 @@ def coefficient_table(
             f"{multiplied.noun} of {multiplied.outcome.rstrip(',')}. The standard errors, and any words on logs in the "
             "meanings, are of the coefficients themselves."
         )
-    table = NotedFrame(columns | {"meaning": meanings(fit)}, fit.design.names)
+    table = numbers_and_words(fit.design.names, columns, "meaning", meanings(fit))
     table.attrs["notes"] = notes
     return table
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lmwidgets.fit.fit import Fit
-from lmwidgets.stats.noted import NotedSeries
+from lmwidgets.stats.noted import TEXT, NotedSeries
 
 
 def fit_stats_table(fit: Fit) -> pd.Series:
@@ -16,9 +16,9 @@ def fit_stats_table(fit: Fit) -> pd.Series:
     if math.isnan(values["aicc"]) and not math.isnan(values["aic"]):
         notes.append("AICc needs at least two more rows than parameters.")
     # From a dict, pandas takes twice as long.
-    numbers, names = np.array(list(values.values()), dtype=float), pd.Index(list(values))
+    numbers, names = np.array(list(values.values()), dtype=float), pd.Index(list(values), TEXT)
     if not notes:
-        return pd.Series(numbers, names)
+        return pd.Series(numbers, names, copy=False)
     table = NotedSeries(numbers, names)
     table.attrs["notes"] = notes
     return table

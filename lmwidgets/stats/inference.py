@@ -14,6 +14,7 @@ from scipy import special
 from lmwidgets.arrays import Floats, divide
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
+from lmwidgets.memo import memoized_property
 
 ALTERNATIVES = ("two-sided", "less", "greater")
 
@@ -55,7 +56,7 @@ class Estimates:
     def of(fit: Fit, combinations: Floats) -> Estimates:
         return Estimates(*fit.combine(combinations), fit.df(combinations), fit.has_own_df)
 
-    @property
+    @memoized_property
     def t(self) -> Floats:
         return divide(self.estimate, self.std_error)
 

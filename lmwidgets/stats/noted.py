@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from lmwidgets.arrays import Floats
 from lmwidgets.wording import listing, plain_text
+
+# The type that pandas gives text. Told it, pandas builds a small table in much less time.
+TEXT = pd.Index([""]).dtype
 
 
 class NotedFrame(pd.DataFrame):
@@ -48,6 +53,17 @@ def noted(table: pd.DataFrame, notes: Iterable[str] = (), **attrs: Any) -> Noted
     result = NotedFrame(table, copy=False)
     result.attrs = {"notes": list(notes), **attrs}
     return result
+
+
+def numbers_and_words(
+    rows: Sequence[str], numbers: Mapping[str, Floats], heading: str, words: Sequence[str]
+) -> NotedFrame:
+    """Columns of numbers and then one of words. From a dict, pandas takes as long for this as a refit does."""
+    text = pd.Index([*rows, *words, *numbers, heading], TEXT)
+    table = NotedFrame(np.array(list(numbers.values())).T, text[: len(rows)], copy=False)
+    table.insert(len(numbers), len(numbers), text.array[len(rows) : 2 * len(rows)])
+    table.columns = text[2 * len(rows) :]
+    return table
 
 
 def untested(reasons: Iterable[tuple[str, str]]) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import StaleSettingError
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.coding.base import Codable, Coding, level_in_words
 from lmwidgets.wording import listing
 
@@ -32,7 +33,7 @@ class Request:
     def levels(self) -> Sequence[str]:
         return self.factor.levels
 
-    @property
+    @memoized_property
     def others(self) -> list[str]:
         """The levels besides the reference."""
         return [level for at, level in enumerate(self.levels) if at != self.reference]
@@ -100,7 +101,8 @@ def named(
 @named("treatment", "Treatment", default_reference="first")
 def _treatment(request: Request) -> Coding:
     reference, matrix = request.levels[request.reference], _indicators(request)
-    weights = np.vstack([np.zeros(len(matrix)), matrix.T])
+    weights = np.zeros((len(matrix), len(matrix)))
+    weights[1:] = matrix.T
     weights[0, request.reference], weights[1:, request.reference] = 1, -1
     return request.coding(
         description=f"treatment contrasts, which compare each level with the reference level {reference}",
@@ -224,7 +226,8 @@ def degree_word(degree: int) -> str:
 
 
 def _indicators(request: Request) -> Floats:
-    return np.delete(np.eye(len(request.levels)), request.reference, axis=1)
+    count = len(request.levels)
+    return np.eye(count).take([at for at in range(count) if at != request.reference], axis=1)
 
 
 def _minus(level: str, other: str) -> str:

@@ -12,6 +12,8 @@ _LONGEST_FORMULA = 200
 def search_history(spec: Spec) -> list[str]:
     """Every search and every edit after one, oldest first, and then what they do to the p-values."""
     searches = spec.searches
+    if not searches:
+        return []
     sentences = []
     for search, following in zip(searches, [*(later.start for later in searches[1:]), spec], strict=False):
         is_edited = not search.gave(following.formula)
