@@ -1,4 +1,7 @@
-"""What a summary and a report say of a generalised linear fit."""
+"""What a summary and a report say of a generalised linear fit.
+
+The explorer shows the same sentences beside its menus, so advice names a method or a family, and never an option.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
+from lmwidgets.generalized.families import FAMILIES
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.logit import LOGIT
 from lmwidgets.generalized.response import has_trials, is_fraction
@@ -101,17 +105,17 @@ def cautions(fit: Generalized) -> Iterator[str]:
         yield from _separation(fit)
     if is_overdispersed(fit):
         harm = "AIC favours large models" if fit.is_robust else "the standard errors and p-values are too small"
-        others = listing((f"'{name}'" for name in family.looser), last="or")
+        others = listing((FAMILIES[name].title for name in family.looser), last="or")
         yield (
             f"The response is overdispersed: it varies {number(fit.dispersion, 3)} times as much as the {family.title} "
-            f"family allows, so {harm}. Use family={others}."
+            f"family allows, so {harm}. A {others} family allows for that."
         )
     if isinstance(family, NegativeBinomial) and math.isinf(family.theta):
         yield "The counts vary no more than Poisson counts would, so θ is infinite and this is the Poisson fit."
     if family.has_events and family.has_likelihood and _has_fractional_events(fit):
         yield (
             f"{fit.response.label} times {fit.spec.weights} is not always a whole number, but the binomial family "
-            "takes weights for numbers of trials. If they are not, use family='quasibinomial'."
+            "takes weights for numbers of trials. If they are not, use the quasi-binomial family."
         )
 
 
@@ -137,7 +141,7 @@ def _separation(fit: Generalized) -> Iterator[str]:
         f"Separation: {cause}, so {listing(names[at] for at in unbounded)} {'have' if len(unbounded) > 1 else 'has'} "
         "no finite estimate. Any other coefficients, and the tests of deviance, are their limits. "
         + (
-            "For finite estimates, use firth=True."
+            "Firth's method gives finite estimates."
             if can_use_firth
             else "Merging levels or dropping a term may end it."
         )

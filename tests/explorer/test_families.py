@@ -1,6 +1,7 @@
 """Generalised linear models in the explorer."""
 
 import json
+import re
 import threading
 
 import numpy as np
@@ -152,6 +153,21 @@ def test_a_search_follows_the_family(drive, ticks):
     assert "changed the family" in driver.click("Family", "quasipoisson").settle().text()
     driver.click("Run the search").settle().click("Go to the end")
     assert (driver.formula, driver.fit.spec.family) == (RATES, "quasipoisson")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "advice"),
+    [
+        (RATES, {"family": "poisson"}, "A quasi-Poisson or negative binomial family allows for that."),
+        ("cbind(ticks, tries - ticks) ~ 1", {"family": "binomial"}, "A quasi-binomial family allows for that."),
+        ("share ~ slope", {"family": "binomial", "weights": "metres"}, "use the quasi-binomial family."),
+        ("I(slope > 10) ~ slope", {"family": "binomial"}, "Firth's method gives finite estimates."),
+    ],
+)
+def test_notes_advise_in_words_that_suit_the_menus_and_python(drive, ticks, formula, options, advice):
+    driver = drive(formula, ticks, **options).settle()
+    [note] = [note for note in driver.explorer.model.notes if advice in note]
+    assert note in driver.text() and not re.search(r"\w=", note)
 
 
 def subsets_of(driver):
