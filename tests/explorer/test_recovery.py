@@ -41,6 +41,27 @@ def test_resume_brings_back_the_work_and_can_be_undone(run_cell):
     assert driver.click("Undo").click("Undo").formula == "mass ~ flipper + species + sex"
 
 
+def test_resume_brings_back_a_link_an_event_and_firths_method(run_cell):
+    probit = run_cell().click("Response", "sex").click("Event", "female").click("Link", "probit").act("keep")
+    firth = probit.click("Link", "logit").act("firth", True)
+    driver = run_cell().click("Resume")
+    assert [driver.one(label=name)["value"] for name in ("Family", "Link", "Event")] == ["binomial", "logit", "female"]
+    assert driver.one(label="Firth's method")["checked"]
+    pd.testing.assert_frame_equal(driver.explorer.model.coefficients(), firth.explorer.model.coefficients())
+    kept = driver.explorer.models["Model 1"]._fit
+    assert (kept.link.name, kept.outcome, kept.spec.firth) == ("probit", "sex = female", False)
+    assert driver.click("Undo").fit.spec.is_least_squares
+
+
+def test_resume_brings_back_a_family_and_its_exposure(run_cell):
+    cell = "ticks ~ humidity + habitat", lmw.datasets.ticks()
+    first = run_cell(*cell).click("Family", "negative_binomial").click("Exposure", "metres")
+    expected = first.explorer.model.coefficients()
+    driver = run_cell(*cell).click("Resume")
+    assert [driver.one(label=name)["value"] for name in ("Family", "Exposure")] == ["negative_binomial", "metres"]
+    pd.testing.assert_frame_equal(driver.explorer.model.coefficients(), expected)
+
+
 def test_work_that_was_passed_over_stays_within_reach(run_cell):
     run_cell().click("sex").act("keep")
     run_cell().tab("Coding")
