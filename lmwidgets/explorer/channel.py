@@ -6,25 +6,30 @@ pointer is on a point) and "hello". Screens go back through `publish`, and every
 A click is sent as it happens, so that it takes its turn among the cells. Its message repeats every click that no screen
 has answered, each with its number, so a message may be lost or arrive twice. It is applied at once, but a screen is
 drawn only where the message says "draw", and the browser asks for one screen at a time.
+
+A click whose fit is slow is answered at once with the last model, and the new one follows when it is ready.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from lmwidgets.errors import ModelError
 from lmwidgets.explorer.actions import perform
-from lmwidgets.explorer.context import Context, explain
+from lmwidgets.explorer.cache import ABSENT
+from lmwidgets.explorer.context import Context, Waiting, Wanted, explain
 from lmwidgets.explorer.executor import Executor, Job
 from lmwidgets.explorer.layout import Layout
 from lmwidgets.explorer.prefetch import Prefetcher, Reply
 from lmwidgets.explorer.screen import Screen, render
 from lmwidgets.explorer.session import Session
-from lmwidgets.explorer.state import State
+from lmwidgets.explorer.state import State, Visit
 from lmwidgets.explorer.views.footer import row_cells, shown_columns
 from lmwidgets.plots.clouds import MOST_DOTS, locate
 
@@ -42,20 +47,41 @@ class Channel:
         self._acknowledged: dict[str, int] = {}  # the number of each client's last click
         self._prefetcher = Prefetcher(lambda message, buffers: self._reply(message, buffers))
         self._deferred = Executor(when_done=self._refresh)
+        self._waiting = Waiting()  # no part of the state, so never stored, undone or seen from Python
         self._state: State | None = None
         self._is_behind = False  # whether clicks were applied after the last screen
         self._follow_state()
         self._draw()
 
-    def _context(self, state: State, with_clouds: bool = False) -> Context:
-        return Context(state, self.layout, self.session.cache, self.screen.clouds if with_clouds else None)
+    def _context(self, state: State) -> Context:
+        context = Context(state, self.layout, self.session.cache)
+        context.await_fit(self._waiting.after(state))
+        return context
+
+    def _click_context(self, state: State) -> Context:
+        context = Context(state, self.layout, self.session.cache, self.screen.clouds)
+        context.take_click(self._waiting)
+        return context
 
     def show(self) -> None:
         """Publish the session's state, unless the browser will ask for it later."""
+        wanted = self._waiting.wanted = self._waiting.after(self.session.state)
+        if wanted and (outcome := wanted.results.get(wanted.model)) is not ABSENT:
+            self._arrive(wanted, outcome)
+            return
         self._follow_state()
         self._is_behind = True
         if _undrawn.get() is not self.session:
             self._draw()
+
+    def _arrive(self, wanted: Wanted, outcome: Visit | ModelError) -> None:
+        """The awaited fit has ended. Moving the session calls `show` again, in each of its widgets."""
+        self._waiting.wanted = None
+        if isinstance(outcome, ModelError):
+            self.error = str(outcome)
+            self.session.move_to(replace(self.session.state))
+        else:
+            self.session.move_to(self.session.state.showing(outcome, **wanted.changes))
 
     def _follow_state(self) -> None:
         if self.session.state is not self._state:
@@ -98,7 +124,7 @@ class Channel:
                         self.error = ""
                 for action in actions:
                     try:
-                        state = perform(self._context(state, with_clouds=True), action)
+                        state = perform(self._click_context(state), action)
                     except Exception as error:
                         self.error = explain(error)
             finally:  # even an interrupted click is answered, or the browser would send it for ever
@@ -118,6 +144,8 @@ class Channel:
             self._reply({"kind": "hello", "request": request, "serial": self._serial}, [])
 
     def _peek(self, version: object, actions: list[Any], is_guess: bool) -> None:
+        if self._waiting.after(self.session.state):
+            return  # a click would build on a model that is not there yet, so its screen cannot be made ahead
         with self.session.lock:
             self._prefetcher.ask(version, actions, is_guess)
         self._prefetcher.executor.step()

@@ -29,7 +29,6 @@ from lmwidgets.explorer.opening import announce_sidebar_columns, is_model, new_s
 from lmwidgets.explorer.page import write_page
 from lmwidgets.explorer.page_contents import page_contents
 from lmwidgets.explorer.session import Session
-from lmwidgets.explorer.slow_fits import PatientChannel
 from lmwidgets.explorer.state import ModelKey
 from lmwidgets.explorer.store.file import StoreFile, save
 from lmwidgets.explorer.store.recovery import Recovery
@@ -156,7 +155,7 @@ class Explorer(anywidget.AnyWidget):
         self._selected: RowSet | None = None
         self._is_following = False
         first: list[bytes] = []
-        channel = PatientChannel(session, layout, first.append, self.send)
+        channel = Channel(session, layout, first.append, self.send)
         key = keeper.key if isinstance(keeper, Recovery) and "history" in layout.controls else ""
         super().__init__(_frame=first[0], _recovery_key=key)
         self._channel, channel.publish = channel, self._publish

@@ -214,7 +214,7 @@ def shared():
 def test_an_action_gives_a_state_or_a_model_error(shared, action):
     channel = shared.explorer._channel
     try:
-        assert isinstance(perform(channel._context(shared.state, with_clouds=True), action), State)
+        assert isinstance(perform(channel._click_context(shared.state), action), State)
     except lmw.ModelError as error:
         assert str(error)
 
