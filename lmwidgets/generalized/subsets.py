@@ -26,7 +26,8 @@ class FittingEach(SubsetFinder):
     def __init__(self, fit: Generalized) -> None:
         if not fit.family.has_likelihood:
             raise ModelError(
-                f"A {fit.family.title} model has no likelihood to rank subsets by. Use stepwise search by p-values (step)."
+                f"A {fit.family.title} model has no likelihood to rank subsets by. "
+                "Use stepwise search (step) by p-values."
             )
         super().__init__(fit)
         affordable = limits.REFITTED_SUBSET_VALUES // (fit.n * fit.design.width)

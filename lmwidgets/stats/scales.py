@@ -64,6 +64,7 @@ class Scale:
     note: str = ""  # a sentence that says so, unless it is plainly a mean
     differences: Differences = Differences()
     smearing: Smearing | None = None
+    is_geometric: bool = False  # whether its medians are also geometric means
 
     @property
     def is_back_transformed(self) -> bool:
@@ -271,11 +272,12 @@ def _data_scale(fit: Fit, is_smeared: bool) -> Scale:
         )
         smearing = fit.once(Smearing, lambda: Smearing(fit, written))
         return Scale(fit, written, written, label, "mean", note, differences, smearing)
-    if written.name == "log" and _is_proportional_inside(written):
+    is_geometric = written.name == "log" and _is_proportional_inside(written)
+    if is_geometric:
         note = f"Estimates are geometric means of {label} (medians, if the residuals are symmetric), not its means."
     else:
         note = f"Estimates are medians of {label}, not its means, if the residuals of {response} are symmetric."
-    return Scale(fit, written, written, label, "median", note, differences)
+    return Scale(fit, written, written, label, "median", note, differences, is_geometric=is_geometric)
 
 
 def _is_proportional_inside(written: Transform) -> bool:

@@ -126,3 +126,8 @@ def test_profile_intervals():
     ax = model.plot.coefficients(interval="profile").axes[0]
     np.testing.assert_allclose(ax.lines[-1].get_xdata()[:2], ends)
     assert "profile" in ax.get_xlabel()
+
+
+def test_a_column_s_name_does_not_make_medians_geometric(penguins):
+    model = lmw.lm("sqrt(geometric_size) ~ species", penguins.rename(columns={"mass": "geometric_size"}))
+    assert "Adjusted medians" in model.plot.means(back_transform=True).caption

@@ -76,7 +76,7 @@ def _kind(result: Means) -> str:
     """What the estimates are."""
     scale = result.scale
     if scale.centre == "median":
-        return "geometric means" if "geometric" in scale.note else "medians"
+        return "geometric means" if scale.is_geometric else "medians"
     return f"{scale.centre}s"
 
 
