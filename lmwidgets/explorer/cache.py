@@ -20,6 +20,7 @@ from lmwidgets.fitting import fit_model
 ABSENT: Any = object()  # since a result may itself be None
 
 _RESULTS_OF_A_FIT = 32  # about three times what the fullest tab asks for
+_PREVIEWS_OF_A_FIT = 256  # and the fullest sidebar, where each checkbox has its own
 _SEARCHES = 4
 _BYTES_IN_A_SLOT = 8 * 2**20
 
@@ -27,8 +28,8 @@ _BYTES_IN_A_SLOT = 8 * 2**20
 class Results:
     """The latest results for one fit or one search. Views and background jobs share them, and never change them."""
 
-    def __init__(self) -> None:
-        self._values: LRUCache[Hashable, Any] = LRUCache(_RESULTS_OF_A_FIT)
+    def __init__(self, size: int = _RESULTS_OF_A_FIT) -> None:
+        self._values: LRUCache[Hashable, Any] = LRUCache(size)
         self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> Any:
@@ -44,6 +45,7 @@ class Results:
 class Entry:
     fit: Fit
     results: Results = field(default_factory=Results)
+    previews: Results = field(default_factory=lambda: Results(_PREVIEWS_OF_A_FIT))
 
 
 class FitCache:

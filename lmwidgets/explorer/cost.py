@@ -46,6 +46,11 @@ def of_refitting(fit: Fit) -> float:
     return of_reading_rows(fit) if is_least_squares(fit) else 50_000 + 10 * fit.n * fit.design.width
 
 
+def of_one_more_preview(fit: Fit) -> float:
+    """Least squares gets all of its candidates from one pass over the rows. Any other kind refits for each."""
+    return NEGLIGIBLE if is_least_squares(fit) else of_refitting(fit)
+
+
 def of_sorting_rows(fit: Fit) -> float:
     return of_reading_rows(fit) + 20 * fit.n
 

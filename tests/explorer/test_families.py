@@ -3,16 +3,20 @@
 import json
 import re
 import threading
+import time
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lmwidgets as lmw
 from lmwidgets import limits
-from lmwidgets.explorer import cache, context
+from lmwidgets.explorer import cache, context, cost
+from lmwidgets.explorer.views import preview
 from lmwidgets.generalized.fit import Generalized
 from lmwidgets.wording import fixed, number
 from lmwidgets.work import checkpoint
+from tests.explorer.driver import nodes
 
 RATES = "ticks ~ humidity + habitat + offset(log(metres))"
 
@@ -305,3 +309,39 @@ def test_a_model_from_python_overtakes_a_slow_fit(drive, finish):
     driver.explorer.model = driver.explorer.model.update(". ~ year")
     finish.set()
     assert driver.settle().formula == "mass ~ year"
+
+
+def previews_of(driver):
+    """The text of each ΔAIC and p, or None while it is awaited."""
+    return [node["text"] for node in nodes(driver.screen["root"]["sidebar"], type="awaited")]
+
+
+def test_slow_previews_come_one_by_one_and_hold_up_no_click(drive, ticks, monkeypatch):
+    together = previews_of(drive(RATES, ticks, family="poisson").settle())
+    turns, work_out = threading.Semaphore(0), preview._moves
+
+    def in_turn(*arguments):
+        while not turns.acquire(timeout=0.001):
+            checkpoint()
+        return work_out(*arguments)
+
+    monkeypatch.setattr(cost, "of_refitting", lambda fit: cost.UNBOUNDED)
+    monkeypatch.setattr(preview, "_moves", in_turn)
+    driver = drive(RATES, ticks, family="poisson")
+    for awaited in range(previews_of(driver).count(None), 0, -2):
+        assert previews_of(driver).count(None) == awaited
+        assert not driver.act("set", "level", "0.9").error
+        turns.release()
+        deadline = time.monotonic() + 30
+        while previews_of(driver).count(None) == awaited:
+            assert time.monotonic() < deadline
+            driver.send(kind="poll", serial=driver.screen["serial"])
+            time.sleep(0.002)
+    assert previews_of(driver) == together and len(together) > 6
+
+
+def test_more_slow_previews_than_a_fit_keeps_results_all_arrive(drive, monkeypatch):
+    monkeypatch.setattr(cost, "of_refitting", lambda fit: cost.UNBOUNDED)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 55))).add_prefix("x")
+    driver = drive("I(x0 > 0) ~ x1", frame, family="binomial").settle()
+    assert len([text for text in previews_of(driver) if text]) == 2 * 54

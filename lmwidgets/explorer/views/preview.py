@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from lmwidgets import wording
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
-from lmwidgets.explorer import ui
+from lmwidgets.explorer import cost, ui
 from lmwidgets.explorer.context import Context
 from lmwidgets.explorer.executor import Priority
 from lmwidgets.explorer.mixed.edits import in_step
@@ -57,21 +58,39 @@ class Preview:
         ]
 
 
+class _Batch(NamedTuple):
+    """Checkboxes whose previews are worked out, and appear, together."""
+
+    predictors: Mapping[str, Sequence[Variable]]
+    terms: Sequence[Term]
+    priority: Priority
+
+
 def previews(context: Context, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> Preview:
-    """Candidates with many columns come last, so that they hold nothing else up."""
-    fit = context.fit
+    fit, store = context.fit, context.cache.entry(context.state.model).previews
     moves: dict[str | Term, Move | None] = {}
+    for batch in _batches(fit, predictors, terms):
+        key = (*batch.predictors.values(), None, *batch.terms)
+        work_out = partial(_moves, fit, batch.predictors, batch.terms)
+        with suppress(ModelError):
+            ready = context.later(key, work_out, priority=batch.priority, store=store)
+            moves |= ready or dict.fromkeys([*batch.predictors, *batch.terms])
+    return Preview(fit, moves)
+
+
+def _batches(fit: Fit, predictors: Mapping[str, Sequence[Variable]], terms: Sequence[Term]) -> Iterator[_Batch]:
+    """Candidates with many columns come last, so that they hold nothing else up.
+
+    Where each takes a slow fit of its own, they come one by one, and after what the tab is waiting for.
+    """
     for is_wide in (False, True):
         some = {name: own for name, own in predictors.items() if _is_wide(fit, own[:1]) == is_wide}
         crossed = [term for term in terms if _is_wide(fit, term) == is_wide]
-        if some or crossed:
-            with suppress(ModelError):
-                key = ("previews", *some.values(), None, *crossed)
-                ready = context.later(
-                    key, partial(_moves, fit, some, crossed), priority=Priority.LOW if is_wide else Priority.NORMAL
-                )
-                moves |= ready or dict.fromkeys([*some, *crossed])
-    return Preview(fit, moves)
+        if not cost.is_quick(cost.of_one_more_preview(fit)):
+            yield from (_Batch({name: own}, [], Priority.LOW) for name, own in some.items())
+            yield from (_Batch({}, [term], Priority.LOW) for term in crossed)
+        elif some or crossed:
+            yield _Batch(some, crossed, Priority.LOW if is_wide else Priority.NORMAL)
 
 
 def _is_wide(fit: Fit, term: Sequence[Variable]) -> bool:
