@@ -215,7 +215,7 @@ def _compare(fit: Fit, labels: Labels, name: str, within: list[str], level: floa
         means, pairs = means_on(grid, undo, level), pairs_on(grid, "tukey", None, undo, level)
     except ModelError:  # too many other factors to average over, or no two levels to compare
         return None
-    if np.isnan(means.estimate[means.exists]).all():
+    if not np.isfinite(fit.combine(grid.own_rows)[0]).any():  # each is unknown, or at the limit that separation gives
         return None
     return Comparison(fit, labels, response_scale(fit, undo), means, pairs, level)
 

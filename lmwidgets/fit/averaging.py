@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +28,7 @@ class Shares:
 class Averaging:
     """Crossed factors count equally or by their joint frequencies. A nested one is averaged within its outer levels.
 
-    Frequencies are taken `among` the rows that have the given levels.
+    Frequencies are taken `among` the rows that have the given levels. Levels that are `left_out` have no share.
     """
 
     def __init__(
@@ -38,15 +38,28 @@ class Averaging:
         outers: Outers,
         is_proportional: bool = False,
         among: Mapping[str, int] | None = None,
+        left_out: Mapping[str, Sequence[int]] | None = None,
     ) -> None:
         self.sample, self.factors, self.outers = sample, factors, outers
         self.is_proportional, self.among = is_proportional, dict(among or {})
+        self.left_out = dict(left_out or {})
         self.nest_of: dict[str, frozenset[str]] = {}  # the factors that nesting ties to each, itself included
         for inner, own in outers.items():
             nest = frozenset({inner, *own}).union(*(self.nest_of.get(name, ()) for name in (inner, *own)))
             self.nest_of |= dict.fromkeys(nest, nest)
         self._counted: dict[tuple[tuple[str, ...], bool], pd.Series] = {}
         self._weighed: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[pd.DataFrame, Floats]] = {}
+        self._narrowed: dict[Hashable, Averaging] = {}
+
+    def without(self, left_out: Mapping[str, Sequence[int]]) -> Averaging:
+        if not left_out:
+            return self
+        key = tuple((name, *levels) for name, levels in left_out.items())
+        if key not in self._narrowed:
+            self._narrowed[key] = Averaging(
+                self.sample, self.factors, self.outers, self.is_proportional, self.among, left_out
+            )
+        return self._narrowed[key]
 
     def are_independent(self, names: Sequence[str]) -> bool:
         """Whether their joint shares are the products of their own."""
@@ -65,7 +78,7 @@ class Averaging:
     def own_shares(self, name: str, given: Levels) -> Floats:
         """The share of each of one factor's levels."""
         size = len(self.factors[name].levels)
-        if not self.is_proportional and name not in self.nest_of:
+        if not self.is_proportional and name not in self.nest_of and name not in self.left_out:
             return np.full((1, size), 1 / size)
         joint = self.shares((name,), given)
         shares = np.zeros((len(joint.shares), size))
@@ -103,11 +116,12 @@ class Averaging:
             counts = self.counts(crossed, everywhere=False)
             if counts.empty:
                 raise ModelError("No row has the levels in at=, so there are no proportions. Use weights='equal'.")
+            counts = self._kept(counts, crossed)
             parts.append(counts / counts.sum())
         elif crossed:
             for name in crossed:
-                size = len(self.factors[name].levels)
-                parts.append(pd.Series(1 / size, pd.MultiIndex.from_arrays([range(size)], names=[name])))
+                levels_kept = np.setdiff1d(range(len(self.factors[name].levels)), self.left_out.get(name, ()))
+                parts.append(pd.Series(1 / len(levels_kept), pd.MultiIndex.from_arrays([levels_kept], names=[name])))
         table = _joined([part.index.to_frame(index=False) for part in parts])
         levels = {name: table[name].to_numpy() for name in table}
         return table, np.prod([part.to_numpy()[_positions(part.index, levels)] for part in parts], axis=0)
@@ -119,7 +133,16 @@ class Averaging:
             return sizes
         if self.is_proportional:
             sizes = self.counts((*outers, inner), everywhere=False)
+        if inner in self.left_out:
+            sizes = pd.concat(self._kept(own, [inner]) for _, own in sizes.groupby(sizes.index.droplevel(inner)))
         return sizes / sizes.groupby(level=list(outers)).transform("sum")
+
+    def _kept(self, sizes: pd.Series, names: Sequence[str]) -> pd.Series:
+        """Without the combinations that have a level that is left out, unless all of them have."""
+        is_lost = np.zeros(len(sizes), dtype=bool)
+        for name in self.left_out.keys() & set(names):
+            is_lost |= sizes.index.isin(self.left_out[name], level=name)
+        return sizes if is_lost.all() else sizes[~is_lost]
 
     def counts(self, names: tuple[str, ...], everywhere: bool = True) -> pd.Series:
         """The number of rows in each combination that has any: of all rows, or of those `among`."""

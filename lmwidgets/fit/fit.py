@@ -143,6 +143,10 @@ class Fit(Memo, ABC):
         """None if the rows themselves are independent."""
         return Units("cluster", self.spec.cluster, cluster_codes(self)) if self.spec.cluster else None
 
+    def is_separated(self, rows: Rows) -> Bools:
+        """Which rows are fitted perfectly, by coefficients that have no finite estimate."""
+        return np.zeros(rows.count, dtype=bool)
+
     def new_row_variance(self, weights: Any) -> Any:
         """Of a new row about its mean, for prediction intervals."""
         raise ModelError("This kind of model has intervals for the mean, but none for a new row.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from lmwidgets.fit.design import Block, Factor, cross
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.nesting import Outers, find_outers
 from lmwidgets.fit.sample import Rows, Spread
+from lmwidgets.fit.separated import Separated
 from lmwidgets.fit.two_values import TwoValues, two_values
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.expression import Expr
@@ -46,6 +47,7 @@ class Predictors:
         # Factors that also enter through an expression, such as I(g == 'a'), cannot simply be averaged.
         inside = {name for v in fit.formula.variables if not self.is_own(v) for name in v.columns}
         self.entangled = [name for name in self.factors if name in inside]
+        self._separated = Separated(fit, self.groups, self.covariates) if np.isinf(fit.estimates).any() else None
 
     @staticmethod
     def of(fit: Fit) -> Predictors:
@@ -73,6 +75,15 @@ class Predictors:
     @memoized_property
     def equal_weights(self) -> Averaging:
         return Averaging(self.sample, self.groups, self.outers)
+
+    def left_out(self, settled: Collection[str | None]) -> dict[str, list[int]]:
+        """The levels that separation takes out of an average over all of the groups but these."""
+        return self._separated.left_out(self.groups.keys() - set(settled)) if self._separated else {}
+
+    def centre(self, name: str) -> float:
+        """Where a number is held by default: at its mean, unless separation leaves the fit finite at one value only."""
+        finite_at = self._separated.finite_at if self._separated else {}
+        return finite_at.get(name, self.spread(name).mean)
 
     def is_own(self, variable: Variable) -> bool:
         """Whether a variable is one of the factors itself, and not something made of it."""
@@ -149,12 +160,11 @@ class Predictors:
         """Rows of the model matrix; NaN where a term is undefined, or a nested level is outside its outer one.
 
         A number is set to a value or to an array of them. A factor is set to an integer array of levels or to a float
-        array of weights on its levels. A covariate that is not set is at its mean, and such a group is averaged over.
+        array of weights on its levels. A covariate that is not set is at its centre, and such a group is averaged over.
         """
-        averaging, given = averaging or self.equal_weights, self.levels_in(settings)
+        averaging, given = (averaging or self.equal_weights).without(self.left_out(settings)), self.levels_in(settings)
         numbers = {
-            name: np.asarray(settings[name] if name in settings else self.spread(name).mean, float)
-            for name in self.numbers
+            name: np.asarray(settings[name] if name in settings else self.centre(name), float) for name in self.numbers
         }
         mixtures = {name: _mixture(factor, settings[name]) for name, factor in self.factors.items() if name in settings}
         count = max([1, *(values.size for values in numbers.values()), *map(len, mixtures.values())])

@@ -94,10 +94,15 @@ def describe_offset(fit: Fit) -> str:
     return f"{phrase} (a rate per unit of {exposure})" if fit.link.name == "log" else f"{phrase} ({exposure} = 1)"
 
 
-def describe_averaged(predictors: Predictors, averaged: Sequence[str]) -> str:
-    """'sex and site within region'."""
-    outers = predictors.outers
-    return listing(f"{name} within {':'.join(outers[name])}" if name in outers else name for name in averaged)
+def describe_averaged(predictors: Predictors, averaged: Sequence[str], settled: Collection[str | None]) -> str:
+    """'sex and site within region'. `settled` are the predictors that are shown or held."""
+    outers, left_out, phrases = predictors.outers, predictors.left_out(settled), []
+    for name in averaged:
+        phrase = f"{name} within {':'.join(outers[name])}" if name in outers else name
+        if lost := [predictors.groups[name].levels[level] for level in left_out.get(name, ())]:
+            phrase += f" (without {listing(lost)}, because of separation)"
+        phrases.append(phrase)
+    return listing(phrases)
 
 
 def averaged_groups(predictors: Predictors, shown: Collection[str | None]) -> list[str]:
@@ -120,9 +125,10 @@ class Effect:
         self.fit, self.x, self.groupings = fit, x, groupings
         self.predictors = predictors = Predictors.of(fit)
         self._free = {x, *(grouping.name for grouping in groupings)}
-        means = {name: predictors.spread(name).mean for name in predictors.covariates if name not in self._free}
+        means = {name: predictors.centre(name) for name in predictors.covariates if name not in self._free}
         self.held = means | {name: value for name, value in (at or {}).items() if name not in self._free}
-        self.averaged = averaged_groups(predictors, {*self._free, *self.held})
+        self._settled = {*self._free, *self.held}
+        self.averaged = averaged_groups(predictors, self._settled)
 
     @property
     def can_adjust(self) -> bool:
@@ -134,7 +140,7 @@ class Effect:
         if self.held:
             phrases.append(f"at {listing(describe_held(self.fit, name, value) for name, value in self.held.items())}")
         if self.averaged:
-            phrases.append(f"averaged over {describe_averaged(self.predictors, self.averaged)}")
+            phrases.append(f"averaged over {describe_averaged(self.predictors, self.averaged, self._settled)}")
         if offset := describe_offset(self.fit):
             phrases.append(offset)
         return ", ".join(phrases)
@@ -162,7 +168,7 @@ class Effect:
     def _linear(self) -> Linear | None:
         """The quick way to the lines' heights, where averaging is a matter of equal weights on each group alone."""
         predictors, averaged = self.predictors, set(self.averaged)
-        if not averaged.isdisjoint(predictors.equal_weights.nest_of):
+        if not averaged.isdisjoint(predictors.equal_weights.nest_of) or predictors.left_out(self._settled):
             return None
         if any(predictors.taken_cell_by_cell(b, averaged, predictors.equal_weights) for b in self.fit.design.terms):
             return None

@@ -314,8 +314,9 @@ def as_settings(at: Any) -> Mapping[str, Any]:
 
 
 def _commonest_level(predictors: Predictors, name: str, settings: Mapping[str, Any]) -> int:
-    """Among those that nesting allows beside the levels that are already set."""
-    sizes, averaging = predictors.groups[name].counts, predictors.equal_weights
+    """Among those that nesting allows beside the levels that are already set. A separated level is passed over."""
+    sizes, averaging = predictors.groups[name].counts.copy(), predictors.equal_weights
+    sizes[predictors.left_out(()).get(name, [])] = 0
     nest, given = averaging.nest_of.get(name, frozenset()), predictors.levels_in(settings)
     if others := [other for other in given if other in nest]:
         counts = averaging.counts((*others, name))
@@ -335,7 +336,8 @@ def profile(fit: Fit, at: Mapping[str, Any] | None = None, back_transform: BackT
         chosen[name] = level_position(fit, factor, value) if factor else read_number(fit, name, value)
     settings: dict[str, Any] = dict(chosen)
     for name in predictors.covariates:
-        settings.setdefault(name, rounded(fit, name, predictors.spread(name).mean))
+        centre = predictors.centre(name)
+        settings.setdefault(name, rounded(fit, name, centre) if centre == predictors.spread(name).mean else centre)
     unset = [name for name in predictors.groups if name not in chosen]
     for name in sorted(unset, key=lambda name: name in predictors.outers):
         settings[name] = predictors.setting(name, _commonest_level(predictors, name, settings))

@@ -63,7 +63,7 @@ class Grid:
         chosen = {predictors.name_to_set(name): value for name, value in (at or {}).items()}
         values = {name: self._values(name, chosen.pop(name)) for name in self.names if name in chosen}
         numbers = [name for name in predictors.numbers if name in predictors.covariates or name == covariate]
-        self.held = {name: predictors.spread(name).mean for name in numbers if name not in self.names}
+        self.held = {name: predictors.centre(name) for name in numbers if name not in self.names}
         self.fixed: dict[str, int] = {}
         for name, value in chosen.items():
             self._hold(name, value, is_number=name == covariate)
@@ -162,7 +162,7 @@ class Grid:
         values += [f"{name} = {self.predictors.groups[name].levels[level]}" for name, level in self.fixed.items()]
         phrases = [f"at {listing(values)}"] if values else []
         if self.averaged:
-            averaged = describe_averaged(self.predictors, self.averaged)
+            averaged = describe_averaged(self.predictors, self.averaged, self.settings)
             phrases.append(f"averaged over {averaged} with {self.weights} weights")
         if offset := describe_offset(self.fit):
             phrases.append(offset)
