@@ -148,20 +148,27 @@ def solve(matrix: Floats, precision: Floats) -> Solution:
 def _wide_triangle(matrix: Floats) -> Floats:
     """By Cholesky's method where the columns are far from dependent, since that is a quarter of the work of a QR."""
     done = 0 if matrix[1:, 0].any() else 1  # a row for the intercept, which holds the means, is R's first already
-    products = matrix[done:, done:].T @ matrix[done:, done:]
-    norms = np.sqrt(products.diagonal())
-    if not (np.isfinite(norms).all() and norms.all()):
-        return triangle(matrix)
-    products /= norms
-    products /= norms[:, None]
-    size = dlange("1", products.T)
-    factor, failed = dpotrf(products.T, overwrite_a=True)
-    if failed or dpocon(factor, size)[0] < _LEAST_RECIPROCAL_CONDITION:
+    factor = sound_cholesky(matrix[done:, done:].T @ matrix[done:, done:])
+    if factor is None:
         return triangle(matrix)
     upper = np.zeros((matrix.shape[1], matrix.shape[1]), order="F")
-    upper[:done] = matrix[:done]
-    np.multiply(factor, norms, out=upper[done:, done:])
+    upper[:done], upper[done:, done:] = matrix[:done], factor
     return upper
+
+
+def sound_cholesky(products: Floats) -> Floats | None:
+    """The R of the columns with these cross-products; or None if it would have fewer than ten digits."""
+    norms = np.sqrt(products.diagonal())
+    if not 0 < norms.min() <= norms.max() < math.inf:
+        return None
+    scaled = products / norms
+    scaled /= norms[:, None]
+    size = dlange("1", scaled.T)
+    factor, failed = dpotrf(scaled.T, overwrite_a=True)
+    if failed or dpocon(factor, size)[0] < _LEAST_RECIPROCAL_CONDITION:
+        return None
+    factor *= norms
+    return np.asarray(factor)
 
 
 def _skip_aliased(upper: Floats, noise: Floats) -> tuple[Ints, Floats]:

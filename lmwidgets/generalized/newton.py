@@ -15,24 +15,24 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import WORKING_RESPONSE, compress_regression
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.solve import solve
+from lmwidgets.generalized.cross_products import IllConditioned, chord_step, product_step
 from lmwidgets.generalized.firth import firth_step
+from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
 from lmwidgets.generalized.problem import Problem
-from lmwidgets.generalized.steps import (
-    CrossProducts,
-    IllConditioned,
-    Step,
-    Stepper,
-    qr_step,
-    suits_cross_products,
-)
+from lmwidgets.generalized.steps import Step, Stepper, qr_step
 from lmwidgets.work import checkpoint
 
 # Under separation a step gains a factor of e, so it takes about 35. Firth's steps converge only linearly.
 _MOST_STEPS, _MOST_FIRTH_STEPS = 200, 1000
 _MOST_HALVINGS = 40
 _TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standard errors
+# A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
+# it gains about three digits.
+_CHORDS_FROM = 1e-4
+_LEAST_GAIN = 4  # a chord step that shrinks the decrement by less is not taken
 _THINNED_FROM = 16_000
 _MOST_THINNED_STEPS = 9  # more than a sample needs unless it is separated
+_AS_GOOD_AS_THE_SAMPLE = 0.5  # of the χ² that separates a sample's fit from that of all rows, so it need come no nearer
 
 
 class Peak(NamedTuple):
@@ -56,14 +56,17 @@ def tolerance(problem: Problem, row_deviance: float) -> float:
     return _TOLERANCE * strictness * row_deviance * max(1, problem.design.sample.n / 1000)
 
 
-def maximise(problem: Problem, start: Floats | None = None, *, foresee: bool = False) -> Peak:
-    """With `foresee`, stop as soon as the next step can be expected to be negligible; the caller then checks that."""
+def maximise(
+    problem: Problem, start: Floats | None = None, matrix: ModelMatrix | None = None, *, foresee: bool = False
+) -> Peak:
+    """With `foresee`, stop as soon as the next step can be expected to be negligible; the caller then checks that.
+
+    A caller that maximises several times on one design passes its `matrix`.
+    """
     with np.errstate(all="ignore"):  # a step may overshoot into overflow, and is then halved
         if not len(problem.columns):
             return _without_freedom(problem, np.zeros(problem.design.width) if start is None else start)
-        if problem.penalised is not None:
-            return _climb(problem, partial(firth_step, problem), start, _MOST_FIRTH_STEPS)
-        return _climb(problem, _quickest(problem), start, _MOST_STEPS, foresee)
+        return _climb(problem, start, matrix or matrix_for(problem), foresee)
 
 
 def _without_freedom(problem: Problem, coefficients: Floats) -> Peak:
@@ -81,37 +84,62 @@ def deviance_at(problem: Problem, coefficients: Floats) -> float:
     return total
 
 
-def _quickest(problem: Problem) -> Stepper:
+def _quickest(problem: Problem, matrix: ModelMatrix | None) -> Stepper:
     """Cross-products for as long as they serve, and then QR."""
-    quick = CrossProducts(problem) if suits_cross_products(problem.design) else None
+    if problem.penalised is not None:
+        return partial(firth_step, problem)
 
     def step(coefficients: Floats | None) -> Step:
-        nonlocal quick
-        if quick is not None:
+        nonlocal matrix
+        if matrix is not None:
             try:
-                return quick(coefficients)
+                return product_step(matrix, problem, coefficients)
             except IllConditioned:
-                quick = None
+                matrix = None
         return qr_step(problem, coefficients)
 
     return step
 
 
-def _climb(problem: Problem, stepper: Stepper, start: Floats | None, most_steps: int, foresee: bool = False) -> Peak:
+def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, foresee: bool) -> Peak:
+    stepper = _quickest(problem, matrix)
     here, step = _first_valid(problem, stepper, start)
     n, before = problem.design.sample.n, 0.0
     least_deviance = _least_deviance(problem, step)
-    for _ in range(most_steps):
+    for _ in range(_MOST_STEPS if problem.penalised is None else _MOST_FIRTH_STEPS):
         checkpoint()
-        row_deviance = max(abs(step.deviance), least_deviance) / n
-        enough = tolerance(problem, row_deviance) + step.noise
+        size = max(abs(step.deviance), least_deviance)
+        enough = tolerance(problem, size / n) + step.noise
         # Under quadratic convergence, each decrement is a constant times the square of the one before.
         is_last = foresee and step.decrement < 1e-3 * before and step.decrement**3 < enough * before**2
         if step.decrement <= enough or is_last:
-            return Peak(here + step.change, step.deviance - step.decrement, row_deviance)
+            return Peak(here + step.change, step.deviance - step.decrement, size / n)
         before = step.decrement
-        here, step = _downhill(stepper, here, step, n * row_deviance)
+        if matrix and step.information is not None and step.decrement < _CHORDS_FROM * size:
+            there, left = _along_chords(matrix, problem, here + step.change, step.information, step.decrement, enough)
+            if foresee and left <= enough:
+                return Peak(there, step.deviance - step.decrement, size / n)
+            step, before = step._replace(change=there - here), 0.0
+        here, step = _downhill(stepper, here, step, size)
     raise NoConvergence
+
+
+def _along_chords(
+    matrix: ModelMatrix, problem: Problem, here: Floats, information: Floats, before: float, enough: float
+) -> tuple[Floats, float]:
+    """Steps on one `information`, for as long as they gain; and the decrement that can be expected after them.
+
+    `before` is the decrement of the step that led `here`. This is the chord method (Kelley, 1995, section 5.4).
+    """
+    left = math.inf
+    while left > enough:
+        change, decrement = chord_step(matrix, problem, here, information)
+        if not decrement * _LEAST_GAIN < before:
+            break
+        # The first chord step gains about a quarter of what the Newton step before it did; later ones gain alike.
+        left = decrement * decrement / before * (4 if math.isinf(left) else 1)
+        here, before = here + change, decrement
+    return here, left
 
 
 def _least_deviance(problem: Problem, first: Step) -> float:
@@ -160,7 +188,7 @@ def level_start(problem: Problem, start: Floats | None) -> Floats:
     return coefficients
 
 
-def head_start(problem: Problem, previous: Floats | None) -> Floats | None:
+def head_start(problem: Problem, matrix: ModelMatrix | None, previous: Floats | None) -> Floats | None:
     """A fit to every kth of many rows; or the `previous` coefficients, if those rows cannot tell the two apart."""
     design, columns = problem.design, len(problem.columns)
     wanted = max(2000, design.sample.n // 24, 60 * columns)
@@ -168,8 +196,8 @@ def head_start(problem: Problem, previous: Floats | None) -> Floats | None:
     if design.sample.n < _THINNED_FROM or stride < 5 or wanted * columns**2 > 50 * 24 * design.sample.n:
         return None
     with np.errstate(all="ignore"), suppress(IllConditioned):
-        stepper = CrossProducts(problem, stride)
-        step = stepper(previous)
+        thinned = ModelMatrix(problem, stride, matrix)
+        step = product_step(thinned, problem, previous)
         # By chance alone, the sample's own fit is better by a χ² on as many degrees of freedom as there are columns.
         if previous is not None and step.decrement < 2 * columns * step.deviance / wanted:
             return previous
@@ -177,9 +205,18 @@ def head_start(problem: Problem, previous: Floats | None) -> Floats | None:
             return None
         here = step.change if previous is None else previous + step.change
         for _ in range(_MOST_THINNED_STEPS):
-            if not math.isfinite((step := stepper(here)).deviance):
+            if not math.isfinite((step := product_step(thinned, problem, here)).deviance):
                 break
             here = here + step.change
-            if step.decrement < 1e-2 * step.deviance / wanted:
-                return here
+            if step.decrement < _AS_GOOD_AS_THE_SAMPLE * columns * step.deviance / wanted:
+                return _corrected(matrix, problem, here, step, stride) if matrix else here
     return None
+
+
+def _corrected(matrix: ModelMatrix, problem: Problem, here: Floats, thinned: Step, stride: int) -> Floats:
+    """One step on the scores of all rows, with the information of every kth row. It gains as much as Newton's would."""
+    assert thinned.information is not None
+    change, decrement = chord_step(matrix, problem, here, thinned.information * math.sqrt(stride))
+    # Far more than a χ² of the sample's error: the rows left out are unlike the sample, and so is their information.
+    is_plausible = decrement < 10 * len(problem.columns) * stride**2 * thinned.deviance / matrix.count
+    return here + change if is_plausible else here

@@ -1,37 +1,25 @@
-"""The maximum of a model's likelihood, ending in a weighted regression that serves every coding of its factors."""
+"""The maximum of a model's likelihood: found, checked, and kept for other codings of its factors."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lmwidgets.arrays import Floats
-from lmwidgets.fit.compress import WORKING_RESPONSE, Compressed, compress_regression
 from lmwidgets.fit.design import Design
-from lmwidgets.fit.linear import Linear
-from lmwidgets.fit.sample import Rows
 from lmwidgets.fit.solve import Solution, check_sizes, solve
-from lmwidgets.generalized.families.base import Family
+from lmwidgets.generalized.last_regression import Optimum, by_compression, by_cross_products
+from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
 from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise, tolerance
 from lmwidgets.generalized.problem import Problem
-from lmwidgets.generalized.separation import COLLAPSED, Separation, find_separation
+from lmwidgets.generalized.separation import Separation, find_separation
 from lmwidgets.generalized.steps import decompose, rounding_noise
 from lmwidgets.generalized.theta import maximise_all
 
 _SLACK = 100  # the last step is one of Fisher's scoring, whose size can differ from Newton's
-
-
-@dataclass(frozen=True, eq=False)
-class Optimum:
-    family: Family  # with its θ
-    regression: Compressed
-    deviance: float
-    pearson: float
-    has_collapsed_rows: bool  # with so little weight that they may be separated
 
 
 class Solved(NamedTuple):
@@ -73,16 +61,17 @@ def _optimise(problem: Problem) -> Solved:
         problem = replace(problem, columns=kept, penalised=kept)
     last = design.sample.table.recall(_last_key(problem))
     previous = np.array([last.get(name, 0.0) for name in design.names]) if last else None
-    problem, peak = maximise_all(problem, head_start(problem, previous), foresee=True)
-    solved = _finish(problem, peak) or _finish(problem, maximise(problem, peak.coefficients))
+    matrix = matrix_for(problem)
+    problem, peak = maximise_all(problem, head_start(problem, matrix, previous), matrix, foresee=True)
+    solved = _finish(problem, peak, matrix) or _finish(problem, maximise(problem, peak.coefficients, matrix), matrix)
     if solved is None:
         raise NoConvergence
     return solved
 
 
-def _finish(problem: Problem, peak: Peak) -> Solved | None:
+def _finish(problem: Problem, peak: Peak, matrix: ModelMatrix | None) -> Solved | None:
     """The last regression; or None if it shows that the peak was not reached."""
-    optimum = _regress(problem, peak)
+    optimum = (matrix and by_cross_products(problem, peak, matrix)) or by_compression(problem, peak)
     solution = _solution(problem.design, optimum)
     step = solution.effects - solution.r @ peak.coefficients
     noise = rounding_noise(peak.coefficients, solution.norms, optimum.deviance)
@@ -95,7 +84,7 @@ def _finish(problem: Problem, peak: Peak) -> Solved | None:
             optimum.has_collapsed_rows and len(solution.aliased) and solution.rank < decompose(problem.design).rank
         )
         return None if has_vanished else Solved(optimum, solution, solution.coefficients)
-    optimum = _regress(problem, peak, separation)
+    optimum = by_compression(problem, peak, separation)
     solution = _solution(problem.design, optimum)
     coefficients = np.zeros(problem.design.width)
     coefficients[solution.kept] = peak.coefficients[solution.kept]
@@ -103,30 +92,8 @@ def _finish(problem: Problem, peak: Peak) -> Solved | None:
     return Solved(optimum, solution, coefficients, separation)
 
 
-def _regress(problem: Problem, peak: Peak, separation: Separation | None = None) -> Optimum:
-    design, linear = problem.design, Linear(problem.design, peak.coefficients)
-    gain = Linear(design, separation.direction) if separation else None
-    deviances, pearsons, lightest = [], [], []
-
-    def weighted_response(rows: Rows) -> tuple[Floats, Floats]:
-        from_terms = linear(rows)[0]
-        deviance, scores, weights = problem.derivatives(rows, problem.shifted(rows, from_terms), expected=True)
-        residuals = scores / weights
-        deviances.append(deviance)
-        pearsons.append(np.einsum("i,i", scores, residuals))
-        lightest.append(weights.min())
-        if separation and gain:
-            weights = separation.floored(weights, gain(rows)[0])
-        # Firth's estimates do not make the plain scores zero.
-        return weights, from_terms + residuals if problem.penalised is None else from_terms
-
-    regression = compress_regression(design, weighted_response)
-    has_collapsed_rows = bool(min(lightest) < COLLAPSED * peak.row_deviance)
-    return Optimum(problem.family, regression, max(math.fsum(deviances), 0.0), math.fsum(pearsons), has_collapsed_rows)
-
-
 def _solution(design: Design, optimum: Optimum) -> Solution:
-    matrix = optimum.regression.columns(design, WORKING_RESPONSE)
+    matrix = optimum.columns(design)
     # Collapsed weights make columns small whatever their units.
     check_sizes(matrix, lambda: [] if optimum.has_collapsed_rows else design.names)
     return solve(matrix, design.precision)

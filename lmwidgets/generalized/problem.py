@@ -61,6 +61,14 @@ class Problem:
         weights = self.response.weights(rows)
         return deviances if weights is None else deviances * weights
 
+    def scores(self, rows: Rows, linear: Floats) -> Floats:
+        """Those of `derivatives`, where nothing else is needed."""
+        linear, weights = self.link.bounded(linear), self.response.weights(rows)
+        _, variance, scores = self.family.moments(self.link, self.response.values(rows), linear)
+        if self.link is not self.family.canonical:
+            scores = scores * (self.link.inverse_slope(linear) / variance)
+        return scores if weights is None else scores * weights
+
     def derivatives(self, rows: Rows, linear: Floats, expected: bool = False) -> Derivatives:
         """The observed information makes Newton's method converge quickly. The `expected` one gives R's errors."""
         family, link, values = self.family, self.link, self.response.values(rows)

@@ -16,6 +16,7 @@ from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.design import Factor
 from lmwidgets.fit.inclusion import Inclusion
 from lmwidgets.fit.sample import Rows, Sample
+from lmwidgets.memo import memoized_property
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Variable, variable_of
 from lmwidgets.spec.tree import Expr
@@ -93,9 +94,14 @@ class Response:
     def values(self, rows: Rows) -> Floats:
         if self.factor is None:
             return rows.values(self.variable)
-        outcomes = np.array([*(level == self.event for level in self.factor.levels), np.nan])[self.factor.level_of]
-        codes = rows.codes(self.factor.variable)
-        return rows.once((self, "values"), lambda: outcomes.take(codes))
+        factor = self.factor
+        return rows.once((self, "values"), lambda: self._outcomes.take(rows.codes(factor.variable)))
+
+    @memoized_property
+    def _outcomes(self) -> Floats:
+        """For each of the column's levels, and then for a gap."""
+        assert self.factor
+        return np.array([*(level == self.event for level in self.factor.levels), np.nan])[self.factor.level_of]
 
     def trials(self, rows: Rows) -> Floats | None:
         """Of cbind(yes, no)."""
@@ -120,7 +126,7 @@ class Response:
         """A function of the values, summed under the prior weights."""
         return sum(weighted_sum(of(self.values(rows)), self.weights(rows)) for rows in self.sample.chunks())
 
-    @property
+    @memoized_property
     def extent(self) -> Extent:
         return self.cached("extent", self._extent)
 

@@ -14,6 +14,7 @@ from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.sample import CHUNK
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.families.poisson import tally
+from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
 from lmwidgets.generalized.newton import NoConvergence, Peak, maximise
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.response import weighted_sum
@@ -25,9 +26,12 @@ _LONGEST_STEP = 2.0
 _AS_GOOD_AS_POISSON = 1e6  # times the mean: the variance is then within a millionth of it, and the score is rounding
 
 
-def maximise_all(problem: Problem, start: Floats | None = None, *, foresee: bool = False) -> tuple[Problem, Peak]:
+def maximise_all(
+    problem: Problem, start: Floats | None = None, matrix: ModelMatrix | None = None, *, foresee: bool = False
+) -> tuple[Problem, Peak]:
     """Over the coefficients and any θ. The problem comes back with its θ."""
-    peak = maximise(problem, start, foresee=foresee)
+    matrix = matrix or matrix_for(problem)
+    peak = maximise(problem, start, matrix, foresee=foresee)
     if not isinstance(problem.family, NegativeBinomial):
         return problem, peak
     theta = problem.family.theta
@@ -36,7 +40,7 @@ def maximise_all(problem: Problem, start: Floats | None = None, *, foresee: bool
         if better == theta or abs(math.log(better) - math.log(theta)) < _TOLERANCE * max(1, min(better, 1e4) / 100):
             return problem, peak
         theta, problem = better, replace(problem, family=NegativeBinomial(better))
-        peak = maximise(problem, peak.coefficients)
+        peak = maximise(problem, peak.coefficients, matrix, foresee=foresee)
     raise NoConvergence("The negative binomial's θ did not converge. Try family='quasipoisson'.")
 
 

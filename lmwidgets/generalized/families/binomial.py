@@ -85,9 +85,9 @@ class Binomial(Family):
         return 1 - 2 * mean
 
     def deviances(self, values: Floats, moments: Moments, is_binary: bool = False) -> Floats:
+        if is_binary:  # the gap is the chance of the outcome that did not occur
+            return 2 * np.log(np.abs(moments.gap) / moments.variance)
         chance, against = moments.mean, moments.variance / moments.mean
-        if is_binary:
-            return -2 * np.log(values * chance + (1 - values) * against)
         events = values * np.log(np.maximum(values, _TINY) / chance)
         return 2 * (events + (1 - values) * np.log(np.maximum(1 - values, _TINY) / against))
 

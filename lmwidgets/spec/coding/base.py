@@ -51,18 +51,19 @@ class Coding:
     numpy_matrix: str | None = None
 
     @memoized_property
-    def _weights(self) -> Floats:
+    def weights(self) -> Floats:
+        """`baseline`, and then `comparisons`."""
         return weights_on_means(self.matrix) if self.known_weights is None else self.known_weights
 
     @property
     def comparisons(self) -> Floats:
         """For each coefficient, the weights on level means that it estimates."""
-        return self._weights[1:]
+        return self.weights[1:]
 
     @property
     def baseline(self) -> Floats:
         """The weights on level means that the intercept estimates."""
-        return self._weights[0]
+        return self.weights[0]
 
 
 def weights_on_means(matrix: Floats) -> Floats:
