@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-# Each kind of model registers how it is resampled.
+# Each kind of model registers how it is resampled, and how its subsets are searched.
 import lmwidgets.generalized.resampling
+import lmwidgets.generalized.subsets
 import lmwidgets.least_squares.resampling
+import lmwidgets.least_squares.subsets
 import lmwidgets.mixed.resampling  # noqa: F401
 from lmwidgets.data.table import Table
 from lmwidgets.fit.fit import Fit

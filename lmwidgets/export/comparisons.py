@@ -71,7 +71,7 @@ class Comparison:
     @property
     def quantity(self) -> str:
         kind, outcome = "means", self._outcome
-        if self.scale.note.startswith("Estimates are geometric"):
+        if self.scale.is_geometric:
             kind = "geometric means"
         elif self.scale.centre != "mean":
             kind = "back-transformed means"

@@ -14,21 +14,7 @@ from lmwidgets.least_squares.branch_and_bound import Nodes, Tree, count_models
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.least_squares.squares import adjusted_r2
 from lmwidgets.least_squares.sub_models import SolvedSubModels
-from lmwidgets.stats.selection.subsets import (
-    Goodness,
-    Scored,
-    SubsetFinder,
-    Subsets,
-    TermWeights,
-    best_by_size,
-    best_subsets,
-    check_any_ranked,
-    finder_of,
-    listing_of,
-    term_weights,
-)
-
-__all__ = ["RANKINGS", "Subsets", "TermWeights", "best_by_size", "best_subsets", "listing_of", "term_weights"]
+from lmwidgets.stats.selection.subsets import Goodness, Scored, SubsetFinder, check_any_ranked, finder_of
 
 _SLACK = 1 + 1e-11  # so that rounding never cuts off a tie
 _BEAM_WIDTH = 24  # nodes followed at each level by the first, rough search; it affects the speed and never the result

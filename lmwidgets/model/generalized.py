@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from lmwidgets.fit.fit import Fit
-from lmwidgets.generalized import diagnostics, observations, subsets  # noqa: F401 (it registers its finder)
+from lmwidgets.generalized import diagnostics, observations
 from lmwidgets.generalized.fit import Generalized, as_generalized
 from lmwidgets.model.base import Fitted
 from lmwidgets.stats import influence

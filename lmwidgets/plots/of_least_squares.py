@@ -9,19 +9,16 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.foreign import fit_of
 from lmwidgets.least_squares import boxcox
 from lmwidgets.least_squares import partition as partitioning
-from lmwidgets.least_squares import subsets as searching
 from lmwidgets.least_squares.fit import as_least_squares
 from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, public_figure
 from lmwidgets.plots.names import coefficients_meant
 from lmwidgets.plots.relabel import coefficient_caveats, with_coefficient_names
 from lmwidgets.plots.scenes import intervals
 from lmwidgets.plots.scenes import least_squares as scenes
-from lmwidgets.stats.selection.scope import read_groups, read_terms
+from lmwidgets.stats.selection.scope import read_groups
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Ranking = Literal["aicc", "aic", "bic", "adj_r2"]
 
 
 @public_figure
@@ -99,81 +96,6 @@ def box_cox(
     'log-likelihood'
     """
     scene = scenes.box_cox(boxcox.box_cox(as_least_squares(fit_of(model), "Box-Cox"), level), level)
-    return figure(scene, ax, caption, labels, figsize)
-
-
-@public_figure
-def subsets(
-    model: Any,
-    criterion: Ranking = "aicc",
-    best: int = 10,
-    *,
-    by_size: bool = False,
-    keep: Names = None,
-    caption: Caption = None,
-    labels: Labels = None,
-    figsize: FigSize = None,
-    ax: Any = None,
-) -> Figure:
-    """Tiles of the terms in the best sub-models.
-
-    Parameters
-    ----------
-    criterion : {"aicc", "aic", "bic", "adj_r2"}
-        What ranks the models.
-    best : int
-        How many models to show.
-    by_size : bool
-        Show the best model with each number of terms instead.
-
-    Examples
-    --------
-    >>> import lmwidgets as lmw
-    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
-    >>> figure = model.plot.subsets(best=5)
-    >>> figure.axes[0].get_ylabel()
-    'AICc'
-    """
-    fit = as_least_squares(fit_of(model), "A search of all subsets")
-    locked = read_terms(fit, keep, "keep=")
-    if by_size:
-        scene = scenes.tiles(searching.best_by_size(fit, criterion, locked))
-    else:
-        scene = scenes.tiles(searching.best_subsets(fit, criterion, best, locked))
-    return figure(scene, ax, caption, labels, figsize)
-
-
-@public_figure
-def term_weights(
-    model: Any,
-    criterion: Literal["aicc", "aic", "bic"] = "aicc",
-    best: int | None = None,
-    *,
-    keep: Names = None,
-    caption: Caption = None,
-    labels: Labels = None,
-    figsize: FigSize = None,
-    ax: Any = None,
-) -> Figure:
-    """Each term's summed Akaike weight.
-
-    Parameters
-    ----------
-    criterion : {"aicc", "aic", "bic"}
-        What the weights come from.
-    best : int, optional
-        Sum over only so many of the best models.
-
-    Examples
-    --------
-    >>> import lmwidgets as lmw
-    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
-    >>> figure = model.plot.term_weights()
-    >>> figure.caption
-    'Summed over all 16 models.'
-    """
-    fit = as_least_squares(fit_of(model), "A search of all subsets")
-    scene = scenes.term_weights(searching.term_weights(fit, criterion, read_terms(fit, keep, "keep="), best))
     return figure(scene, ax, caption, labels, figsize)
 
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 from lmwidgets.errors import one_of
 from lmwidgets.fit.measures import CRITERIA
 from lmwidgets.foreign import fit_of, named_fits
-from lmwidgets.plots.drawing import Caption, FigSize, Labels, figure, public_figure
+from lmwidgets.plots.drawing import Caption, FigSize, Labels, Names, figure, public_figure
 from lmwidgets.plots.scenes import selection
 from lmwidgets.stats.flexibility import Curve, flexibility_curve
 from lmwidgets.stats.selection import compare as comparing
 from lmwidgets.stats.selection import moves
+from lmwidgets.stats.selection import subsets as searching
 from lmwidgets.stats.selection.replay import path_to
 from lmwidgets.stats.selection.scope import read_terms
 from lmwidgets.stats.validation import Folds
@@ -162,4 +163,83 @@ def flexibility(
     'RMSE of mass'
     """
     scene = selection.flexibility(flexibility_curve(fit_of(model), predictor, curve, most, folds, seed))
+    return figure(scene, ax, caption, labels, figsize)
+
+
+@public_figure
+def subsets(
+    model: Any,
+    criterion: Literal["aicc", "aic", "bic", "adj_r2"] = "aicc",
+    best: int = 10,
+    *,
+    by_size: bool = False,
+    keep: Names = None,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
+) -> Figure:
+    """Tiles of the terms in the best sub-models.
+
+    Parameters
+    ----------
+    criterion : {"aicc", "aic", "bic", "adj_r2"}
+        What ranks the models. Only least squares has adjusted R².
+    best : int
+        How many models to show.
+    by_size : bool
+        Show the best model with each number of terms instead.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.subsets(best=5)
+    >>> figure.axes[0].get_ylabel()
+    'AICc'
+    """
+    fit = fit_of(model)
+    locked = read_terms(fit, keep, "keep=")
+    if by_size:
+        best_models = searching.best_by_size(fit, criterion, locked)
+    else:
+        best_models = searching.best_subsets(fit, criterion, best, locked)
+    scene = selection.tiles(best_models)
+    scene.add_to_caption(*best_models.cautions, is_caution=True)
+    return figure(scene, ax, caption, labels, figsize)
+
+
+@public_figure
+def term_weights(
+    model: Any,
+    criterion: Literal["aicc", "aic", "bic"] = "aicc",
+    best: int | None = None,
+    *,
+    keep: Names = None,
+    caption: Caption = None,
+    labels: Labels = None,
+    figsize: FigSize = None,
+    ax: Any = None,
+) -> Figure:
+    """Each term's summed Akaike weight.
+
+    Parameters
+    ----------
+    criterion : {"aicc", "aic", "bic"}
+        What the weights come from.
+    best : int, optional
+        Sum over only so many of the best models.
+
+    Examples
+    --------
+    >>> import lmwidgets as lmw
+    >>> model = lmw.lm("mass ~ flipper + bill_depth + bill_length + sex", lmw.datasets.penguins())
+    >>> figure = model.plot.term_weights()
+    >>> figure.caption
+    'Summed over all 16 models.'
+    """
+    fit = fit_of(model)
+    weights = searching.term_weights(fit, criterion, read_terms(fit, keep, "keep="), best)
+    scene = selection.term_weights(weights)
+    scene.add_to_caption(*weights.cautions, is_caution=True)
     return figure(scene, ax, caption, labels, figsize)

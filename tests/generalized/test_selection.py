@@ -86,3 +86,10 @@ def test_only_likelihoods_on_one_scale_are_ranked(survey):
     assert not is_ranked("count", {"family": "poisson"}, {"family": "gaussian"})
     assert not is_ranked("hit", {"family": "binomial"}, {"family": "binomial", "firth": True})
     assert not is_ranked("g", {"family": "binomial", "event": "a"}, {"family": "binomial", "event": "b"})
+
+
+def test_the_figures_of_subsets_show_the_tables(survey):
+    model = lmw.glm("hit ~ x + g + h", survey, "binomial")
+    ticks = model.plot.subsets("bic", best=3).axes[0].get_yticklabels()
+    assert [float(tick.get_text()) for tick in ticks] == approx(list(model.subsets("bic", best=3).bic), abs=0.05)
+    assert model.plot.term_weights().caption == "Summed over all 8 models."

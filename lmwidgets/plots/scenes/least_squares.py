@@ -1,4 +1,4 @@
-"""Plots that only least squares has: Box-Cox, standardised coefficients, subset searches and partitions."""
+"""Plots that only least squares has: Box-Cox, standardised coefficients and partitions."""
 
 from __future__ import annotations
 
@@ -6,17 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmwidgets.errors import ModelError
 from lmwidgets.least_squares.boxcox import BoxCox
 from lmwidgets.least_squares.effect_sizes import standardized
 from lmwidgets.least_squares.fit import LeastSquares
 from lmwidgets.least_squares.partition import Partition
-from lmwidgets.least_squares.subsets import RANKINGS, Subsets, TermWeights
 from lmwidgets.plots.scene import Area, Axis, Boxes, Line, Mark, Panel, Rule, Scene, Text
 from lmwidgets.plots.scenes.columns import legend_of
 from lmwidgets.plots.scenes.intervals import coefficient_scene
-from lmwidgets.plots.scenes.selection import bars
-from lmwidgets.spec.terms import term_label
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.wording import fixed, percent
 
@@ -56,34 +52,6 @@ def box_cox(profile: BoxCox, level: float) -> Scene:
     y = Axis("log-likelihood", (floor, -0.14 * floor))
     return Scene(
         "Box-Cox", [Panel("Box-Cox profile", x, y, [curve, label], None, [inside, Rule(profile.cutoff, dashed=True)])]
-    )
-
-
-def tiles(best: Subsets) -> Scene:
-    """Which terms each of the best models has. A worse model is paler."""
-    has = np.array([[term in model.terms for term in best.terms] for model in best.models], dtype=bool)
-    down, across = np.nonzero(has.reshape(len(best.models), -1))
-    deltas = np.nan_to_num(np.abs([model.delta for model in best.models]), posinf=0)
-    shade = 0.9 - 0.6 * deltas / (deltas.max() or 1)
-    marks: list[Mark] = [Boxes(across - 0.46, across + 0.46, down - 0.42, down + 0.42, "fit", shade[down])]
-    decimals = 3 if best.criterion == "adj_r2" else 1
-    y = Axis.of_names(
-        RANKINGS[best.criterion], [fixed(getattr(m, best.criterion), decimals) for m in best.models], downwards=True
-    )
-    x = Axis.of_names("", [term_label(term) for term in best.terms] or [""])
-    return Scene("Subsets", [Panel("", x, y, marks, lines_of_text=len(best.models) + 2)])
-
-
-def term_weights(summed: TermWeights) -> Scene:
-    if not summed.terms:
-        raise ModelError("There is no term to weigh. Add a predictor to the model.")
-    order = np.argsort(-summed.weights, kind="stable")
-    names, weights = [term_label(summed.terms[at]) for at in order], summed.weights[order]
-    caption = f"Summed over {'all' if summed.summed == summed.searched else 'the best'} {summed.summed:,} models."
-    if not summed.missing < 0.005:
-        caption += f" The others could hold up to {summed.missing:.0%} of the weight."
-    return Scene(
-        "Term weights", [bars(names, weights, [fixed(w, 2) for w in weights], "summed Akaike weight")], caption=caption
     )
 
 

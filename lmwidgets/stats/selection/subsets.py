@@ -105,11 +105,6 @@ class Subset:
     delta: float
     weight: float  # the Akaike weight among the models listed; NaN when ranking by adjusted R²
 
-    def __getattr__(self, name: str) -> float:
-        if name not in RANKINGS:
-            raise AttributeError(name)
-        return self.measures[name]
-
 
 @dataclass(frozen=True)
 class Subsets:
