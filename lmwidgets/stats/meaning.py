@@ -66,7 +66,7 @@ def _slope_steps(fit: Fit, scale: ModelScale, reading: Reading) -> list[Step] | 
 def _everyday(scale: ModelScale, claim: Claim, slope_steps: list[Step], estimate: float) -> str | None:
     reading, steps = claim.reading, list(slope_steps)
     for factor in reading.contrasts:
-        step = between_levels(factor, claim.positions[factor.variable])
+        step = between_levels(scale, factor, claim.positions[factor.variable])
         if step is None:
             return None
         steps.append(step)

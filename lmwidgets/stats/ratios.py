@@ -46,30 +46,31 @@ def doubling(variable: Variable) -> Step | None:
     return Step(math.log(2) / log.log_of_base, "per", f"doubling of {as_text(log.operand)}") if log else None
 
 
-def between_levels(factor: Factor, contrast: int) -> Step | None:
+def between_levels(scale: ModelScale, factor: Factor, contrast: int) -> Step | None:
     """None unless the contrast compares two plain averages of levels."""
     coding, levels = factor.coding, factor.levels
+    average = "the geometric mean" if scale.multiplied else "the average"  # as an average of logarithms becomes
     if coding.name == "treatment":  # without its weights, which for hundreds of levels would take long to read
         reference = coding.reference or 0
         level = contrast if contrast < reference else contrast + 1
         return Step(1.0, "for", levels[level], levels[reference])
     weights = coding.comparisons[contrast]
     if coding.name == "sum":
-        return Step(1.0, "for", levels[weights.argmax()], "the average of all levels")
-    added, subtracted = _average_of(weights, levels), _average_of(-weights, levels)
+        return Step(1.0, "for", levels[weights.argmax()], f"{average} of all levels")
+    added, subtracted = _average_of(weights, levels, average), _average_of(-weights, levels, average)
     if added is None or subtracted is None:
         return None
     return Step(1 / weights[weights > 0].sum(), "for", added, subtracted)
 
 
-def _average_of(weights: Floats, levels: Sequence[str]) -> str | None:
+def _average_of(weights: Floats, levels: Sequence[str], average: str) -> str | None:
     """The levels that have positive weights, if those are equal."""
     members = np.flatnonzero(weights > 0)
     if len(members) == 1:
         return levels[members[0]]
     if np.ptp(weights[members]) > 1e-9 * weights.max():
         return None
-    return f"the average of {listing([levels[at] for at in members.tolist()], 3)}"
+    return f"{average} of {listing([levels[at] for at in members.tolist()], 3)}"
 
 
 def in_everyday_words(scale: ModelScale, estimate: float, steps: Sequence[Step]) -> str | None:

@@ -67,8 +67,8 @@ def test_words(formula, y, name, words):
     ("coding", "name", "words"),
     [
         ("helmert", "g[H.b]", "4 times as high for b as for a"),
-        ("helmert", "g[H.c]", "8 times as high for c as for the average of a and b"),
-        ("sum", "g[S.a]", "0.25 times as high for a as for the average of all levels"),
+        ("helmert", "g[H.c]", "8 times as high for c as for the geometric mean of a and b"),
+        ("sum", "g[S.a]", "0.25 times as high for a as for the geometric mean of all levels"),
         ("poly", "g.Linear", "16 times as high for c as for a"),
     ],
 )
