@@ -60,8 +60,20 @@ class LeastSquares(Fit):
         if isinstance(column, Labels) and column.problem:
             raise ModelError(column.problem)
         if expr.op == "factor" or self.response.is_basis or (isinstance(column, Labels) and not column.is_boolean):
-            raise ModelError(f"The response must be one column of numbers, but '{self.response.label}' is not.")
+            problem = f"The response must be one column of numbers, but '{self.response.label}' is not."
+            raise ModelError(f"{problem} {self._way_to_model_labels()}".strip())
         self.sample.levels(self.response)
+
+    def _way_to_model_labels(self) -> str:
+        try:
+            levels = self.sample.levels(self.response)
+        except ModelError:  # an ID or free text
+            return ""
+        if levels is None or len(levels.labels) < 2:
+            return ""
+        if len(levels.labels) == 2:
+            return "For its two labels, use the binomial family (glm)."
+        return "To set one of its labels against the rest, use the binomial family (glm) with that as the event."
 
     @memoized_property
     def regressand(self) -> Variable:

@@ -49,6 +49,8 @@ class Options(SharedOptions, total=False):
 
 def make_spec(table: Table, formula: object, options: Mapping[str, Any], base: Spec | None = None) -> Spec:
     """A new Spec, or `base` changed. Options keyed by column merge with those of `base`; the others replace."""
+    if "offset" in options or "exposure" in options:
+        raise ModelError("An offset or exposure goes in the formula, as in y ~ x + offset(log(exposure)).")
     for name in options:
         one_of("option", name, Options.__annotations__)
     inline: dict[str, dict[str, Any]] = {}
