@@ -14,6 +14,7 @@ from lmwidgets.arrays import Floats, Ints, divide
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.solve import solve
 from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
+from lmwidgets.generalized import penalised
 from lmwidgets.generalized.families.base import Family
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.newton import NoConvergence, deviance_at, maximise
@@ -24,7 +25,8 @@ from lmwidgets.wording import listing
 if TYPE_CHECKING:
     from lmwidgets.generalized.fit import Generalized
 
-FIRTH_TESTS = "Each test compares the deviances of two fits by Firth's method."
+FIRTH_TESTS = "Penalised likelihood-ratio tests: both fits of each have the larger one's penalty."
+_ROUNDING = 1e-13  # of the null deviance
 _NEAR = 0.05  # a fall in deviance, as a share of the whole, within which it is close to quadratic
 
 
@@ -71,7 +73,11 @@ def nested_test(larger: Generalized, smaller: Generalized, widest: Generalized) 
     if larger.family.name != smaller.family.name:
         return _across_families(larger, smaller)
     before, after = (misfit(fit.family, fit.outcomes, fit.deviance) for fit in (smaller, larger))
-    change = max(before - after, 0.0) if df else 0.0
+    if larger.spec.firth and df:
+        before, after = penalised.of_smaller_model(larger, smaller), penalised.of_own_model(larger)
+        if math.isnan(before):
+            return NestedTest(df, reason="the smaller one could not be fitted with the larger one's penalty and frame")
+    change = _fall(larger, before, after) if df else 0.0
     measures = {"deviance_change": change}
     if not df or larger.is_exact:
         return NestedTest(df, measures=measures)
@@ -115,8 +121,17 @@ def analysis_of_deviance(fit: Generalized, hypotheses: Sequence[TermHypothesis])
 
 def _change(fit: Generalized, hypothesis: TermHypothesis) -> float:
     left_out = frozenset(column for block in hypothesis.left_out for column in block.columns)
-    before, after = (_misfit_without(fit, columns) for columns in (left_out.union(hypothesis.block.columns), left_out))
-    return float(np.maximum(before - after, 0.0))
+    both = (left_out.union(hypothesis.block.columns), left_out)
+    if fit.spec.firth:
+        before, after = (penalised.without(fit, columns, left_out) for columns in both)
+    else:
+        before, after = (_misfit_without(fit, columns) for columns in both)
+    return _fall(fit, before, after)
+
+
+def _fall(fit: Generalized, before: float, after: float) -> float:
+    """Zero where it is only what the iterations left, as between two models that both predict every row."""
+    return 0.0 if before - after < np.fmax(_ROUNDING * null_deviance(fit), 0) else before - after
 
 
 def _misfit_without(fit: Generalized, left_out: frozenset[int]) -> float:

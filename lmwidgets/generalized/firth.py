@@ -21,9 +21,9 @@ def firth_step(problem: Problem, coefficients: Floats | None) -> Step:
     """
     if coefficients is None:
         return qr_step(problem, None)
-    design, penalised = problem.design, problem.penalised
+    design, penalised = problem.penalty_design or problem.design, problem.penalised
     assert penalised is not None
-    from_terms = Linear(design, coefficients)
+    from_terms = Linear(problem.design, coefficients)
 
     def linear(rows: Rows) -> Floats:
         return problem.shifted(rows, from_terms(rows)[0])

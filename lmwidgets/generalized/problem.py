@@ -38,6 +38,7 @@ class Problem:
     link: GlmLink
     columns: Ints
     penalised: Ints | None = None  # the columns whose information makes Firth's penalty
+    penalty_design: Design | None = None  # a larger model's, if `penalised` are columns of that
 
     @property
     def key(self) -> Hashable:

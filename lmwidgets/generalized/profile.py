@@ -11,6 +11,7 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import ModelError
+from lmwidgets.generalized import penalised
 from lmwidgets.generalized.fit import Generalized
 from lmwidgets.generalized.newton import NoConvergence, level_start, maximise
 from lmwidgets.stats.inference import check_level
@@ -26,7 +27,7 @@ def profile_intervals(fit: Generalized, level: float) -> tuple[Floats, Floats]:
     critical = float(-special.ndtri((1 - check_level(level)) / 2))
     low, high = np.full((2, fit.design.width), np.nan)
     if not fit.is_exact:
-        least = maximise(fit.problem, fit.coefficients).deviance if fit.spec.firth else fit.deviance
+        least = penalised.of_own_model(fit) if fit.spec.firth else fit.deviance
         for done, column in enumerate(fit.decomposition.kept.tolist()):
             checkpoint(done / fit.rank)
             with np.errstate(all="ignore"):

@@ -93,3 +93,14 @@ def test_the_figures_of_subsets_show_the_tables(survey):
     ticks = model.plot.subsets("bic", best=3).axes[0].get_yticklabels()
     assert [float(tick.get_text()) for tick in ticks] == approx(list(model.subsets("bic", best=3).bic), abs=0.05)
     assert model.plot.term_weights().caption == "Summed over all 8 models."
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
+def test_a_quasi_family_does_not_stop_the_others_from_being_ranked(survey, order):
+    families = [("poisson", "quasipoisson", "negative_binomial")[at] for at in order]
+    models = {family: lmw.glm("eggs ~ x", survey, family) for family in families}
+    table = lmw.compare(models)
+    gap = models["poisson"].fit_stats().aic - models["negative_binomial"].fit_stats().aic
+    assert list(table.delta_aic[["poisson", "negative_binomial"]]) == approx([gap, 0])
+    assert np.isnan(table.aic["quasipoisson"]) and "leaves out quasipoisson" in " ".join(table.attrs["notes"])
+    assert lmw.compare(models | {"normal": lmw.lm("eggs ~ x", survey)}).aic.isna().all()

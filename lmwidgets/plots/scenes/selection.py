@@ -134,6 +134,7 @@ def comparison(compared: Comparison, criterion: str = "aic") -> Scene:
         raise ModelError(compared.unranked)
     deltas, weights = compared.columns[f"delta_{criterion}"], compared.columns[f"weight_{criterion}"]
     texts = [f"weight {number(weight, 2) if weight >= 0.001 else '< 0.001'}" for weight in weights]
+    texts = ["not ranked" if np.isnan(delta) else text for delta, text in zip(deltas, texts, strict=True)]
     panel = bars(compared.names, deltas, texts, f"{CRITERIA[criterion]} above the best")
     panel.x.reach = (0, 1.35 * float(np.nan_to_num(deltas, posinf=0).max()) or 1)
     return Scene("Comparison", [panel], caption=f"On the {compared.rows:,} rows that the models share.")

@@ -41,7 +41,10 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     shared = tuple(model.fit for model in models)
     apart = cache(lambda first, second: why_apart(models[first], models[second]))
     within = cache(lambda small, large: not apart(small, large) and is_within(models[small], models[large]))
-    unranked = next(filter(None, (apart(0, at) for at in range(1, len(models)))), None)
+    # A model with no likelihood has no rank, and does not stop two others from being ranked.
+    rivals = [at for at, fit in enumerate(shared) if not _lacks_likelihood(fit)]
+    first, *others = rivals if len(rivals) > 1 else range(len(models))
+    unranked = next(filter(None, (apart(first, at) for at in others)), None)
     tests = [NestedTest()]
     for at in range(1, len(models)):
         reason = apart(at - 1, at)
@@ -58,6 +61,10 @@ def compare(fits: Mapping[str, Fit]) -> Comparison:
     return Comparison(
         tuple(fits), shared, shared[0].n, columns, tuple(tests), names, estimates, errors, unranked, notes
     )
+
+
+def _lacks_likelihood(fit: Fit) -> bool:
+    return bool(fit.df_resid) and math.isnan(fit.measures()["aic"])
 
 
 def _columns(fits: tuple[Fit, ...], is_ranked: bool) -> dict[str, Floats]:
@@ -123,12 +130,17 @@ def _notes(
     for before, name, test in zip(names, names[1:], tests[1:], strict=False):
         if test.reason:
             yield f"{name} is not tested against {before}: {test.reason}."
-    if not unranked and all(fit.df_resid and math.isnan(fit.measures()["aic"]) for fit in shared):
+    lacking = [name for name, fit in zip(names, shared, strict=True) if _lacks_likelihood(fit)]
+    if not unranked and lacking == names:
         yield "These models have no likelihood, so they are not ranked, and are tested by F."
+    elif not unranked and lacking:
+        yield f"The ranking leaves out {listing(lacking)}, which {'have' if len(lacking) > 1 else 'has'} no likelihood."
     if any(fit.is_robust for fit in shared) and any(test.f >= 0 and math.isnan(test.lr) for test in tests):
         yield "Where the larger model has robust errors, F is a Wald test with them and there is no likelihood ratio."
     if len({frozenset(fit.formula.offsets) for fit in shared}) > 1 and not unranked and "r2" in shared[0].COMPARED:
         yield "The offsets differ, so R² is a share of different totals. The criteria can be compared."
+    if any(fit.spec.firth and test.lr >= 0 for fit, test in zip(shared, tests, strict=True)):
+        yield "With Firth's method the likelihood ratio is penalised, so it is not the difference of the deviances."
     if any(fit.formula.random for fit in shared):
         yield "Mixed models are compared by maximum likelihood."
     if any(

@@ -135,7 +135,9 @@ def _offset_gaps(small: Aligned, large: Aligned) -> Iterator[tuple[Floats, Float
 
 
 def _fits_better(small: Fit, large: Fit) -> bool:
-    """By more than rounding, which a model within another cannot."""
+    """By more than rounding, which a model within another cannot, unless they maximise penalised likelihoods."""
+    if large.spec.firth:
+        return False
     return small.measures()["log_lik"] > large.measures()["log_lik"] + 1e-4 * small.n
 
 
