@@ -12,6 +12,7 @@ from scipy import special
 from lmwidgets.arrays import Bools, Floats, Ints, row_norms
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.cases import Cases
 from lmwidgets.fit.clusters import cluster_codes
 from lmwidgets.fit.covariance import Covariance, JointTest, Sandwich, independent_hypotheses
 from lmwidgets.fit.design import Block, Design
@@ -30,6 +31,7 @@ from lmwidgets.fit.solve import Decomposition
 from lmwidgets.fit.sub_models import SubModels
 from lmwidgets.fit.term_tests import Anova, NestedTest, TermHypothesis
 from lmwidgets.memo import Memo, memoized_property, without_memos
+from lmwidgets.spec.evaluate import UndefinedError
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term
 
@@ -77,7 +79,10 @@ class Fit(Memo, ABC):
 
     def _check_offsets(self) -> None:
         for offset in self.formula.offsets:
-            self.sample.levels(offset)  # refuses values that are infinite or undefined
+            try:
+                self.sample.levels(offset)
+            except UndefinedError as error:
+                raise error.in_an_offset() from None
             self.sample.rows(slice(1)).values(offset)  # refuses labels
 
     # What makes a kind of model
@@ -139,6 +144,11 @@ class Fit(Memo, ABC):
         """Each fold's rows, as a fit to the others predicts them. With None, each row is a fold."""
         return by_refitting(self, folds)
 
+    @property
+    def cases(self) -> Cases | None:
+        """Those that the rows stand for, if the weights are frequencies."""
+        return None
+
     def independent_units(self) -> Units | None:
         """None if the rows themselves are independent."""
         return Units("cluster", self.spec.cluster, cluster_codes(self)) if self.spec.cluster else None
@@ -188,6 +198,16 @@ class Fit(Memo, ABC):
     def cautions(self) -> list[str]:
         """Sentences on what may make this kind's results mean less than they seem to."""
         return []
+
+    # What separation changes
+
+    def limiting_predictor(self, rows: Rows) -> Floats:
+        """`linear_predictor`, but infinite in the rows where it runs off with the coefficients."""
+        return self.linear_predictor(rows)
+
+    def settles(self, rows: Rows) -> bool:
+        """Whether `limiting_predictor` is the only limit that the data allow in these rows, which may be new ones."""
+        return True
 
     # What random effects change
 

@@ -63,7 +63,7 @@ def calibration(fit: Generalized, bins: int = 10, level: float = 0.95) -> pd.Dat
     n, expected, observed = (np.add.reduceat(each, starts) for each in (trials, trials * predicted, events))
     share = observed / n
     # Wilson's interval, which stays within 0 and 1
-    effective = n / fit.covariance.scale**2 if not fit.is_exact else n
+    effective = n if fit.is_exact or (fit.cases and fit.has_single_trials) else n / fit.covariance.scale**2
     centre = (share + z**2 / (2 * effective)) / (1 + z**2 / effective)
     half = z * np.sqrt(share * (1 - share) / effective + z**2 / (4 * effective**2)) / (1 + z**2 / effective)
     columns = {"n": n, "predicted": expected / n, "observed": share}
@@ -83,14 +83,14 @@ def roc(fit: Generalized) -> pd.DataFrame:
 
 
 def rootogram(fit: Generalized) -> pd.DataFrame:
-    """Kleiber and Zeileis (2016). Large counts share bars of equal width, and the last bar is open."""
+    """Kleiber and Zeileis (2016). Zero has a bar of its own, larger counts may share them, and the last is open."""
     if reason := why_no_rootogram(fit):
         raise ModelError(reason)
     counts, weights = tally(fit.outcomes)
     order = counts.argsort()
     usual = np.rint(counts[order][np.searchsorted(weights[order].cumsum(), 0.995 * weights.sum())])
-    width = np.ceil((usual + 1) / _MOST_BARS)
-    lows = np.arange(0, usual + width + 1, width)
+    width = max(np.ceil(usual / (_MOST_BARS - 1)), 1)
+    lows = np.append(0, np.arange(1, usual + width + 1, width))
     observed = np.bincount(np.searchsorted(lows, np.rint(counts), "right") - 1, weights, len(lows))
     means, shares = _fitted_means(fit)
     at_least = np.zeros(len(lows) + 1)

@@ -12,6 +12,7 @@ import numpy as np
 from lmwidgets.arrays import Bools, Floats, row_norms
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.cases import Cases
 from lmwidgets.fit.covariance import Covariance, Sandwich
 from lmwidgets.fit.fit import Estimation, Fit, ResidualKind
 from lmwidgets.fit.linear import Linear
@@ -23,16 +24,19 @@ from lmwidgets.generalized.families import family_and_link
 from lmwidgets.generalized.families.base import Moments
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.base import GlmLink
+from lmwidgets.generalized.newton import NoConvergence
 from lmwidgets.generalized.optimum import solve_problem
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.quantile_residuals import quantile_residuals
-from lmwidgets.generalized.response import has_trials, with_trials_only
+from lmwidgets.generalized.response import has_trials, is_fraction, with_trials_only
 from lmwidgets.generalized.separation import NO_ERROR, UNBOUNDED_SHARE, Limiting
 from lmwidgets.generalized.sub_models import RefittedSubModels
 from lmwidgets.memo import memoized_property
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term
 from lmwidgets.wording import number
+
+_MOST_CASES = 2**53  # every larger number is whole
 
 
 def as_generalized(fit: Fit, what: str) -> Generalized:
@@ -85,7 +89,10 @@ class Generalized(Fit):
         every = np.arange(self.design.width)
         penalised = every if self.spec.firth else None
         problem = Problem(self.design, self.outcomes, self.formula.offset, self.family, self.link, every, penalised)
-        optimum, solution, coefficients, self.separation = solve_problem(problem)
+        try:
+            optimum, solution, coefficients, self.separation = solve_problem(problem)
+        except NoConvergence as error:
+            raise NoConvergence(words.unlogged_exposure(self) or str(error)) from None
         self.family, kept = optimum.family, solution.kept
         self.problem = replace(problem, family=self.family, columns=kept, penalised=kept if self.spec.firth else None)
         df_resid = self.n - solution.rank
@@ -118,6 +125,27 @@ class Generalized(Fit):
     def can_be_overdispersed(self) -> bool:
         """The variance of a single trial follows from its mean, whatever else is true."""
         return bool(self.family.looser) and not (self.family.has_events and self.outcomes.extent.is_binary)
+
+    @property
+    def has_single_trials(self) -> bool:
+        """Whether each row is one outcome, which a weight can only repeat."""
+        return self.family.has_events and self.outcomes.extent.is_binary and not has_trials(self.response)
+
+    @property
+    def cases(self) -> Cases | None:
+        return self.once("cases", lambda: Cases(self.sample) if self._has_frequencies() else None)
+
+    def _has_frequencies(self) -> bool:
+        """Other weights are a proportion's trials, or precisions."""
+        if not self.spec.weights:
+            return False
+        if self.family.has_events:
+            are_repeats = self.has_single_trials or has_trials(self.response)
+        else:
+            are_repeats = self.family.is_discrete and self.family.has_likelihood
+        if not (are_repeats and 1 < self.sample.spread(self.spec.weights).mean < _MOST_CASES / self.n):
+            return False
+        return not any(is_fraction(rows.numbers(self.spec.weights)).any() for rows in self.sample.chunks())
 
     # Separation. `coefficients` are finite, and far enough out for every row to be at its limit.
 
@@ -154,6 +182,19 @@ class Generalized(Fit):
         if self.separation is None:
             return np.zeros(rows.count, dtype=bool)
         return self.separation.separates(self._gain(rows)[0])
+
+    def limiting_predictor(self, rows: Rows) -> Floats:
+        linear = self.linear_predictor(rows)
+        if self.separation is None:
+            return linear
+        gains = self._gain(rows)[0]
+        return np.where(self.separation.moves(gains), np.copysign(np.inf, gains), linear)
+
+    def settles(self, rows: Rows) -> bool:
+        return self.separation is None or self.separation.settles(Linear(self.design, self.separation.basis)(rows).T)
+
+    def fitted_as_new_units(self, rows: Rows) -> Floats:
+        return self.link.inverse(self.limiting_predictor(rows))
 
     @memoized_property
     def _gain(self) -> Linear:
@@ -203,7 +244,10 @@ class Generalized(Fit):
 
     def deviances_from(self, rows: Rows, predicted: Floats) -> Floats:
         with np.errstate(all="ignore"):  # a predicted mean may be at the edge of its range, or missing
-            return self.problem.deviances(rows, self.problem.moments(rows, self.link.forward(predicted)))
+            linear = self.link.forward(predicted)
+            deviances = self.problem.deviances(rows, self.problem.moments(rows, linear))
+        is_certain = np.isinf(linear) & self.family.is_discrete
+        return np.where(is_certain, np.where(predicted == self.observed(rows), 0.0, np.inf), deviances)
 
     def deviance_residuals(self, rows: Rows) -> Floats:
         moments = self.moments(rows)

@@ -167,9 +167,10 @@ def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tu
     # Under an inverse link, a regression can leave some rows with no mean. A constant leaves none.
     level = level_start(problem, start)
     if not math.isfinite((step := stepper(level)).deviance):
+        other_links = ", or try another link" if len(problem.family.links) > 1 else ""
         raise NoConvergence(
             f"No coefficients were found that give every row a valid mean under the {problem.link.name} link. "
-            "Check the offset and the sizes of the columns, or try another link."
+            f"Check the offset and the sizes of the columns{other_links}."
         )
     return level, step
 

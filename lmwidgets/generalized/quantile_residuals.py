@@ -8,7 +8,9 @@ import numpy as np
 from scipy import special
 
 from lmwidgets.arrays import Floats, Ints
+from lmwidgets.fit.cases import CaseRows
 from lmwidgets.fit.sample import Rows
+from lmwidgets.generalized.overdispersion import dispersion_of_cases
 
 if TYPE_CHECKING:
     from lmwidgets.generalized.fit import Generalized
@@ -17,14 +19,19 @@ _SMALLEST_TAIL = 1e-300
 
 
 def quantile_residuals(fit: Generalized, rows: Rows) -> Floats:
-    """Dunn and Smyth's (1996): standard normal if the model is right, even for 0 and 1."""
+    """Dunn and Smyth's (1996): standard normal if the model is right, even for 0 and 1.
+
+    A row of a frequency table gets that of one of its cases.
+    """
     if fit.is_exact:
         return np.zeros(rows.count)
-    is_one_trial = fit.family.has_events and fit.problem.is_binary and not fit.outcomes.is_weighted
-    dispersion = fit.dispersion if fit.family.estimates_dispersion and not is_one_trial else 1.0
+    trials, dispersion = None, 1.0
+    if not fit.has_single_trials:
+        trials = fit.trials_or_weights(rows)
+        dispersion = dispersion_of_cases(fit) if fit.family.estimates_dispersion else 1.0
     with np.errstate(all="ignore"):  # rows outside the model may hold anything
-        tails = fit.family.tails(fit.observed(rows), fit.moments(rows).mean, fit.trials_or_weights(rows), dispersion)
-    share = _uniform(rows.positions)
+        tails = fit.family.tails(fit.observed(rows), fit.moments(rows).mean, trials, dispersion)
+    share = _uniform(rows.serials if isinstance(rows, CaseRows) else rows.positions)
     below, above = tails.below + share * tails.at, tails.above + (1 - share) * tails.at
     size = special.ndtri(np.maximum(np.minimum(below, above), _SMALLEST_TAIL))
     return np.where(below < above, size, -size)

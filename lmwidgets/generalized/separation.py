@@ -6,7 +6,7 @@ the coefficients can run off are among those that the other rows say nothing abo
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,9 @@ NO_ERROR = "Separation leaves it with no finite estimate, and so with no error o
 # A separated row keeps this weight, in the same unit. The columns then stay independent, and nothing else notices.
 _LEAST_WEIGHT = 1e-10
 _ZERO = 1e-7  # a margin, between unit vectors, that is rounding error
+_DECIMALS = 9  # to which unit vectors are told apart, well within that margin
 _CONSTRAINTS_AT_ONCE = 500
+_BEARINGS_EXAMINED = 500  # each takes a linear programme
 UNBOUNDED_SHARE = 1e-3
 
 
@@ -39,6 +41,7 @@ class Separation:
     rows: int
     least_gain: float  # of a separated row's linear predictor, along the heading
     least_weight: float
+    _is_settled: dict[tuple[float, ...], bool] = field(default_factory=dict)
 
     @property
     def direction(self) -> Floats:
@@ -48,13 +51,34 @@ class Separation:
         """Which rows are separated, from how far their linear predictors move along `direction`."""
         return np.abs(gains) > self.least_gain / 2
 
+    def moves(self, gains: Floats) -> Bools:
+        """As `separates`, for new rows too. Those may lie nearer to the boundary than any of the model's own."""
+        return np.abs(gains) > _ZERO * self.least_gain
+
     def floored(self, weights: Floats, gains: Floats) -> Floats:
         return np.where(self.separates(gains), self.least_weight, weights)
 
     def could_go(self, combination: Floats, sign: float) -> bool:
         """Whether the likelihood also reaches its limit with this combination of coefficients running off that way."""
         target = sign * combination @ self.basis
-        target /= np.linalg.norm(target)
+        return self._could_gain(target / np.linalg.norm(target))
+
+    def settles(self, gains: Floats) -> bool:
+        """Whether rows with these gains along `basis` run off the same way, whichever way the coefficients do."""
+        sizes = row_norms(gains)
+        is_moved = self.moves(sizes * np.linalg.norm(self.heading))
+        bearings = np.unique((gains[is_moved] / sizes[is_moved, None]).round(_DECIMALS), axis=0)
+        bearings *= np.where(bearings @ self.heading < 0, -1, 1)[:, None]
+        if len(bearings) > _BEARINGS_EXAMINED:
+            return False
+        for bearing in map(tuple, bearings):
+            if bearing not in self._is_settled:
+                self._is_settled[bearing] = not self._could_gain(-np.array(bearing))
+            if not self._is_settled[bearing]:
+                return False
+        return True
+
+    def _could_gain(self, target: Floats) -> bool:
         return bool(target @ self.heading > 0 or target @ _furthest(self.margins, target) > _ZERO)
 
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
 
 from lmwidgets.generalized.families import FAMILIES
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.logit import LOGIT
+from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed
 from lmwidgets.generalized.response import has_trials, is_fraction
 from lmwidgets.spec.terms import variable_of
 from lmwidgets.wording import count, fixed, listing, number
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 SATURATED = "There are as many coefficients as rows, so the dispersion is unknown and nothing can be tested."
 PERFECT = "The fit is perfect, to rounding error, so there are no tests. Is the response made from the predictors?"
 
-# Errors that are a tenth too small are worth a warning, if chance would seldom give so much spread.
-_NOTABLE_DISPERSION, _SELDOM = 1.2, 0.01
 _SIGNS_EXAMINED = 12  # each takes a linear programme
 
 
@@ -59,15 +57,26 @@ def method(fit: Generalized) -> Iterator[str]:
     )
     if family.has_events:
         yield f"It models the probability of {fit.outcome}."
-    if weights:
+    if fit.cases:
+        yield _frequencies(fit)
+    elif weights:
         are_trials = family.has_events and not has_trials(fit.response)
         yield f"The {'numbers of trials' if are_trials else 'prior weights'} were {weights}."
     if isinstance(family, NegativeBinomial):
         yield "The shape θ was estimated with the coefficients, whose standard errors take it as known."
 
 
+def _frequencies(fit: Generalized) -> str:
+    assert fit.cases
+    return (
+        f"With {fit.spec.weights} as frequencies, the {fit.n:,} rows stand for {fit.cases.n:,} cases; n, the degrees "
+        "of freedom, AICc and BIC count the rows."
+    )
+
+
 def assumptions(fit: Generalized) -> str:
-    sentence = f"Standard errors assume independent rows, with a variance {fit.family.variance_words}"
+    units = "cases" if fit.cases and not fit.family.estimates_dispersion else "rows"
+    sentence = f"Standard errors assume independent {units}, with a variance {fit.family.variance_words}"
     if not fit.family.estimates_dispersion:
         return f"{sentence}."
     weighted = " at equal weight" if fit.spec.weights else ""
@@ -91,24 +100,31 @@ def goodness(fit: Generalized) -> Iterator[str]:
         yield f"AIC was {fixed(measures['aic'], 1)}."
 
 
-def is_overdispersed(fit: Generalized) -> bool:
-    if not fit.can_be_overdispersed or not fit.dispersion > _NOTABLE_DISPERSION:
-        return False
-    return bool(special.chdtrc(fit.df_resid, fit.dispersion * fit.df_resid) < _SELDOM)
+def unlogged_exposure(fit: Generalized) -> str | None:
+    """The likeliest reason that a fit with a plain column as its offset fails."""
+    for offset in fit.formula.offsets if fit.link.name in ("log", "cloglog") else ():
+        if offset.column and fit.sample.spread(offset.column).low >= 0:
+            return (
+                f"The fit did not converge. An offset is on the {fit.link.name} scale, so if {offset.label} is an "
+                f"exposure, write offset(log({offset.text}))."
+            )
+    return None
 
 
 def cautions(fit: Generalized) -> Iterator[str]:
     family = fit.family
     if fit.untried:
         yield f"{count(fit.untried, 'row')} dropped for having no trials."
+    if fit.cases:
+        yield from _rows_taken_for_cases(fit)
     if fit.separation:
         yield from _separation(fit)
     if is_overdispersed(fit):
         harm = "AIC favours large models" if fit.is_robust else "the standard errors and p-values are too small"
         others = listing((FAMILIES[name].title for name in family.looser), last="or")
         yield (
-            f"The response is overdispersed: it varies {number(fit.dispersion, 3)} times as much as the {family.title} "
-            f"family allows, so {harm}. A {others} family allows for that."
+            f"The response is overdispersed: it varies {number(dispersion_of_cases(fit), 3)} times as much as the "
+            f"{family.title} family allows, so {harm}. A {others} family allows for that."
         )
     if isinstance(family, NegativeBinomial) and math.isinf(family.theta):
         yield "The counts vary no more than Poisson counts would, so θ is infinite and this is the Poisson fit."
@@ -117,6 +133,18 @@ def cautions(fit: Generalized) -> Iterator[str]:
             f"{fit.response.label} times {fit.spec.weights} is not always a whole number, but the binomial family "
             "takes weights for numbers of trials. If they are not, use the quasi-binomial family."
         )
+
+
+def _rows_taken_for_cases(fit: Generalized) -> Iterator[str]:
+    """R's conventions, which suit sampling weights but not a frequency table."""
+    assert fit.cases
+    if fit.spec.cluster or not (fit.is_robust or fit.family.estimates_dispersion):
+        return
+    method = f"{fit.spec.cov} errors take" if fit.is_robust else f"The {fit.family.title} dispersion takes"
+    yield (
+        f"{method} each row for one observation. If {fit.spec.weights} counts {fit.cases.n:,} independent cases, the "
+        "standard errors are too large: give each case a row of its own."
+    )
 
 
 def _has_fractional_events(fit: Generalized) -> bool:

@@ -13,7 +13,7 @@ from lmwidgets import limits
 from lmwidgets.arrays import Floats, Index
 from lmwidgets.data.column import Column, Labels, Numbers
 from lmwidgets.errors import ModelError
-from lmwidgets.spec.functions import Function, function_of
+from lmwidgets.spec.functions import Function, as_logarithm, function_of
 from lmwidgets.spec.printer import as_text
 from lmwidgets.spec.tree import COMPARISONS, LITERALS, Expr, literal_last
 from lmwidgets.wording import clip, short
@@ -49,6 +49,24 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 
 class Source(Protocol):
     def __getitem__(self, name: str, /) -> Column: ...
+
+
+class UndefinedError(ModelError):
+    """An expression has no finite value in some rows."""
+
+    def __init__(self, expr: Expr, finding: str) -> None:
+        super().__init__(f"{finding} {(function_of(expr) or Function).advice}")
+        self.expr, self.finding = expr, finding
+
+    def in_an_offset(self) -> ModelError:
+        """A constant, which can mend a predictor, would here change every rate."""
+        if (log := as_logarithm(self.expr)) is None:
+            return ModelError(f"In the offset, {self.finding} Correct those rows, or leave them out with a subset.")
+        exposure = clip(as_text(log.operand), 60)
+        return ModelError(
+            f"The exposure must be above zero, but {self.finding} A row with no exposure has no rate. Correct such "
+            f"rows, or leave them out with the subset {exposure} > 0."
+        )
 
 
 class Evaluator:
@@ -204,8 +222,8 @@ def _undefined(expr: Expr, arguments: Sequence[Any], result: Any) -> ModelError:
     bad = np.asarray(np.atleast_2d(~(np.abs(result) <= limits.LARGEST_VALUE)).any(axis=0))
     culprit = 1 if expr.op == "/" else 0
     value = np.broadcast_to(arguments[culprit], bad.shape)[bad.argmax()]
-    advice = (function_of(expr) or Function).advice
-    return ModelError(
+    return UndefinedError(
+        expr,
         f"{clip(as_text(expr), 80)} is undefined or infinite in {int(bad.sum()):,} of the rows, as where "
-        f"{clip(as_text(expr.args[culprit]), 60)} is {short(value)}. {advice}"
+        f"{clip(as_text(expr.args[culprit]), 60)} is {short(value)}.",
     )

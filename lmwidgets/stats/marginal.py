@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lmwidgets.arrays import Floats
+from lmwidgets.arrays import Bools, Floats
 from lmwidgets.data.column import Column, Labels
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
@@ -38,21 +38,28 @@ def marginal_effects(fit: Fit, back_transform: BackTransform = None, level: floa
         raise ModelError("A model with no predictors has no marginal effects.")
     averages = _averages(scale)
     estimate, std_error = averages.estimate, fit.std_error(averages.gradients)
+    separated: list[str] = []
     if has_infinite_estimates(fit):
-        # What is infinite on the model's scale has a limit on the response's, but the delta method fails there.
         linear = _averages(response_scale(fit, False)) if scale.is_curved else averages
         limits = fit.combine(linear.gradients)[0]
-        std_error = np.where(np.isinf(limits), np.nan, std_error)
-        estimate = estimate if scale.is_curved else np.where(np.isinf(limits), limits, estimate)
+        is_infinite = np.isinf(limits) & ~np.isnan(linear.estimate)
+        std_error = np.where(is_infinite, np.nan, std_error)
+        if scale.is_curved:
+            # Two levels' means have limits, though the delta method fails there. A curve becomes a step, with no slope.
+            estimate = np.where(is_infinite & averages.is_slope, np.nan, estimate)
+        else:
+            estimate = np.where(is_infinite, limits, estimate)
+        separated = list(averages.labels[is_infinite | (np.isnan(estimate) & ~np.isnan(linear.estimate))])
     std_error = np.where(np.isnan(estimate), np.nan, std_error)
     estimates = Estimates(estimate, std_error, fit.df(averages.gradients), fit.has_own_df)
-    return noted(estimates.table(averages.labels, level), _notes(scale, estimates, averages.labels))
+    return noted(estimates.table(averages.labels, level), _notes(scale, estimates, averages.labels, separated))
 
 
 class _Averages(NamedTuple):
     labels: pd.Index
     estimate: Floats  # NaN where it is unknown
     gradients: Floats
+    is_slope: Bools
 
 
 def _averages(scale: Scale) -> _Averages:
@@ -70,10 +77,11 @@ def _averages(scale: Scale) -> _Averages:
     gradients = np.where(is_known[:, None], totals[:, 1:], 0.0)
     is_known &= fit.decomposition.can_estimate(gradients)
     labels = pd.Index([label for effect in effects for label in effect.labels], name="effect")
-    return _Averages(labels, np.where(is_known, totals[:, 0], np.nan), gradients)
+    is_slope = np.array([isinstance(effect, _Slope) for effect in effects for _ in effect.labels], dtype=bool)
+    return _Averages(labels, np.where(is_known, totals[:, 0], np.nan), gradients, is_slope)
 
 
-def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
+def _notes(scale: Scale, estimates: Estimates, labels: pd.Index, separated: list[str]) -> list[str]:
     fit = scale.fit
     subject = scale.label if scale.centre == "mean" else f"the {scale.centre} of {scale.label}"
     is_weighted = fit.prior_weights(fit.sample.rows(slice(1))) is not None
@@ -83,11 +91,16 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index) -> list[str]:
         notes.append("The random effects count as zero.")
     if scale.smearing:
         notes.append("Means are by Duan's smearing, whose own uncertainty the errors leave out.")
-    is_unknown = np.isnan(estimates.estimate)
-    if is_unknown.any():
+    is_unknown, is_separated = np.isnan(estimates.estimate), labels.isin(separated)
+    if unknown := list(labels[is_unknown & ~is_separated]):
         cause = aliasing_cause(fit) or "a number enters only in steps, or some row has no finite slope"
-        notes.append(f"There is no estimate for {listing(labels[is_unknown], last='or')}: {cause}.")
-    if np.isnan(estimates.std_error[~is_unknown]).any() or fit.is_exact:
+        notes.append(f"There is no estimate for {listing(unknown, last='or')}: {cause}.")
+    if unsettled := list(labels[is_unknown & is_separated]):
+        cause = "under separation the fit jumps from one extreme to the other, and the data do not say how"
+        notes.append(f"There is no estimate for {listing(unsettled, last='or')}: {cause}.")
+    if limiting := list(labels[~is_unknown & is_separated]):
+        notes.append(f"Under separation, the estimate for {listing(limiting)} is a limit, with no error or test.")
+    if np.isnan(estimates.std_error[~is_unknown & ~is_separated]).any() or fit.is_exact:
         notes.append(fit.why_no_error)
     return notes
 
@@ -204,8 +217,13 @@ class _Levels(_Effect):
         for level, totals in enumerate(self._totals):
             checkpoint()
             rows = self._put_at(chunk.rows, level)
-            linear = rest + self._own_part(rows)
+            linear: Floats = rest + self._own_part(rows)
             slopes = chunk.weights * chunk.scale.slope(linear)
+            if chunk.whole and has_infinite_estimates(self.fit):
+                linear = self.fit.limiting_predictor(rows)
+                if np.isnan(totals[0]) or not self.fit.settles(rows):
+                    totals[0] = np.nan
+                slopes = np.where(np.isfinite(linear), slopes, 0.0)
             totals[0] += np.einsum("i,i", chunk.weights, chunk.scale.inverse(linear))
             totals[1:] += self._columns.sums(rows, slopes)
             if chunk.whole:

@@ -11,11 +11,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from lmwidgets.arrays import Ints
+from lmwidgets.arrays import Bools, Ints
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.fit import Fit
-from lmwidgets.fit.held_out import Predicted, Units
+from lmwidgets.fit.held_out import Predicted, Units, cases_in_folds, each_case_left_out
 from lmwidgets.fit.sample import Rows
 from lmwidgets.stats.noted import NotedSeries
 from lmwidgets.stats.prediction import predict
@@ -44,15 +44,17 @@ class Errors:
 def cross_validate(fit: Fit, folds: Folds = 10, seed: int = 0) -> pd.Series:
     errors = held_out_errors(fit, folds, seed)
     units = fit.independent_units()
-    unit = f"{units.noun} of {units.name}" if units else "row"
+    unit = f"{units.noun} of {units.name}" if units else _noun(fit)
     if _leaves_one_out(fit, folds, units):
         how = f"leaving out one {unit} at a time"
     else:
         how = f"{folds} random folds (seed {seed})" + (f", each {unit} kept whole" if units else "")
     notes = [f"{_about(fit)}, from {how}."]
+    if errors.mean_deviance == math.inf:
+        notes.append("The mean deviance is infinite: under separation, a fit to the other folds ruled out an outcome.")
     if errors.skipped:
         notes.append(
-            f"{count(errors.skipped, 'row')} cannot be predicted from the others, as when a level has no more."
+            f"{count(errors.skipped, _noun(fit))} cannot be predicted from the others, as when a level has no more."
         )
     if fit.spec.search:
         notes.append("The search was not repeated in each fold, so these errors are optimistic.")
@@ -61,7 +63,16 @@ def cross_validate(fit: Fit, folds: Folds = 10, seed: int = 0) -> pd.Series:
 
 def held_out_errors(fit: Fit, folds: Folds = "loo", seed: int = 0) -> Errors:
     _check(folds, seed)
-    return fit.once(("held out", folds, seed), lambda: _errors(fit, fit.held_out(_assign(fit, folds, seed))))
+    return fit.once(("held out", folds, seed), lambda: _errors(fit, _held_out(fit, folds, seed)))
+
+
+def _held_out(fit: Fit, folds: Folds, seed: int) -> Iterable[Predicted]:
+    if fit.cases is None or fit.independent_units():
+        return fit.held_out(_assign(fit, folds, seed))
+    if folds == "loo":
+        return each_case_left_out(fit, fit.cases)
+    _check_enough(folds, fit.cases.n, "case")
+    return cases_in_folds(fit, fit.cases, folds, seed)
 
 
 def errors_in_folds_of(fit: Fit, other: Fit, folds: Folds, seed: int = 0) -> Errors:
@@ -90,12 +101,20 @@ def score(fit: Fit, frame: Any, unseen: str = "error") -> pd.Series:
         raise ModelError(f"Weights must be finite and not negative, but the new data's '{fit.spec.weights}' are not.")
     errors = _errors(fit, [Predicted(rows, predict(fit, frame, None, 0.95, unseen=unseen)["estimate"].to_numpy())])
     skipped = (
-        [f"{count(errors.skipped, 'row')} left out, for a missing value or no prediction."] if errors.skipped else []
+        [f"{count(errors.skipped, _noun(fit))} left out, for a missing value or no prediction."]
+        if errors.skipped
+        else []
     )
     return errors.table([f"{_about(fit)}.", *skipped])
 
 
+def _noun(fit: Fit) -> str:
+    return "case" if fit.cases else "row"
+
+
 def _about(fit: Fit) -> str:
+    if fit.cases:
+        return f"Errors in predicting {fit.response.label} for the cases that {fit.spec.weights} counts"
     return f"{'Weighted errors' if fit.spec.weights else 'Errors'} in predicting {fit.response.label}"
 
 
@@ -118,12 +137,22 @@ def _assign(fit: Fit, folds: Folds, seed: int) -> Ints | None:
     if folds == "loo" or _leaves_one_out(fit, folds, independent):
         return clusters
     units = fit.n if clusters is None else int(clusters.max()) + 1
-    if folds > units:
-        have = count(units, "row" if clusters is None else "cluster")
-        raise ModelError(f"{folds:,} folds are more than the model's {have}. Use fewer, or folds='loo'.")
+    _check_enough(folds, units, "row" if clusters is None else "cluster")
     assigned = np.resize(np.arange(folds, dtype=np.min_scalar_type(folds)), units)
     np.random.default_rng(seed).shuffle(assigned)
     return assigned if clusters is None else assigned[clusters]
+
+
+def _check_enough(folds: int, units: int, noun: str) -> None:
+    if folds > units:
+        raise ModelError(f"{folds:,} folds are more than the model's {count(units, noun)}. Use fewer, or folds='loo'.")
+
+
+def _tally(fit: Fit, rows: Rows, is_counted: Bools) -> int:
+    """Of rows, or of a frequency table's cases."""
+    if fit.cases and rows.weights is not None:
+        return round(np.nansum(rows.weights[is_counted]))
+    return int(np.count_nonzero(is_counted))
 
 
 def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
@@ -140,7 +169,7 @@ def _errors(fit: Fit, predictions: Iterable[Predicted]) -> Errors:
         if not is_scored.all():
             observed, errors = observed[is_scored], errors[is_scored]
             weights = None if weights is None else weights[is_scored]
-        scored, skipped = scored + len(errors), skipped + rows.count - len(errors)
+        scored, skipped = scored + _tally(fit, rows, is_scored), skipped + _tally(fit, rows, ~is_scored)
         if len(errors):
             origin = observed[0] if origin is None else origin  # so that a large mean costs the variance no digits
             weights, shifted = np.ones(len(errors)) if weights is None else weights, observed - origin

@@ -215,3 +215,41 @@ def test_the_families_that_a_response_can_have(survey, response, possible):
     table = Table(survey)
     choices = family_choices(table, make_spec(table, f"{response} ~ 1", {"family": "binomial"}))
     assert {choice.name for choice in choices if choice.reason is None} == possible
+
+
+def test_zero_has_its_own_bar_in_a_rootogram():
+    random = np.random.default_rng(0)
+    counts = random.negative_binomial(2, 0.04, 500) * (random.random(500) > 0.2)
+    model = lmw.glm("y ~ 1", pd.DataFrame({"y": counts}), "negative_binomial")
+    bars, theta = model.rootogram(), model.fit_stats().theta
+    zeros = [0, 0, (counts == 0).sum(), 500 * (theta / (theta + counts.mean())) ** theta]
+    assert list(bars.iloc[0]) == approx(zeros) and bars.high[1] > bars.low[1] == 1
+    assert [bars.observed.sum(), bars.expected.sum()] == approx([500, 500])
+
+
+def test_levels_are_averaged_geometrically_in_a_ratio(survey):
+    means = survey.groupby("g").eggs.mean()
+    table = lmw.glm("eggs ~ C(g, Sum)", survey, "poisson").coefficients(exponentiate=True)
+    assert table.estimate.iloc[1] == approx(means["a"] / means.prod() ** (1 / 3))
+    assert "for the geometric mean of all levels" in table.meaning.iloc[1]
+    assert "the geometric mean of a and b" in lmw.lm("log(cost) ~ C(g, Helmert)", survey).coefficients().meaning.iloc[2]
+
+
+@pytest.mark.parametrize("exposure", ["area", "area / 1000"])
+def test_zero_exposure_is_not_cured_by_a_constant(survey, exposure):
+    frame, formula = survey.assign(area=survey.area.where(survey.index > 1, 0)), f"eggs ~ x + offset(log({exposure}))"
+    with pytest.raises(lmw.ModelError, match=f"exposure must be above zero.*2 of the rows.*{exposure} > 0") as error:
+        lmw.glm(formula, frame, "poisson")
+    assert "constant" not in str(error.value)
+    assert lmw.glm(formula, frame, "poisson", subset=f"{exposure} > 0").fit_stats().n == len(frame) - 2
+
+
+def test_errors_point_to_the_right_way_to_write_a_model(survey):
+    with pytest.raises(lmw.ModelError, match=r"write offset\(log\(area\)\)"):
+        lmw.glm("eggs ~ x + offset(area)", survey.assign(area=1e4 * survey.area), "poisson")
+    with pytest.raises(lmw.ModelError, match="goes in the formula"):
+        lmw.glm("eggs ~ x", survey, "poisson", offset="log(area)")
+    with pytest.raises(lmw.ModelError, match=r"two labels, use .*binomial family \(glm\)"):
+        lmw.lm("h ~ x", survey)
+    with pytest.raises(lmw.ModelError, match="against the rest"):
+        lmw.lm("g ~ x", survey)

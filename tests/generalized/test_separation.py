@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import lmwidgets as lmw
+from lmwidgets.stats.validation import training_errors
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
@@ -68,3 +69,57 @@ def test_firth_adds_a_half_to_each_cell_of_a_table():
     model = lmw.glm("cbind(yes, no) ~ g", frame, "binomial", firth=True)
     assert list(model.coefficients(exponentiate=True).estimate) == approx([0.5 / 9.5, 7.5 / 3.5 * 19])
     assert np.isfinite(model.coefficients(interval="profile")[["conf_low", "conf_high"]]).all(axis=None)
+
+
+def test_a_step_has_no_marginal_effect(survey):
+    model = lmw.glm("y ~ x + total + h", survey.assign(y=survey.x > 0.305), "binomial")
+    effects = model.marginal_effects()
+    assert effects.estimate.isna().all() and "under separation" in effects.attrs["notes"][-1]
+    assert list(model.anova().deviance[["total", "h"]]) == [0, 0]
+
+
+@pytest.mark.parametrize(("levels", "family"), [("a", "binomial"), ("ac", "binomial"), ("a", "poisson")])
+def test_a_separated_level_has_a_limiting_effect(survey, levels, family):
+    frame = survey.assign(hit=survey.hit.where(~survey.g.isin(list(levels)), 0))
+    model = lmw.glm("hit ~ x + g", frame, family)
+    effects = model.marginal_effects()
+    assert effects.estimate["g: b − a"] == approx(model.predict(frame.assign(g="b")).estimate.mean())
+    assert np.isnan(effects.std_error["g: b − a"]) and effects.std_error["x"] > 0
+    assert "is a limit" in " ".join(effects.attrs["notes"]) and "no finite" not in " ".join(effects.attrs["notes"])
+    assert (effects.estimate["g: c − a"] == 0) == ("c" in levels)
+
+
+def test_errors_under_separation_are_their_limits():
+    frame = pd.DataFrame({"x": [*range(-20, -10), *range(10, 20)], "y": [0] * 10 + [1] * 10})
+    model = lmw.glm("y ~ x", frame, "binomial")
+    assert list(model.cross_validate()[["rmse", "mean_deviance"]]) == [0, 0]
+    assert training_errors(model._fit).rmse == 0
+    frame.loc[0, "y"] = 1
+    errors = lmw.glm("y ~ x", frame, "binomial").cross_validate("loo")
+    assert errors.mean_deviance == np.inf and "infinite" in errors.attrs["notes"][1]
+
+
+def test_firths_tests_are_penalised_likelihood_ratios(survey):
+    frame = survey.assign(hit=survey.hit.where(survey.g != "c", 1))
+    model = lmw.glm("hit ~ x + g", frame, "binomial", firth=True)
+    columns = model.design_matrix().to_numpy()
+
+    def penalised_deviance(free):
+        linear = columns[:, : len(free)] @ free
+        information = (columns.T * special.expit(linear) * special.expit(-linear)) @ columns
+        return 2 * (np.logaddexp(0, linear) - frame.hit * linear).sum() - np.linalg.slogdet(information)[1]
+
+    smaller, larger = (optimize.minimize(penalised_deviance, np.zeros(size)).fun for size in (2, 4))
+    apart = lmw.glm("hit ~ scale(x)", frame.copy(), "binomial", firth=True)
+    ratios = [model.anova().deviance["g"], model.drop1().deviance_change["g"], lmw.compare(apart, model).lr.iloc[1]]
+    assert ratios == approx([smaller - larger] * 3, rel=1e-5)
+    other_frame = lmw.glm("hit ~ z", frame.assign(z=frame.x), "binomial", firth=True)
+    assert "penalty" in " ".join(lmw.compare(other_frame, model).attrs["notes"])
+
+
+def test_firths_larger_model_is_tested_even_where_its_plain_deviance_is_higher():
+    frame = pd.DataFrame({"yes": [0, 0, 8, 9], "no": [20, 20, 12, 11], "g": list("aabb"), "h": list("uvuv")})
+    small, large = (lmw.glm(f"cbind(yes, no) ~ {each}", frame, "binomial", firth=True) for each in ("g + h", "g * h"))
+    assert large.fit_stats().deviance > small.fit_stats().deviance
+    assert lmw.compare(small, large).lr.iloc[1] == approx(large.anova().deviance["g:h"])
+    assert large.anova().deviance["g:h"] > 0

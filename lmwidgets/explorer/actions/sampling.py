@@ -43,9 +43,9 @@ def column_of(context: Context) -> int:
 
 def sizes(context: Context) -> dict[str, int]:
     """For each multiple of the data's size that can be fitted, its number of rows, clusters or groups."""
-    fit, units = context.fit, _resampler(context).units.count
+    fit, units, rows = context.fit, _resampler(context).units.count, _resampler(context).units.rows
     least = context.now("least sample", lambda: least_size(fit))
-    most = max(units, units * limits.RESAMPLED_ELEMENTS // (fit.n * fit.rank))
+    most = max(units, units * limits.RESAMPLED_ELEMENTS // (rows * fit.rank))
     every = {multiple: round(float(multiple) * units) for multiple in SAMPLE_SIZES}
     return {multiple: size for multiple, size in every.items() if least <= size <= most}
 

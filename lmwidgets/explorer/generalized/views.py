@@ -12,8 +12,8 @@ from lmwidgets.generalized.choices import FamilyChoice
 from lmwidgets.generalized.families import FAMILIES
 from lmwidgets.generalized.fit import Generalized, as_generalized
 from lmwidgets.generalized.links.logit import LOGIT
+from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed
 from lmwidgets.generalized.response import has_trials
-from lmwidgets.generalized.words import is_overdispersed
 from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes import generalized as scenes
 from lmwidgets.wording import number
@@ -80,7 +80,7 @@ def cure(context: Context) -> ui.Node | None:
         cures = [ui.button("Use Firth's method", ["firth", True], style="link")] if can_use_firth else []
     elif is_overdispersed(fit):
         name, value = "Overdispersed", ui.text(number(fit.dispersion, 3), "value")
-        hint = f"The response varies {number(fit.dispersion, 3)} times as much as this family allows."
+        hint = f"The response varies {number(dispersion_of_cases(fit), 3)} times as much as this family allows."
         titles = {other: FAMILIES[other].title for other in fit.family.looser}
         cures = [ui.button(title, ["family", other], f"Use {title}", "link") for other, title in titles.items()]
     else:

@@ -11,9 +11,11 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.errors import one_of
+from lmwidgets.fit.cases import Reweighted
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis, Boxes, Cloud, Line, Mark, Panel, Rule, Scene, band, remark
+from lmwidgets.plots.scenes.cases import about_cases, by_case, drawn_cases
 from lmwidgets.plots.scenes.columns import Categories, is_categorical, number_axis
 from lmwidgets.stats.inference import check_level
 from lmwidgets.stats.influence import cooks_from, require_residuals, standardized
@@ -57,7 +59,9 @@ def diagnostics(fit: Fit, which: Sequence[str], level: float = 0.95, rough: bool
     require_residuals(fit)
     check_level(level)
     panels = [PANELS[one_of("diagnostic plot", name, PANELS)](fit, level, rough) for name in which]
-    return Scene("Diagnostics", panels, caption=plotted(fit).caption)
+    scene = Scene("Diagnostics", panels, caption=plotted(fit).caption)
+    scene.add_to_caption(about_cases(fit), is_caution=True)
+    return scene
 
 
 def _residual_axis(fit: Fit) -> Axis:
@@ -67,11 +71,15 @@ def _residual_axis(fit: Fit) -> Axis:
 def _against_fitted(fit: Fit, _level: float, _rough: bool) -> Panel:
     own = plotted(fit)
     cloud = _influence_cloud(fit, lambda rows: (own.fitted(rows), own.residual(rows)), smooth=True)
-    return Panel("Residuals against fitted", own.fitted_axis, _residual_axis(fit), [], cloud, [Rule(0)])
+    return by_case(Panel("Residuals against fitted", own.fitted_axis, _residual_axis(fit), [], cloud, [Rule(0)]))
 
 
 def _standing(fit: Fit, rows: Rows) -> tuple[Floats, Floats]:
-    """Leverage and standardised residual. An excluded row gets those that it would have if it came back."""
+    """Leverage and standardised residual. An excluded row gets those that it would have if it came back.
+
+    A row of a frequency table gets those of each of its cases.
+    """
+    rows = Reweighted(rows, None) if fit.cases else rows
     leverage, residual = fit.leverage(rows), standardized(fit, rows)
     if fit.inclusion.excluded and (is_out := fit.inclusion.excluded.has(rows.positions)).any():
         outside = fit.residuals(rows, "pearson") / (fit.covariance.scale * np.sqrt(1 + leverage))
@@ -88,6 +96,10 @@ def values_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Float
     return measure(fit.sample.rows(fit.sample.probe)) if rough else fit.sample.gather(measure)
 
 
+def _residuals_of(fit: Fit, measure: Callable[[Rows], Floats], rough: bool) -> Floats:
+    return measure(drawn_cases(fit)).copy() if fit.cases else values_of(fit, measure, rough)
+
+
 def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     own = plotted(fit)
 
@@ -96,7 +108,7 @@ def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
         spun = rows.positions * 0.6180339887498949
         return own.normal(rows) + 1e-9 * (spun - np.floor(spun))
 
-    values = values_of(fit, untied, rough)
+    values = _residuals_of(fit, untied, rough)
     values.sort()
     count = int(np.searchsorted(values, np.nan))
     if not count:
@@ -115,21 +127,22 @@ def _normal_quantiles(fit: Fit, level: float, rough: bool) -> Panel:
     low, high = special.ndtri(special.betaincinv(rank, count + 1 - rank, [[(1 - level) / 2], [(1 + level) / 2]]))
     cloud = _influence_cloud(fit, lambda rows: (np.interp(untied(rows), knots, expected), own.normal(rows)))
     underlay: list[Mark] = [band(x, low, high, "fit", 0.14), Rule(0, slope=1, color="fit")]
-    return Panel(
-        "Normal Q-Q", Axis(f"normal quantile, {percent(level)} envelope"), Axis(own.normal_name), [], cloud, underlay
-    )
+    across = Axis(f"normal quantile, {percent(level)} envelope")
+    return by_case(Panel("Normal Q-Q", across, Axis(own.normal_name), [], cloud, underlay))
 
 
 def _scale_location(fit: Fit, _level: float, _rough: bool) -> Panel:
     own = plotted(fit)
     cloud = _influence_cloud(fit, lambda rows: (own.fitted(rows), np.sqrt(np.abs(own.normal(rows)))), smooth=True)
-    return Panel("Scale-location", own.fitted_axis, Axis(f"√|{own.normal_name}|", reach=(0,)), [], cloud)
+    return by_case(Panel("Scale-location", own.fitted_axis, Axis(f"√|{own.normal_name}|", reach=(0,)), [], cloud))
 
 
 def _against_leverage(fit: Fit, _level: float, _rough: bool) -> Panel:
     cloud = _influence_cloud(fit, lambda rows: _standing(fit, rows))
     cloud.label_by = (lambda leverage, residual: residual**2 * leverage / (1 - leverage),)
-    leverage = np.concatenate([np.geomspace(fit.rank / fit.n / 100, 0.1, 50), np.linspace(0.11, 0.999, 40)])
+    leverage = np.concatenate(
+        [np.geomspace(fit.rank / (fit.cases or fit.sample).n / 100, 0.1, 50), np.linspace(0.11, 0.999, 40)]
+    )
     leverage.sort()
     underlay: list[Mark] = [Rule(0)]
     for distance in (0.5, 1):
@@ -161,13 +174,14 @@ def histogram_bars(values: Floats) -> Boxes:
 
 def _histogram(fit: Fit, _level: float, rough: bool) -> Panel:
     own = plotted(fit)
-    values = values_of(fit, own.residual, rough)
+    values = _residuals_of(fit, own.residual, rough)
     bars = histogram_bars(values)
     x = np.linspace(bars.left[0], bars.right[-1], 60)
     normal = (
         len(values) * (bars.right[0] - bars.left[0]) * np.exp(-((x / own.spread) ** 2) / 2) / own.spread / 2.5066283
     )
-    return Panel("Histogram of residuals", _residual_axis(fit), Axis("rows"), [bars, Line(x, normal, "fit")])
+    counted = Axis("cases" if fit.cases else "rows")
+    return Panel("Histogram of residuals", _residual_axis(fit), counted, [bars, Line(x, normal, "fit")])
 
 
 PANELS: dict[str, Callable[[Fit, float, bool], Panel]] = {
@@ -192,4 +206,5 @@ def residuals_against(fit: Fit, name: str) -> Scene:
         x = number_axis(fit, name)
         cloud = Cloud(fit, lambda rows: (rows.numbers(name), residual(rows)), smooth=True)
     cloud.label_by, cloud.is_standardized = _BY_HEIGHT, True
-    return Scene("Diagnostics", [Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])])
+    panel = Panel(f"Residuals against {name}", x, _residual_axis(fit), [], cloud, [Rule(0)])
+    return Scene("Diagnostics", [by_case(panel)], caption=about_cases(fit))

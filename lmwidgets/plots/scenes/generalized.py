@@ -40,7 +40,7 @@ def _quantile_residuals(fit: Generalized) -> Plotted:
 
 
 def calibration(fit: Generalized, bins: int | None = None, level: float = 0.95) -> Scene:
-    table = diagnostics.calibration(fit, max(bins_for(fit.n), 2) if bins is None else bins, level)
+    table = diagnostics.calibration(fit, max(bins_for((fit.cases or fit.sample).n), 2) if bins is None else bins, level)
     predicted, observed, low, high = table[["predicted", "observed", "conf_low", "conf_high"]].to_numpy().T
     marks: list[Mark] = [segments(predicted, low, predicted, high, "fit", 1.4), Dots(predicted, observed, "fit")]
     ends = (float(min(low.min(), predicted.min())), float(max(high.max(), predicted.max())))
@@ -74,19 +74,23 @@ def rootogram(fit: Generalized) -> Scene:
     observed, expected = np.sqrt(table[["observed", "expected"]].to_numpy(float).T)
     places, last = np.arange(len(table)), len(table) - 1
     bars = Boxes(places - 0.42, places + 0.42, expected - observed, expected, "point", 0.45)
+    lows, step = table["low"].tolist(), 1 + last // _MOST_TICKS
+    width = lows[-1] - lows[-2]
+    alike = slice(
+        1 if width > 1 else 0, None
+    )  # a line from the narrower bar of zero would show a rise that is not there
     marks: list[Mark] = [
         bars,
         Rule(0, color="ink"),
-        Line(places, expected, "fit", 1.6),
+        Line(places[alike], expected[alike], "fit", 1.6),
         Dots(places, expected, "fit", 2.4),
     ]
-    lows, step = table["low"].tolist(), 1 + last // _MOST_TICKS
     ticks = [
         *((at, short(lows[at], 12)) for at in range(0, last - step + 1, step)),
         (last, f"{short(lows[last], 12)}+"),
     ]
-    width = f", in bars of {short(lows[1], 12)}" if lows[1] > 1 else ""
-    x = Axis(f"{fit.response.label}{width}", (-0.7, last + 0.7), ticks=ticks)
+    grouping = f": 0, then in bars of {short(width, 12)}" if width > 1 else ""
+    x = Axis(f"{fit.response.label}{grouping}", (-0.7, last + 0.7), ticks=ticks)
     caption = (
         "Each bar is how often a count occurs, hung from how often the model expects it. "
         "One that reaches below zero is more common than expected."

@@ -54,14 +54,16 @@ def hide_among_simulated(fit: Fit, panels: int, seed: int, measure: Callable[[Fi
     resampler.check_estimates()
     random = np.random.default_rng([check_seed(seed), panels, fingerprint(fit)])
     real = int(random.integers(panels))
-    shown = np.sort(random.choice(fit.n, min(fit.n, MOST_ROWS), replace=False))
+    rows = resampler.units.rows
+    resampler.check_size(rows)
+    shown = np.sort(random.choice(rows, min(rows, MOST_ROWS), replace=False))
     own, plots = resampler.units.own, []
     columns = resampler.columns(own.rows)
     for at in range(panels):
         checkpoint(at / panels)
         refit = resampler.refit(resampler.observed(own), columns) if at == real else _decoy(resampler, columns, random)
         plots.append(measure(refit, refit.sample.rows(shown)))
-    return Lineup(plots, real, fit.n, " ".join([resampler.describe_draws(), *resampler.cautions_on_draws()]))
+    return Lineup(plots, real, rows, " ".join([resampler.describe_draws(), *resampler.cautions_on_draws()]))
 
 
 def _decoy(resampler: Resampler, columns: Floats, random: np.random.Generator) -> Fit:

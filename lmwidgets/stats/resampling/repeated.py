@@ -61,7 +61,7 @@ class Repetition:
         if not isinstance(self.size, Integral) or self.size < least_size(self.fit):
             least = self.units.describe(least_size(self.fit))
             raise ModelError(f"A sample for this model needs a whole number of at least {least}, not {self.size!r}.")
-        resampler.check_size(self.size * self.fit.n // self.units.count)
+        resampler.check_size(self.size * self.units.rows // self.units.count)
         if plan.method == "bootstrap" and resampler.why_no_bootstrap:
             raise ModelError(f"{resampler.why_no_bootstrap} Draw from the model instead.")
         if plan.method == "model" and not resampler.can_draw_responses:
@@ -128,8 +128,8 @@ class Repetition:
 
 def least_size(fit: Fit) -> int:
     """The fewest units that can be expected to leave a residual."""
-    units = resampler_of(fit).units.count
-    return min(units, max(3, math.ceil((fit.rank + 2) * units / fit.n)))
+    units = resampler_of(fit).units
+    return min(units.count, max(3, math.ceil((fit.rank + 2) * units.count / units.rows)))
 
 
 def sampled_columns(fit: Fit, method: str) -> list[int]:

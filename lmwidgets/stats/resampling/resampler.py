@@ -98,6 +98,11 @@ class Resampler(Memo, ABC):
     def can_draw_responses(self) -> bool:
         return True
 
+    @property
+    def by_row(self) -> Resampler:
+        """One whose samples keep each of the model's rows whole."""
+        return self
+
     def check_estimates(self) -> None:
         """Raise a ModelError if the model has no estimates for other samples to vary about."""
 

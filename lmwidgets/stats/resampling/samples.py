@@ -12,6 +12,7 @@ from lmwidgets import limits
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.column import Column
 from lmwidgets.errors import ModelError
+from lmwidgets.fit.cases import Cases
 from lmwidgets.fit.sample import Rows, Sample
 from lmwidgets.memo import memoized_property
 from lmwidgets.wording import count
@@ -30,15 +31,20 @@ class Resample:
 
 
 class Units:
-    """What is drawn whole: single rows, or the clusters that `codes` gives the sample's rows."""
+    """What is drawn whole: single rows or cases, or the clusters that `codes` gives them."""
 
-    def __init__(self, sample: Sample, codes: Ints | None = None, kind: str = "row", column: str = "") -> None:
+    def __init__(self, sample: Sample | Cases, codes: Ints | None = None, kind: str = "row", column: str = "") -> None:
         self.sample, self.codes, self.kind, self.column = sample, codes, kind, column
         self.count = sample.n if codes is None else int(codes.max()) + 1
 
     def describe(self, amount: int) -> str:
         """As in "50 rows" or "18 groups of Subject"."""
         return count(amount, self.kind) + (f" of {self.column}" if self.column else "")
+
+    @property
+    def rows(self) -> int:
+        """How many `own` has."""
+        return self.sample.n
 
     @memoized_property
     def own(self) -> Chosen:

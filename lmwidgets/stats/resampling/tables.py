@@ -103,7 +103,7 @@ def _cautions(resampler: Resampler) -> Iterator[str]:
 def simulate(fit: Fit, draws: int, seed: int) -> pd.DataFrame:
     draws, seed = check_draws(draws), check_seed(seed)
     _check_cells(draws, fit.n, "rows")
-    resampler, random = resampler_of(fit), np.random.default_rng(seed)
+    resampler, random = resampler_of(fit).by_row, np.random.default_rng(seed)
     chosen, values = resampler.units.own, np.empty((draws, fit.n))
     for at in range(draws):
         checkpoint(at / draws)
