@@ -34,8 +34,11 @@ class Cases:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self.frequencies: Ints = np.rint(sample.gather(lambda rows: rows.weights)).astype(np.int64)
-        self.n = int(self.frequencies.sum())
+        self.n = sum(int(_frequencies(rows).sum()) for rows in sample.chunks())
+
+    @memoized_property
+    def frequencies(self) -> Ints:
+        return np.asarray(self.sample.gather(_frequencies))
 
     @memoized_property
     def _ends(self) -> Ints:
@@ -56,3 +59,8 @@ class Cases:
         """The rows with other frequencies, without those that then have no case."""
         present = np.flatnonzero(frequencies)
         return Reweighted(self.sample.rows(present), frequencies[present].astype(float))
+
+
+def _frequencies(rows: Rows) -> Ints:
+    assert rows.weights is not None
+    return np.rint(rows.weights).astype(np.int64)

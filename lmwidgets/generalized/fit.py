@@ -45,6 +45,14 @@ def as_generalized(fit: Fit, what: str) -> Generalized:
     return fit
 
 
+def _cases_in(sample: Sample) -> Cases | None:
+    """None unless the weights are whole numbers, and some are above 1."""
+    assert sample.weights
+    if any(is_fraction(rows.numbers(sample.weights)).any() for rows in sample.chunks()):
+        return None
+    return Cases(sample) if 1 < sample.spread(sample.weights).mean < _MOST_CASES / sample.n else None
+
+
 def _show_theta(theta: float) -> str:
     return "∞" if math.isinf(theta) else number(theta, 3)
 
@@ -133,19 +141,14 @@ class Generalized(Fit):
 
     @property
     def cases(self) -> Cases | None:
-        return self.once("cases", lambda: Cases(self.sample) if self._has_frequencies() else None)
-
-    def _has_frequencies(self) -> bool:
         """Other weights are a proportion's trials, or precisions."""
         if not self.spec.weights:
-            return False
+            return None
         if self.family.has_events:
             are_repeats = self.has_single_trials or has_trials(self.response)
         else:
             are_repeats = self.family.is_discrete and self.family.has_likelihood
-        if not (are_repeats and 1 < self.sample.spread(self.spec.weights).mean < _MOST_CASES / self.n):
-            return False
-        return not any(is_fraction(rows.numbers(self.spec.weights)).any() for rows in self.sample.chunks())
+        return self.sample.once(Cases, lambda: _cases_in(self.sample)) if are_repeats else None
 
     # Separation. `coefficients` are finite, and far enough out for every row to be at its limit.
 
