@@ -330,7 +330,8 @@ class Generalized(Fit):
     # Words
 
     def summary_line(self) -> str:
-        return f"{words.description(self)}: {super().summary_line()}"
+        cases = f", {self.cases.n:,} cases" if self.cases else ""
+        return f"{words.description(self)}{cases}: {super().summary_line()}"
 
     def method(self) -> Iterator[str]:
         return words.method(self)

@@ -17,7 +17,7 @@ class Validating(Fitted):
 
         Clusters stay whole. So do the groups of a mixed model's first outermost grouping, which are then predicted as
         new ones; if there are no more of them than folds, each is left out in turn. In least squares, the knots and
-        centres that were learned from all rows are kept.
+        centres that were learned from all rows are kept. A frequency table's cases are dealt out one by one.
 
         Parameters
         ----------

@@ -345,3 +345,10 @@ def test_more_slow_previews_than_a_fit_keeps_results_all_arrive(drive, monkeypat
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 55))).add_prefix("x")
     driver = drive("I(x0 > 0) ~ x1", frame, family="binomial").settle()
     assert len([text for text in previews_of(driver) if text]) == 2 * 54
+
+
+def test_frequencies_are_not_offered_as_a_predictor(drive, penguins):
+    table = penguins.groupby(["sex", "species", "island"], observed=True).size().reset_index(name="birds")
+    driver = drive("sex ~ species", table, family="binomial")
+    assert driver.find(label="birds")
+    assert not driver.act("weights", "birds").find(label="birds") and driver.find(label="island")

@@ -103,6 +103,8 @@ def _predictor_names(context: Context, chosen: Mapping[str, object], query: str)
         return list(chosen)
     response = context.fit.response
     counted = response.columns if len(response.columns) == 1 else families.outcome_columns(context.spec)
+    if context.fit.cases and context.spec.weights:  # frequencies count the outcomes too
+        counted = (*counted, context.spec.weights)
     offered = set(context.offered)
     remembered = [name for name, form in context.state.forms.items() if offered.issuperset(form[0].columns)]
     names = [*context.offered, *chosen, *remembered]

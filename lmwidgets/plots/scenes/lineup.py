@@ -42,7 +42,8 @@ def lineup(plots: Lineup, is_revealed: bool = False, picked: int | None = None) 
     scene = Scene("Line-up", panels, columns=across)
     scene.add_to_caption(_verdict(plots, picked) if is_revealed else _question(plots))
     if (shown := len(plots.panels[0].fitted)) < plots.rows:
-        scene.add_to_caption(f"Each shows the same random {shown:,} of the {plots.rows:,} rows.", is_caution=True)
+        whole = f"{plots.rows:,} {plots.noun}s"
+        scene.add_to_caption(f"Each shows the same random {shown:,} of the {whole}.", is_caution=True)
     return scene
 
 

@@ -39,6 +39,7 @@ class Lineup:
     real: int  # its position, from 0
     rows: int  # of the model, of which the panels may show only some
     how_drawn: str
+    noun: str = "row"  # or "case", for a frequency table
 
 
 def fingerprint(fit: Fit) -> int:
@@ -63,7 +64,8 @@ def hide_among_simulated(fit: Fit, panels: int, seed: int, measure: Callable[[Fi
         checkpoint(at / panels)
         refit = resampler.refit(resampler.observed(own), columns) if at == real else _decoy(resampler, columns, random)
         plots.append(measure(refit, refit.sample.rows(shown)))
-    return Lineup(plots, real, rows, " ".join([resampler.describe_draws(), *resampler.cautions_on_draws()]))
+    how_drawn = " ".join([resampler.describe_draws(), *resampler.cautions_on_draws()])
+    return Lineup(plots, real, rows, how_drawn, "case" if fit.cases else "row")
 
 
 def _decoy(resampler: Resampler, columns: Floats, random: np.random.Generator) -> Fit:
