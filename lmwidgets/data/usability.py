@@ -12,6 +12,7 @@ from lmwidgets.data.misread import UNNAMED
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
 
+CONSTANT = "constant"
 _ID_NAME = re.compile(r"(?i:(?:.*[ _.])?(?:id|index|row|rowid|rownames|key))|.*[a-z]I[dD]")
 
 
@@ -54,7 +55,7 @@ def _judge_labels(column: Labels, present: int) -> Usability:
     if column.problem:
         return Usability(True, levels, "misread as text", column.problem)
     if levels == 1:
-        return Usability(True, levels, "constant", "It has one value.")
+        return Usability(True, levels, CONSTANT, "It has one value.")
     if levels > limits.LEVELS or levels == present or identifies_rows(levels, present):
         return Usability(True, levels, "ID or free text", f"It has {levels:,} different values in {present:,} rows.")
     return Usability(True, levels)
@@ -64,7 +65,7 @@ def _judge_numbers(column: Numbers, present: int) -> Usability:
     if not column.is_bounded:
         return Usability(reason="infinite values", detail="Replace them, or set them to missing.")
     if np.fmin.reduce(column.stored) == np.fmax.reduce(column.stored):
-        return Usability(reason="constant", detail="It has one value.")
+        return Usability(reason=CONSTANT, detail="It has one value.")
     probe = column.take(slice(None, None, max(1, len(column.stored) // 5000)))
     probe = probe[~np.isnan(probe)]
     distinct = len(pd.unique(probe))

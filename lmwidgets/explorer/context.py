@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from lmwidgets.data.usability import Usability, usability
+from lmwidgets.data.usability import CONSTANT, Usability, usability
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.cache import ABSENT, FitCache, Results
@@ -235,9 +235,17 @@ class Context:
 
     def columns(self, test: Callable[[Usability], bool]) -> list[str]:
         """The offered columns that can serve and pass a test. In a huge frame: the first ones and the model's."""
+        return [name for name, verdict in self._verdicts.items() if not verdict.reason and test(verdict)]
+
+    @memoized_property
+    def _verdicts(self) -> dict[str, Usability]:
         judged = max(30, min(_MOST_JUDGED // self.table.length, 300))
-        names = dict.fromkeys([*self.offered[:judged], *self.spec.formula.columns])
-        return [name for name in names if not (verdict := usability(self.table, name)).reason and test(verdict)]
+        return {name: usability(self.table, name) for name in (*self.offered[:judged], *self.spec.formula.columns)}
+
+    @memoized_property
+    def amounts(self) -> list[str]:
+        """`numbers`, and those that are the same in every row, as the trials of an experiment often are."""
+        return [name for name, each in self._verdicts.items() if not each.is_factor and each.reason in ("", CONSTANT)]
 
     @memoized_property
     def numbers(self) -> list[str]:

@@ -11,11 +11,13 @@ from lmwidgets.data.misread import misread_header
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
+from lmwidgets.explorer.generalized.choices import family_for
 from lmwidgets.explorer.session import Session
 from lmwidgets.fitting import fit_model
 from lmwidgets.foreign import fit_of
 from lmwidgets.model import Model
 from lmwidgets.spec.options import make_spec
+from lmwidgets.spec.parse import parse_formula
 from lmwidgets.spec.terms import plain
 
 # The sidebar judges between these numbers of columns, as many as have this many values in all.
@@ -31,6 +33,8 @@ def new_session(source: Any, data: Any, options: Mapping[str, Any]) -> Session:
         if data is None:
             raise ModelError("A formula needs a frame: explore(formula, frame).")
         table = Table(data)
+        if "family" not in options:
+            options = {**options, **family_for(table, parse_formula(source, table)[0])}
         return Session(fit_model(table, make_spec(table, source, options)))
     if is_model(source):
         fit = fit_of(source)

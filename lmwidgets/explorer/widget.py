@@ -83,7 +83,8 @@ def explore(
         not the model of `source`; each change is written to it. A file that is damaged, from a newer release or made
         on other data raises a ModelError, and is left as it is. Everyone who runs the cell shares this file.
     **options
-        As for `lm`; and `family`, `link`, `event` and `firth` as for `glm`.
+        As for `lm`; and `family`, `link`, `event` and `firth` as for `glm`. With no `family`, a response of two
+        labels or ``cbind(yes, no)`` is binomial.
 
     Returns
     -------

@@ -55,7 +55,7 @@ class Response:
         if expr.op == "factor" or variable.is_basis or (isinstance(column, Labels) and not column.is_boolean):
             raise ModelError(
                 f"This family needs one column of numbers as its response, but '{variable.label}' is not. "
-                "For two labels, use family='binomial'."
+                "For two labels, use the binomial family."
             )
         sample.levels(variable)  # refuses values that are infinite or undefined
         return Response(sample, variable)
@@ -79,7 +79,7 @@ class Response:
             raise ModelError(
                 f"A binomial response has two outcomes, but '{variable.label}' has {len(factor.levels):,}: "
                 f"{listing(clip(level, 30) for level in factor.levels)}. "
-                "Name one with event= to set it against the rest, or merge levels."
+                "Name one as the event (event=) to set it against the rest, or merge levels."
             )
         return Response(sample, variable, factor, factor.levels[1] if spec.event is None else spec.event)
 

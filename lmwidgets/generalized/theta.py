@@ -41,7 +41,7 @@ def maximise_all(
             return problem, peak
         theta, problem = better, replace(problem, family=NegativeBinomial(better))
         peak = maximise(problem, peak.coefficients, matrix, foresee=foresee)
-    raise NoConvergence("The negative binomial's θ did not converge. Try family='quasipoisson'.")
+    raise NoConvergence("The negative binomial's θ did not converge. Try the quasi-Poisson family.")
 
 
 class _Likelihood:
@@ -73,7 +73,7 @@ class _Likelihood:
             at = min(at + max(-_LONGEST_STEP, min(step, _LONGEST_STEP)), highest)
             if not low < at < high:
                 at = (low + high) / 2
-        raise NoConvergence("The negative binomial's θ did not converge. Try family='quasipoisson'.")
+        raise NoConvergence("The negative binomial's θ did not converge. Try the quasi-Poisson family.")
 
     def _chunks(self) -> Iterator[tuple[Floats, Floats, Floats | None]]:
         for start, rows in zip(range(0, len(self.means), CHUNK), self.response.sample.chunks(), strict=True):

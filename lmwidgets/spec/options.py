@@ -82,8 +82,8 @@ def _with_family_options(table: Table, spec: Spec, options: Mapping[str, Any]) -
     """Which names exist, and which go together, is for the kind of model to say."""
     if "family" in options:
         spec = spec.with_family(_name_of("family", options["family"], "binomial") or "gaussian")
-    if "link" in options and (link := _name_of("link", options["link"], "probit")) != spec.link:
-        spec = replace(spec, link=link, firth=spec.firth and link in (None, "logit"))
+    if "link" in options:
+        spec = replace(spec, link=_name_of("link", options["link"], "probit"))
     if "event" in options:
         event, name = options["event"], spec.formula.response.column
         if event is not None:

@@ -38,7 +38,7 @@ def _better_family(fit: Fit) -> Iterator[str]:
     if fit.sample.levels(fit.response) or two_values(fit.sample, name):
         yield (
             f"{name} has only two values, and a straight line can predict beyond them. For probabilities and odds "
-            "ratios, use glm() with family='binomial'."
+            "ratios, use the binomial family (glm)."
         )
     elif _looks_like_counts(fit.observed(fit.sample.rows(slice(32)))):  # enough rows to rule out most columns
         rows = fit.sample.rows(fit.sample.probe)
@@ -49,7 +49,7 @@ def _better_family(fit: Fit) -> Iterator[str]:
         ):
             yield (
                 f"{name} looks like counts, but some fitted values are negative. For rates that stay positive, use "
-                "glm() with family='poisson' or 'negative_binomial'."
+                "the Poisson or negative binomial family (glm)."
             )
 
 

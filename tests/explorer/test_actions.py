@@ -126,7 +126,7 @@ def test_a_frame_alone_marks_what_cannot_serve(drive, penguins):
         for name in ["id", "note", "site", "depth", "sex"]
     }
     assert reasons == {"id": "ID", "note": "ID or free text", "site": "constant", "depth": "misread as text", "sex": ""}
-    assert ["species", "species", "holds 3 labels"] in explorer.one(label="Response")["options"]
+    assert ["species", "species", ""] in explorer.one(label="Response")["options"]
 
 
 def test_a_wide_frame_is_searched(drive):

@@ -72,6 +72,51 @@ def test_a_typed_response_keeps_the_family_unless_only_binomial_can_have_it(driv
     assert driver.formula == "sex ~ mass"
 
 
+def test_a_formula_that_only_binomial_can_have_opens_as_one(drive, ticks):
+    assert drive("sex ~ mass").fit.outcome == "sex = male"
+    assert drive("cbind(ticks, tries - ticks) ~ humidity", data=ticks).fit.spec.family == "binomial"
+    counts = drive("ticks ~ humidity", data=ticks, family="poisson")
+    assert counts.click("Formula", "cbind(ticks, tries - ticks) ~ humidity").fit.spec.family == "binomial"
+
+
+def test_one_of_several_labels_is_set_against_the_rest(drive):
+    two_are_left = drive("mass ~ flipper", subset="species != 'Adelie'").click("Response", "species")
+    assert two_are_left.fit.outcome == "species = Gentoo"
+    driver = drive("mass ~ flipper").click("Response", "species")
+    assert driver.fit.outcome == "species = Adelie" and "against all other" in driver.screen["root"]["notice"]
+    assert driver.click("Event", "Gentoo").click("Family", "quasibinomial").fit.outcome == "species = Gentoo"
+
+
+def test_trials_can_be_the_same_in_every_row(drive, ticks):
+    driver = drive("ticks ~ humidity", data=ticks.assign(n=500), family="poisson")
+    assert "n" in [option[0] for option in driver.one(label="Trials")["options"]]
+    assert driver.click("Trials", "n").formula.startswith("cbind(ticks, n - ticks)")
+
+
+@pytest.mark.parametrize(("menu", "choice"), [("Family", "gamma"), ("Link", "log")])
+def test_a_link_takes_the_place_of_a_transform(drive, menu, choice):
+    driver = drive("log(mass) ~ flipper").click(menu, choice)
+    assert driver.formula == "mass ~ flipper" and "not log(mass)" in driver.screen["root"]["notice"]
+    assert driver.act("undo").formula == "log(mass) ~ flipper"
+
+
+def test_firths_method_never_goes_in_silence(drive, separated):
+    driver = drive("big ~ island", data=separated, family="binomial", firth=True)
+    with pytest.raises(lmw.ModelError, match="firth=False"):
+        driver.explorer.model.update(link="probit")
+    assert "Firth's method is off" in driver.click("Link", "probit").screen["root"]["notice"]
+    cured = driver.click("Use Firth's logistic regression").fit
+    assert (cured.link.name, cured.spec.firth) == ("logit", True)
+
+
+def test_a_quasi_search_shows_its_deviances(drive, ticks):
+    driver = drive("ticks ~ humidity + slope + habitat", data=ticks, family="quasipoisson")
+    start = driver.fit.deviance
+    driver.tab("Select").click("Run the search").settle()
+    assert driver.one(label="Path")["headings"][-1] == "deviance"
+    assert driver.table("Path")[0][-1] == fixed(start, 1)
+
+
 def test_a_model_opens_in_another_family_and_can_be_given_one(drive, penguins):
     model = lmw.lm("mass ~ flipper", penguins)
     driver = drive(model, family="gamma", link="inverse")

@@ -137,11 +137,11 @@ def test_rows_with_no_trials_are_dropped(survey):
     ("alive ~ x", {"family": "binomial", "subset": "alive == 'no'"}, "'no' in every row"),
     ("cbind(dead, dead - total) ~ x", {"family": "binomial"}, "zero or more"),
     ("cbind(area, total) ~ x", {"family": "binomial"}, "must be whole"),
-    ("cbind(dead, total) ~ x", {"family": "poisson"}, "family='binomial'"),
+    ("cbind(dead, total) ~ x", {"family": "poisson"}, "binomial family"),
     ("cbind(dead, total) ~ x", {"family": "gaussian"}, "family='binomial'"),
     ("hit ~ cbind(dead, total)", {"family": "binomial"}, "whole response"),
-    ("alive ~ x", {"family": "poisson"}, "family='binomial'"),
-    ("cost ~ x", {"family": "negative_binomial"}, "quasipoisson"),
+    ("alive ~ x", {"family": "poisson"}, "binomial family"),
+    ("cost ~ x", {"family": "negative_binomial"}, "quasi-Poisson"),
     ("x ~ g", {"family": "quasipoisson"}, "zero or more"),
     ("count ~ x", {"family": "gamma"}, "positive"),
     ("count ~ offset(log(hit))", {"family": "poisson"}, "hit is 0"),
@@ -175,8 +175,8 @@ def test_overdispersion_is_a_caution_only_where_it_exists(survey):
 
 
 def test_least_squares_points_to_glm(survey):
-    assert "family='binomial'" in " ".join(lmw.lm("hit ~ x", survey).notes)
-    assert "family='poisson'" in " ".join(lmw.lm("eggs ~ x + area", survey).notes)
+    assert "binomial family (glm)" in " ".join(lmw.lm("hit ~ x", survey).notes)
+    assert "Poisson or negative binomial family (glm)" in " ".join(lmw.lm("eggs ~ x + area", survey).notes)
     assert not lmw.lm("total ~ x", survey).notes and not lmw.lm("cost ~ x", survey).notes
 
 

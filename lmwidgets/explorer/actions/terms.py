@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from lmwidgets import limits
+from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError, one_of
 from lmwidgets.explorer.actions.registry import action, changed
 from lmwidgets.explorer.context import Context
@@ -16,7 +17,7 @@ from lmwidgets.explorer.state import State, predictor_name, predictors_of
 from lmwidgets.explorer.subject import with_subject
 from lmwidgets.explorer.transforms import transformed
 from lmwidgets.spec.expression import Expr, column
-from lmwidgets.spec.options import make_spec
+from lmwidgets.spec.options import Options, make_spec
 from lmwidgets.spec.parse import parse_formula, parse_terms
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term, Variable, plain, term_label, variable_of
@@ -36,13 +37,11 @@ def formula(context: Context, text: str) -> State:
     return changed(context, make_spec(context.table, text, _family_for(context, text), context.spec))
 
 
-def _family_for(context: Context, text: str) -> dict[str, str]:
-    """Least squares cannot take two labels or cbind(), so typing either starts a logistic model."""
-    if not context.spec.is_least_squares:
+def _family_for(context: Context, text: str) -> Options:
+    if families.has_events(context.spec):
         return {}
     typed = parse_formula(text, context.table, context.spec.formula)[0]
-    is_new = typed.response != context.spec.formula.response and not typed.random
-    return {"family": "binomial"} if is_new and families.is_only_binomial(context.table, typed.response) else {}
+    return {} if typed.response == context.spec.formula.response else families.family_for(context.table, typed)
 
 
 def _with_response(spec: Spec, response: Variable) -> Spec:
@@ -61,6 +60,8 @@ def response(context: Context, name: str) -> State:
     notices = [families.what_went(before, spec)]
     if spec.family != before.family:
         notices.insert(0, f"The family is now {families.FAMILIES[spec.family].title}, to suit {name}.")
+    if spec.event and usability(context.table, name).levels > 2:
+        notices.append(f"{spec.event} is set against all other labels. Choose another as the event below the family.")
     return changed(context, spec, notice=" ".join(filter(None, notices)))
 
 

@@ -28,7 +28,9 @@ def family(context: Context, name: str) -> State:
 def link(context: Context, name: str) -> State:
     names = link_names(FAMILIES[context.spec.family])
     chosen = None if one_of("link", name, names) == names[0] else name
-    return changed(context, make_spec(context.table, None, {"link": chosen}, context.spec))
+    if chosen == context.spec.link:
+        return context.state
+    return _changed(context, replace(choices.off_its_transform(context.spec), link=chosen, firth=False))
 
 
 @action
@@ -38,7 +40,9 @@ def event(context: Context, label: str) -> State:
 
 @action
 def firth(context: Context, on: bool) -> State:
-    return changed(context, make_spec(context.table, None, {"firth": on}, context.spec))
+    """It is defined for the logit link only, so it brings that with it."""
+    options = {"firth": True, "link": None} if on else {"firth": False}
+    return changed(context, make_spec(context.table, None, options, context.spec))
 
 
 @action

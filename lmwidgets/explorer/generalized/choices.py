@@ -10,11 +10,16 @@ from lmwidgets.data.column import Labels
 from lmwidgets.data.table import Table
 from lmwidgets.data.usability import usability
 from lmwidgets.errors import ModelError
+from lmwidgets.explorer.transforms import kind_of
+from lmwidgets.fit.design import Factor
 from lmwidgets.fit.inclusion import included_rows
+from lmwidgets.fit.sample import Sample
 from lmwidgets.generalized.choices import FamilyChoice, family_choices
 from lmwidgets.generalized.families import FAMILIES as FAMILIES
 from lmwidgets.generalized.response import has_trials
 from lmwidgets.spec.expression import Expr, column
+from lmwidgets.spec.formula import Formula
+from lmwidgets.spec.options import Options
 from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Variable, plain, variable_of
 
@@ -81,19 +86,35 @@ def with_exposure(spec: Spec, name: str | None) -> Spec:
     return replace(spec, formula=replace(spec.formula, offsets=tuple(dict.fromkeys(offsets))))
 
 
+def off_its_transform(spec: Spec) -> Spec:
+    """On the way from least squares to a link, which does what a transform of the response was there for."""
+    response = spec.formula.response
+    if not spec.is_least_squares or kind_of([response]) in ("none", "custom", "factor"):
+        return spec
+    return with_response(spec, plain(response.columns[0]))
+
+
 def in_family(table: Table, spec: Spec, name: str) -> Spec:
-    """Trials and an exposure go when the new family has no use for them. Two codes, such as 1 and 2, get an event."""
-    moved = spec.with_family(name)
+    """Trials, an exposure and a transform go when the new family has no use for them."""
+    moved = (spec if name == spec.family else off_its_transform(spec)).with_family(name)
     if trials_of(spec) and not has_events(moved):
         moved = with_response(moved, plain(spec.formula.response.columns[0]))
     if exposure_of(spec) and not is_of_counts(moved):
         moved = replace(moved, formula=replace(moved.formula, offsets=with_exposure(spec, None).formula.offsets))
-    response = moved.formula.response.column
-    if response and has_events(moved) and moved.event is None and has_two_values(table, response):
-        labels = () if usability(table, response).is_factor else table[response].labels.levels
-        if len(labels) == 2 and tuple(labels) != ("0", "1"):
-            moved = replace(moved, event=labels[1])
-    return moved
+    return replace(moved, event=_first_event(table, moved)) if has_events(moved) and moved.event is None else moved
+
+
+def _first_event(table: Table, spec: Spec) -> str | None:
+    """Where the engine would ask for one: the higher of two codes such as 1 and 2, or the first of several labels."""
+    response = spec.formula.response
+    if response.column is None:
+        return None
+    if not usability(table, response.column).is_factor:
+        codes = table[response.column].labels.levels if has_two_values(table, response.column) else ()
+        return codes[1] if len(codes) == 2 and tuple(codes) != ("0", "1") else None
+    present = Sample.of(table, included_rows(table, spec).rows, spec.weights).levels(response)
+    levels = Factor.arrange(response, present, spec.settings(response.name)).levels if present else ()
+    return levels[0] if len(levels) > 2 else None
 
 
 def choices(table: Table, spec: Spec) -> dict[str, FamilyChoice]:
@@ -137,11 +158,12 @@ def _for_menu(table: Table, spec: Spec, choice: FamilyChoice) -> FamilyChoice:
 def suited(table: Table, before: Spec, response: Spec) -> Spec:
     """`response` is `before` with another column as its response. It gets the family that this column calls for."""
     spec = replace(response, event=None, firth=False)
-    if has_events(before) and before.weights and not has_two_values(table, before.formula.response.column):
-        spec = spec if has_trials(before.formula.response) else replace(spec, weights=None)  # they were the trials
+    if has_events(before) and before.weights and _is_share(table, before.formula.response):
+        spec = replace(spec, weights=None)  # they were the trials
     if spec.formula.random:
         return spec
-    if has_two_values(table, spec.formula.response.column):
+    is_labelled = usability(table, spec.formula.response.columns[0]).is_factor
+    if is_labelled or has_two_values(table, spec.formula.response.column):
         candidate = in_family(table, spec, spec.family if has_events(spec) else "binomial")
     elif spec.is_least_squares or has_events(spec):
         return in_family(table, spec, "gaussian")
@@ -151,8 +173,13 @@ def suited(table: Table, before: Spec, response: Spec) -> Spec:
         is_possible = choices(table, candidate)[candidate.family].reason is None
     except ModelError:
         is_possible = True  # the fit will say what is wrong
-    is_labelled = usability(table, spec.formula.response.columns[0]).is_factor
     return candidate if is_possible or is_labelled else in_family(table, spec, "gaussian")
+
+
+def _is_share(table: Table, response: Variable) -> bool:
+    """Of a binomial response: whether it is a proportion, and not an outcome or two counts."""
+    name = response.column
+    return not (has_trials(response) or has_two_values(table, name) or (name and usability(table, name).is_factor))
 
 
 def likelihood_kind(spec: Spec) -> Hashable:
@@ -175,16 +202,25 @@ def family_particulars(spec: Spec) -> list[str]:
 
 
 def what_went(before: Spec, after: Spec) -> str:
-    """A notice of what a new family or response has taken out of the model."""
+    """A notice of what a new family, link or response has taken out of the model."""
+    notices, was, now = [], before.formula.response, after.formula.response
     if (exposure := exposure_of(before)) and not is_of_counts(after):
-        return f"The exposure {exposure} was removed: it belongs to a model of counts."
-    if trials := trials_of(before) or before.weights:
-        is_kept = trials in (trials_of(after), after.weights)
-        return "" if is_kept else f"{trials} no longer gives the trials."
-    return ""
+        notices.append(f"The exposure {exposure} was removed: it belongs to a model of counts.")
+    if (trials := trials_of(before) or before.weights) and trials not in (trials_of(after), after.weights):
+        notices.append(f"{trials} no longer gives the trials.")
+    if before.firth and not after.firth:
+        notices.append("Firth's method is off.")
+    if was != now and now == off_its_transform(before).formula.response:
+        notices.append(f"The response is now {now.label}, and not {was.label}: the link takes the transform's place.")
+    return " ".join(notices)
 
 
-def is_only_binomial(table: Table, response: Variable) -> bool:
+def family_for(table: Table, formula: Formula) -> Options:
+    """The options that a typed formula needs: only a binomial model can have cbind(yes, no) or two labels."""
+    return {"family": "binomial"} if _is_only_binomial(table, formula.response) and not formula.random else {}
+
+
+def _is_only_binomial(table: Table, response: Variable) -> bool:
     """Whether it is cbind(yes, no), or two labels that are not True and False."""
     values = table[response.column] if response.column else None
     is_labelled = isinstance(values, Labels) and not values.is_boolean

@@ -47,7 +47,7 @@ def _companions(context: Context, own: FamilyChoice) -> ui.Node | None:
     trials = choices.trials_of(spec)
 
     def columns(label: str, action: str, current: str | None, shown: str) -> ui.Node:
-        names = [name for name in context.numbers if name not in response.columns[:1]]
+        names = [name for name in context.amounts if name not in response.columns[:1]]
         return ui.select(
             label, [("", "none"), *dict.fromkeys(filter(None, [*names, current]))], current or "", [action], shown
         )
@@ -76,8 +76,9 @@ def cure(context: Context) -> ui.Node | None:
     value = None
     if fit.separation:
         name, hint = "Separation", "Some rows are predicted perfectly, so not every coefficient has a finite estimate."
-        can_use_firth = fit.family.name == "binomial" and fit.link is LOGIT
-        cures = [ui.button("Use Firth's method", ["firth", True], style="link")] if can_use_firth else []
+        is_logistic = fit.family.name == "binomial" and fit.link is LOGIT
+        title = "Use Firth's method" if is_logistic else "Use Firth's logistic regression"
+        cures = [ui.button(title, ["firth", True], style="link")] if fit.family.name == "binomial" else []
     elif is_overdispersed(fit):
         name, value = "Overdispersed", ui.text(number(fit.dispersion, 3), "value")
         hint = f"The response varies {number(dispersion_of_cases(fit), 3)} times as much as this family allows."

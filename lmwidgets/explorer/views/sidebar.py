@@ -30,6 +30,7 @@ from lmwidgets.wording import count, number
 _MOST_UNPAGED_PREDICTORS = 60
 _PREDICTORS_ON_A_PAGE = 24
 _MOST_DOUBTFUL_LEVELS = 20  # beyond these, text that looks like numbers is hardly a factor
+_MOST_OUTCOMES = 12  # labels of a response, one of which is set against the rest
 _SEARCHED_FROM = 15
 _INTERACTIONS_ON_A_PAGE = 15
 _MOST_INTERACTIONS = 1500
@@ -143,7 +144,8 @@ def _response(context: Context) -> ui.Node:
 
 
 def _why_no_response(verdict: Usability) -> str:
-    return verdict.reason or (f"holds {verdict.levels:,} labels" if verdict.is_factor and verdict.levels != 2 else "")
+    has_too_many = verdict.is_factor and verdict.levels > _MOST_OUTCOMES
+    return verdict.reason or (f"holds {verdict.levels:,} labels" if has_too_many else "")
 
 
 def _inflation(context: Context) -> dict[str, _Inflation]:

@@ -38,5 +38,8 @@ def family_and_link(spec: Spec) -> tuple[Family, GlmLink]:
             f"event= names an outcome of a binomial response, so the {family.title} family has no use for it."
         )
     if spec.firth and (family.name != "binomial" or link is not LOGIT):
-        raise ModelError("firth=True is for logistic regression: family='binomial' with the logit link.")
+        raise ModelError(
+            "Firth's method is for logistic regression: the binomial family with the logit link. "
+            "For any other, set firth=False."
+        )
     return family, link

@@ -52,7 +52,7 @@ class Family(ABC):
         """The response, or an error that says why this family cannot have it."""
         variable = spec.formula.response
         if has_trials(variable):
-            raise ModelError(f"{variable.label} counts two outcomes, so it needs family='binomial' or 'quasibinomial'.")
+            raise ModelError(f"{variable.label} counts two outcomes, so it needs a binomial family.")
         response = Response.of_numbers(sample, variable)
         self.check(response)
         if response.extent.low == response.extent.high and not (spec.formula.offsets and response.extent.low):

@@ -51,7 +51,7 @@ class Binomial(Family):
             response.refuse(
                 lambda rows: np.abs(response.values(rows) - 0.5) > 0.5,
                 "A binomial response must be from 0 to 1",
-                "For two other codes, name one with event=. For counts out of a total, write cbind(yes, no).",
+                "For two other codes, name the event (event=). For counts out of a total, write cbind(yes, no).",
             )
         if extent.high == 0 or extent.low == 1:
             raise one_outcome(response.variable, f"{'a share of ' if response.is_weighted else ''}{short(extent.low)}")
@@ -59,14 +59,14 @@ class Binomial(Family):
             response.refuse(
                 lambda rows: is_fraction(response.values(rows)),
                 "Without its trials, a binomial response must be 0 or 1",
-                "Name the column of trials with weights=, write cbind(yes, no), or use family='quasibinomial'.",
+                "Name the column of trials (weights=), write cbind(yes, no), or use the quasi-binomial family.",
             )
 
     def _check_count(self, response: Response, part: Expr) -> None:
         advice = "Write cbind(yes, no), with the failures second."
         response.refuse(lambda rows: rows.evaluate(part) < 0, "A count must be zero or more", advice, part)
         if self.has_likelihood:
-            advice = "Use family='quasibinomial' for amounts that are not counts."
+            advice = "Use the quasi-binomial family for amounts that are not counts."
             response.refuse(lambda rows: is_fraction(rows.evaluate(part)), "A count must be whole", advice, part)
 
     def start(self, values: Floats, weights: Floats | None, mean: float) -> Floats:

@@ -27,7 +27,7 @@ class Gamma(Family):
 
     def check(self, response: Response) -> None:
         if response.extent.low <= 0:
-            advice = "family='quasipoisson' allows zeros." if response.extent.low == 0 else ""
+            advice = "The quasi-Poisson family allows zeros." if response.extent.low == 0 else ""
             response.refuse(lambda rows: response.values(rows) <= 0, "A gamma response must be positive", advice)
 
     def variance(self, mean: Floats) -> Floats:

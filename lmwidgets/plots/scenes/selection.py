@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,16 +51,20 @@ def step_scores(path: Path[Any]) -> tuple[str, list[float]]:
     if isinstance(path.steps[0], ScreeningStep):
         return "highest VIF", [max((c.gvif_per_df for c in step.candidates), default=1.0) for step in path.steps]
     key = next((key for key, name in CRITERIA.items() if name == path.search.criterion), "aic")
+    if all(math.isnan(step.score[key]) for step in path.steps) and "deviance" in path.steps[0].score:
+        return "deviance", [step.score["deviance"] for step in path.steps]
     return CRITERIA[key], [step.score[key] for step in path.steps]
 
 
 def moves(candidates: Sequence[Move]) -> Scene:
     if not candidates:
         raise ModelError("There is no term to drop or add.")
-    changes = np.array([move.delta_aic for move in candidates])
-    return Scene(
-        "Moves", [bars(list(map(move_name, candidates)), changes, list(map(signed, changes)), "change in AIC")]
-    )
+    changes, measure = np.array([move.delta_aic for move in candidates]), "AIC"
+    if np.isnan(changes).all():  # a quasi family has none
+        sizes = np.array([move.measures.get("deviance_change", math.nan) for move in candidates])
+        changes, measure = np.where([move.adds for move in candidates], -sizes, sizes), "deviance"
+    names = list(map(move_name, candidates))
+    return Scene("Moves", [bars(names, changes, list(map(signed, changes)), f"change in {measure}")])
 
 
 def path(search: Path[Any] | None, current: int | None = None) -> Scene:
