@@ -58,9 +58,13 @@ def checkbox(name):
     return f'input[type=checkbox][aria-label="{name}"]'
 
 
-def open_explorer(lab, browser, rows, spare, formula=FORMULA):
-    source = f"from benchmarks.common import simulated\ndata = simulated({rows}, {4 + spare})\n"
-    source += f"import time, lmwidgets as lmw\nlmw.explore\nstarted = time.time()\nlmw.explore({formula!r}, data)"
+def least_squares(rows, spare=SPARE, formula=FORMULA):
+    """The source of `data` and of the `formula` to explore."""
+    return f"from benchmarks.common import simulated\ndata, formula = simulated({rows}, {4 + spare}), {formula!r}"
+
+
+def open_explorer(lab, browser, case):
+    source = f"{case}\nimport time, lmwidgets as lmw\nlmw.explore\nstarted = time.time()\nlmw.explore(formula, data)"
     page = lab.open(browser, PRELUDE + source, COEFFICIENTS)
     page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
     page.first_paint_ms = 1000 * (time.time() - float(run(page, "print(started)")))
@@ -87,12 +91,12 @@ def add_and_undo(page, name, watch, manner):
     return ms
 
 
-def take_turns(lab, browser, rows, manner, with_baseline=False):
+def take_turns(lab, browser, case, manner, baseline_rows=None):
     """The explorer and its peers are clicked in turn, so that all see the same load on the machine."""
-    source = f"ROWS = {rows}\n" + Path(__file__).with_name("baseline_statsmodels.py").read_text(encoding="utf-8")
-    usual = lab.open(browser, PRELUDE + source, ".timed img") if with_baseline else None
+    source = Path(__file__).with_name("baseline_statsmodels.py").read_text(encoding="utf-8")
+    usual = lab.open(browser, f"{PRELUDE}ROWS = {baseline_rows}\n{source}", ".timed img") if baseline_rows else None
     echo = lab.open(browser, ECHO, ".echoed")
-    page = open_explorer(lab, browser, rows, SPARE)
+    page = open_explorer(lab, browser, case)
     ours, empty, baseline = [], [], []
     for at in range(SPARE):
         if at % 3 == 0:
@@ -111,12 +115,18 @@ def take_turns(lab, browser, rows, manner, with_baseline=False):
     return Times(*medians, page.first_paint_ms)
 
 
+def sudden_and_hurried(lab, browser, name, case, within):
+    for words, manner in (("sudden", SUDDEN), ("hurried", HURRIED)):
+        times = take_turns(lab, browser, case, manner)
+        yield Result(f"{name}, {words}", times.ours, "empty round trip", times.empty, within=within)
+
+
 def at_size(lab, browser, rows):
-    sudden = take_turns(lab, browser, rows, SUDDEN, with_baseline=rows < 1_000_000)
+    sudden = take_turns(lab, browser, least_squares(rows), SUDDEN, rows if rows < 1_000_000 else None)
     yield Result(f"{rows:,} rows, sudden", sudden.ours, "empty round trip", sudden.empty, within=SUDDEN_TARGETS[rows])
-    rested = take_turns(lab, browser, rows, RESTED)
+    rested = take_turns(lab, browser, least_squares(rows), RESTED)
     yield Result(f"{rows:,} rows, rested", rested.ours, "empty round trip", rested.empty, within=1)
-    hurried = take_turns(lab, browser, rows, HURRIED)
+    hurried = take_turns(lab, browser, least_squares(rows), HURRIED)
     yield Result(f"{rows:,} rows, hurried", hurried.ours, "empty round trip", hurried.empty)
     if sudden.baseline:
         peer = "ipywidgets, statsmodels, matplotlib"

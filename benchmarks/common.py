@@ -3,6 +3,7 @@
 import statistics
 import time
 import uuid
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -58,3 +59,23 @@ def median_ms(run, times=7, prepare=None):
         run(*arguments)
         samples.append(1000 * (time.perf_counter() - start))
     return statistics.median(samples)
+
+
+class Timed(NamedTuple):
+    """The arguments of `median_ms`."""
+
+    run: Callable
+    times: int = 1
+    prepare: Callable | None = None
+
+
+def in_turns(*sides, turns=5):
+    """Each side's median time. Taking turns keeps a slow spell of the machine from falling on one of them."""
+
+    def turn(side):
+        time.sleep(0.3)  # OpenBLAS's threads spin for a while after the other side's last call
+        median_ms(side.run, 1, side.prepare)  # idle memory is slow to touch again, which would count against the peer
+        return median_ms(*side)
+
+    times = [[turn(side) for side in sides] for _ in range(turns)]
+    return [statistics.median(own) for own in zip(*times, strict=True)]

@@ -1,14 +1,11 @@
 """The engine, from a frame or a model to the coefficient table and fit statistics"""
 
-import statistics
-import time
-
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 
 import lmwidgets as lmw
-from benchmarks.common import FORMULA, SIZES, Result, median_ms, simulated
+from benchmarks.common import FORMULA, SIZES, Result, Timed, in_turns, median_ms, simulated
 
 TARGETS = {1_000: (3, 5), 31_502: (8, 30), 1_000_000: (15, 500)}
 
@@ -31,20 +28,12 @@ def theirs(formula, data):
     return table, (fit.nobs, fit.scale, fit.rsquared, fit.rsquared_adj, fit.fvalue, fit.f_pvalue, fit.aic, fit.bic)
 
 
-def turn(run, times, prepare=None):
-    time.sleep(0.3)  # OpenBLAS's threads spin for a while after the other side's last call
-    median_ms(run, 1, prepare)  # memory that lay idle is slow to touch again, which would count against the peer
-    return median_ms(run, times, prepare)
-
-
 def at_size(rows):
     data, times = simulated(rows), 3 if rows > 100_000 else 11
     first, later = TARGETS[rows]
 
     def result(name, run, prepare, formula, target):
-        # Taking turns keeps a slow spell of the machine from falling on one side.
-        turns = [(turn(run, times, prepare), turn(lambda: theirs(formula, data), times // 3)) for _ in range(5)]
-        ours_ms, peer_ms = map(statistics.median, zip(*turns, strict=True))
+        ours_ms, peer_ms = in_turns(Timed(run, times, prepare), Timed(lambda: theirs(formula, data), times // 3))
         return Result(f"{rows:,} rows, {name}", ours_ms, "statsmodels", peer_ms, faster=target)
 
     yield result("first fit", lambda: ours(lmw.lm(FORMULA, data)), None, FORMULA, first)
@@ -67,20 +56,17 @@ def clustered_fit():
     def fit(cov):
         return ours(lmw.lm(FORMULA, data, cluster="school", cov=cov))
 
-    cr2, hc1 = in_turns(lambda: fit("CR2"), lambda: fit("HC1"))
+    cr2, hc1 = in_turns(Timed(lambda: fit("CR2")), Timed(lambda: fit("HC1")), turns=3)
     return Result("1,000,000 rows in 10,000 clusters, CR2", cr2, "HC1", hc1)
 
 
 def aliased_anova():
     full_rank = simulated(5_000, numbers=400).drop(columns="g")
     aliased = full_rank.assign(x400=full_rank["x1"] + full_rank["x2"])
-    one, none = in_turns(lambda: lmw.lm("y ~ .", aliased).anova(), lambda: lmw.lm("y ~ .", full_rank).anova())
+    one, none = in_turns(
+        Timed(lambda: lmw.lm("y ~ .", aliased).anova()), Timed(lambda: lmw.lm("y ~ .", full_rank).anova()), turns=3
+    )
     return Result("5,000 rows, fit and anova with one of 400 columns aliased", one, "none aliased", none)
-
-
-def in_turns(first, second):
-    turns = [(turn(first, 1), turn(second, 1)) for _ in range(3)]
-    return map(statistics.median, zip(*turns, strict=True))
 
 
 def measure():

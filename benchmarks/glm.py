@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import lmwidgets as lmw
-from benchmarks.common import Result, median_ms, simulated
+from benchmarks.common import Result, Timed, in_turns, simulated
 
 FORMULA = "y ~ x1 + x2 + x3 + x4 + x5 + g"
 # For each number of rows: times statsmodels, times glum, and times statsmodels for a new reference level.
@@ -57,27 +57,34 @@ def recoded(model):
     return tables(model.update(reference={"g": "c"}))
 
 
+def at_size(rows):
+    frame, times = responses(rows, "binomial"), 3 if rows > 100_000 else 11
+    sides = [
+        Timed(partial(ours, frame), times),
+        Timed(recoded, times, lambda: lmw.glm(FORMULA, frame, "binomial")),
+        Timed(partial(with_statsmodels, frame, sm.families.Binomial()), times // 3),
+    ]
+    if find_spec("glum"):
+        sides.append(Timed(partial(with_glum, frame), times // 3))
+    own, recoding, statsmodels, *glum = in_turns(*sides)
+    name, targets = f"Logistic, {rows:,} rows", TARGETS[rows]
+    yield Result(name, own, "statsmodels", statsmodels, targets[0])
+    yield Result(name, own, "glum", glum[0] if glum else None, targets[1])
+    yield Result(f"A new reference, {rows:,} rows", recoding, "statsmodels", statsmodels, targets[2])
+
+
+def against_statsmodels(name, frame, family, link, peer):
+    own, theirs = in_turns(
+        Timed(partial(ours, frame, family, link), 3), Timed(partial(with_statsmodels, frame, peer)), turns=3
+    )
+    return Result(f"{name}, {len(frame):,} rows", own, "statsmodels", theirs, faster=3)
+
+
 def measure():
-    for rows, (statsmodels, glum, recoding) in TARGETS.items():
-        frame, times = responses(rows, "binomial"), 3 if rows > 100_000 else 15
-        name, own = f"Logistic, {rows:,} rows", median_ms(partial(ours, frame), times)
-        theirs = median_ms(partial(with_statsmodels, frame, sm.families.Binomial()), times)
-        yield Result(name, own, "statsmodels", theirs, statsmodels)
-        yield Result(
-            name, own, "glum", median_ms(partial(with_glum, frame), times) if find_spec("glum") else None, glum
-        )
-        model = lmw.glm(FORMULA, frame, "binomial")
-        yield Result(
-            f"A new reference, {rows:,} rows", median_ms(partial(recoded, model)), "statsmodels", theirs, recoding
-        )
+    for rows in TARGETS:
+        yield from at_size(rows)
     rows = 100_000
     for (family, link), peer in OTHERS.items():
-        frame = responses(rows, family)
-        own, theirs = (
-            median_ms(partial(ours, frame, family, link), 3),
-            median_ms(partial(with_statsmodels, frame, peer), 1),
-        )
-        yield Result(f"{family}, {link}, {rows:,} rows", own, "statsmodels", theirs)
-    frame = responses(rows, "binomial", levels=100)
-    theirs = median_ms(partial(with_statsmodels, frame, sm.families.Binomial()), 1)
-    yield Result(f"Logistic, 100 levels, {rows:,} rows", median_ms(partial(ours, frame), 3), "statsmodels", theirs)
+        yield against_statsmodels(f"{family}, {link}", responses(rows, family), family, link, peer)
+    many = responses(rows, "binomial", levels=100)
+    yield against_statsmodels("Logistic, 100 levels", many, "binomial", None, sm.families.Binomial())
