@@ -58,9 +58,9 @@ def checkbox(name):
     return f'input[type=checkbox][aria-label="{name}"]'
 
 
-def least_squares(rows, spare=SPARE, formula=FORMULA):
+def least_squares(rows, spare=SPARE):
     """The source of `data` and of the `formula` to explore."""
-    return f"from benchmarks.common import simulated\ndata, formula = simulated({rows}, {4 + spare}), {formula!r}"
+    return f"from benchmarks.common import simulated\ndata, formula = simulated({rows}, {4 + spare}), {FORMULA!r}"
 
 
 def open_explorer(lab, browser, case):

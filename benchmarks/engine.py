@@ -63,9 +63,8 @@ def clustered_fit():
 def aliased_anova():
     full_rank = simulated(5_000, numbers=400).drop(columns="g")
     aliased = full_rank.assign(x400=full_rank["x1"] + full_rank["x2"])
-    one, none = in_turns(
-        Timed(lambda: lmw.lm("y ~ .", aliased).anova()), Timed(lambda: lmw.lm("y ~ .", full_rank).anova()), turns=3
-    )
+    sides = (Timed(lambda data=data: lmw.lm("y ~ .", data).anova()) for data in (aliased, full_rank))
+    one, none = in_turns(*sides, turns=3)
     return Result("5,000 rows, fit and anova with one of 400 columns aliased", one, "none aliased", none)
 
 

@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
-from benchmarks.clicks import open_explorer
+from benchmarks.clicks import least_squares, open_explorer
 from benchmarks.common import FORMULA, Result, click, complete_screen, simulated
 from benchmarks.lab import chromium, close, jupyterlab, run
 
@@ -77,7 +77,7 @@ def measure():
         name = f"peak at {ROWS:,} rows" + (", with gaps" if gaps else "")
         yield Result(name, peak, "columns in use + 500 MB", columns + 500, within=1, unit="MB")
     with chromium() as browser, jupyterlab() as lab:
-        page = open_explorer(lab, browser, 1000, 2)
+        page = open_explorer(lab, browser, least_squares(1000, 2))
         page.evaluate(WANDER, [1000, 1])
         before = sizes(page)
         page.evaluate(WANDER, [2000, 2])

@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 
-from benchmarks.clicks import COEFFICIENTS, ECHO, RESTED, SPARE, checkbox, open_explorer, undo
+from benchmarks.clicks import COEFFICIENTS, ECHO, RESTED, SPARE, checkbox, least_squares, open_explorer, undo
 from benchmarks.lab import chromium, jupyterlab, time_click
 
 STAGES = {
@@ -53,7 +53,7 @@ def table():
     with chromium() as browser, jupyterlab() as lab:
         echo = lab.open(browser, ECHO, ".echoed")
         echo.evaluate(WATCH, ".echoed")
-        pages = {name: open_explorer(lab, browser, rows, SPARE) for name, (rows, _) in CASES.items()}
+        pages = {name: open_explorer(lab, browser, least_squares(rows)) for name, (rows, _) in CASES.items()}
         for page in pages.values():
             page.evaluate(NO_GUESSES)
             page.locator(checkbox("x1")).evaluate("box => box.click()")  # drops what it has fetched already

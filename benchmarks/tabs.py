@@ -2,7 +2,7 @@
 
 import statistics
 
-from benchmarks.clicks import HURRIED, add_and_undo, open_explorer
+from benchmarks.clicks import HURRIED, add_and_undo, least_squares, open_explorer
 from benchmarks.common import Result
 from benchmarks.lab import chromium, close, jupyterlab, settle
 
@@ -15,7 +15,7 @@ def measure():
     with chromium() as browser, jupyterlab() as lab:
         for rows, budget in BUDGETS.items():
             for tab in TABS:
-                page = open_explorer(lab, browser, rows, CLICKS)
+                page = open_explorer(lab, browser, least_squares(rows, CLICKS))
                 page.get_by_role("tab", name=tab, exact=True).click()
                 settle(page)
                 # The statistics change in the same paint as the tab's tables and plots.
