@@ -11,8 +11,8 @@ from typing import TypeVar
 import numpy as np
 
 from lmwidgets.arrays import NARROW, Floats
-from lmwidgets.fit.compress import dense_width
 from lmwidgets.fit.design import Design, cross
+from lmwidgets.fit.plan import dense_width
 from lmwidgets.fit.sample import Rows
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.memo import Memo

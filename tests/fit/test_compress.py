@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import lmwidgets as lmw
-from lmwidgets.fit import compress
+from lmwidgets.fit import compress, plan
 
 
 def simulated(rows, **levels):
@@ -17,8 +17,16 @@ def simulated(rows, **levels):
 
 def force(monkeypatch, absorbed, chunk):
     """Absorb just these factors, a few rows at a time, whatever would be quickest."""
-    monkeypatch.setattr(compress.Plan, "cost", lambda plan, *_: len({v.name for v in plan.absorbed} ^ set(absorbed)))
-    monkeypatch.setattr(compress.Plan, "chunk", lambda _: chunk)
+
+    def cost(candidate, *_):
+        return 1e12 * len({variable.name for variable in candidate.absorbed} ^ set(absorbed))
+
+    monkeypatch.setattr(plan.Plan, "cost", cost)
+    monkeypatch.setattr(plan.Plan, "chunk", lambda _: chunk)
+
+
+def absorbed_by(model):
+    return {variable.name for variable in compress.compressed(model._fit.design, model._fit.response).plan.absorbed}
 
 
 def assert_equals_dense(model, frame, weighted=False):
@@ -40,6 +48,7 @@ def test_any_plan_gives_the_dense_fit(monkeypatch, right, absorbed, chunk, weigh
     force(monkeypatch, absorbed, chunk)
     frame = simulated(300, a=4, b=3).sort_values(["a", "x"])
     model = lmw.lm(f"y ~ {right}", frame, weights=weights, contrasts={"a": "helmert"}, subset="z < 1.5")
+    assert absorbed_by(model) == set(absorbed)
     assert_equals_dense(model, frame, bool(weights))
 
 
@@ -54,10 +63,11 @@ def test_cell_numbers_do_not_overflow(monkeypatch, levels):
 
 
 def test_the_plan_chosen_for_many_rows_gives_the_dense_fit(monkeypatch):
-    monkeypatch.setattr(compress, "_CHUNK_ELEMENTS", 2**10)
+    for module in (compress, plan):
+        monkeypatch.setattr(module, "CHUNK_ELEMENTS", 2**10)
     frame = simulated(20_000, a=40, b=3)
     model = lmw.lm("y ~ a + b * x + z", frame)
-    assert compress.compressed(model._fit.design, model._fit.response).plan.absorbed
+    assert absorbed_by(model)
     assert_equals_dense(model, frame)
 
 

@@ -47,10 +47,10 @@ def assert_same(model, expected):
         ("y ~ a + c:outer + x", {}),
     ],
 )
-@pytest.mark.parametrize("held", [compress._HELD_ELEMENTS, 30_000], ids=["at once", "in chunks"])
+@pytest.mark.parametrize("held", [compress.HELD_ELEMENTS, 30_000], ids=["at once", "in chunks"])
 def test_it_equals_the_qr(panel, monkeypatch, formula, options, held):
     expected = by_qr(monkeypatch, formula, panel, **options)
-    monkeypatch.setattr(compress, "_HELD_ELEMENTS", held)
+    monkeypatch.setattr(compress, "HELD_ELEMENTS", held)
     monkeypatch.setattr(compress, "_compress", None)
     assert_same(lmw.lm(formula, panel, **options), expected)
 

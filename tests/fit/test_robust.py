@@ -2,7 +2,7 @@ import pytest
 
 import lmwidgets as lmw
 from lmwidgets.fit import orthonormal
-from lmwidgets.fit.compress import Plan
+from lmwidgets.fit.plan import Plan
 
 
 # R: m <- lm(mass ~ flipper + species, na.omit(penguins), weights = bill_depth)

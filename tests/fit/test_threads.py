@@ -6,14 +6,14 @@ import pytest
 
 import lmwidgets as lmw
 from lmwidgets import parallel
-from lmwidgets.fit import compress
+from lmwidgets.fit.plan import Plan
 from lmwidgets.work import CancellationToken, Cancelled, checkpoint, current_token
 
 
 @pytest.fixture(autouse=True)
 def three_threads_and_short_chunks(monkeypatch):
     monkeypatch.setattr(parallel, "_MOST_THREADS", 3)
-    monkeypatch.setattr(compress.Plan, "chunk", lambda _: 100)
+    monkeypatch.setattr(Plan, "chunk", lambda _: 100)
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.data.table import Table
 from lmwidgets.errors import ModelError
-from lmwidgets.fit.compress import effort
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.inclusion import included_rows
+from lmwidgets.fit.plan import effort
 from lmwidgets.fit.sample import Sample
 from lmwidgets.fit.sub_models import Change, Move, SubModels, members
 from lmwidgets.spec.spec import Spec
