@@ -22,7 +22,7 @@ from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.coefficients import coefficient_estimates
 from lmwidgets.stats.groups.means import Means, factor_grid, means_on
 from lmwidgets.stats.groups.pairwise import Pairs, pairs_on
-from lmwidgets.stats.scales import Scale, can_back_transform, model_label, response_scale
+from lmwidgets.stats.scales import Scale, can_back_transform, response_scale
 from lmwidgets.wording import MISSING, degrees, listing, p_clause, p_value, percent, statistic
 
 # More than this would be pages of tables that nobody asked for.
@@ -76,15 +76,12 @@ class Comparison:
         elif self.scale.centre != "mean":
             kind = "back-transformed means"
         elif self.fit.ratio_noun == "odds":
-            kind, outcome = "probabilities", self.labels.outcome
+            kind, outcome = "probabilities", self.labels.event
         return f"{'adjusted' if self.means.held else 'estimated'} {kind} of {outcome}"
 
     @property
     def _difference(self) -> str:
-        differences = self.scale.differences
-        if differences.is_ratio or not self.scale.is_curved:
-            return differences.noun
-        return f"difference in {self.labels.name(model_label(self.fit))}"
+        return self.labels.phrase(self.pairs.noun)
 
     def _cells(self, result: Means | Pairs, names: list[str], null: float | None = None) -> list[Cell]:
         cells = []

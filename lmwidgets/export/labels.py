@@ -8,10 +8,27 @@ from collections.abc import Iterable, Mapping
 from lmwidgets.errors import ModelError, unknown
 from lmwidgets.fit.fit import Fit
 from lmwidgets.memo import memoized_property
+from lmwidgets.spec.terms import variable_of
+from lmwidgets.stats.model_scale import exposure_of
 from lmwidgets.stats.names import Names, names_to_label
 
 # Where the package's own sentences name a column. Elsewhere, "slope" or "mean" is a word and not a column.
-_WORDS_BEFORE = ("of", "in", "and", "or", "for", "over", "with", "each", "within", "offset", "equal", "at mean", "Mean")
+_WORDS_BEFORE = (
+    "of",
+    "in",
+    "and",
+    "or",
+    "for",
+    "over",
+    "with",
+    "each",
+    "within",
+    "offset",
+    "equal",
+    "at mean",
+    "Mean",
+    "shows",
+)
 _BEFORE_A_NAME = "|".join(rf"(?<=\b{words} )" for words in _WORDS_BEFORE)
 _IN_A_LIST = r"(?=,| and | or |$|\.$)"
 
@@ -33,6 +50,10 @@ class Labels(Names):
     def outcome(self) -> str:
         return self.phrase(self.fit.outcome)
 
+    @property
+    def event(self) -> str:
+        return self.phrase(self.fit.event)
+
     def phrase(self, words: str) -> str:
         """Words from elsewhere in the package, with labels in place of the names in them."""
         if not self._renamed:
@@ -53,8 +74,8 @@ class Labels(Names):
     def name(self, text: str) -> str:
         """A title of an axis or a legend: a name, perhaps followed by a remark."""
         outcome, _, exposure = text.rpartition(" per ")
-        if outcome in self.fit.response.columns and exposure in self.fit.formula.columns:
-            return f"{self.column(outcome)} per {self.column(exposure)}"
+        if outcome in self.fit.response.columns:
+            return f"{self.column(outcome)} per {self.phrase(exposure)}"
         names = [name for name in self._renamed if text.startswith((f"{name}, ", f"{name} ("))]
         if text in self._renamed or text in self.fit.formula.columns or not names:
             return self.phrase(text)
@@ -67,6 +88,8 @@ class Labels(Names):
         labels = {name: self.column(name) for name in formula.columns}
         labels |= {v.label: self.variable(v) for v in (formula.response, *formula.variables, *formula.offsets)}
         labels |= {block.label: self.term(block) for block in self.fit.design.terms if len(block.term) > 1}
+        if formula.offset and (exposure := exposure_of(self.fit)) and exposure not in formula.columns:
+            labels[exposure] = f"({self.variable(variable_of(formula.offset.expr.args[0]))})"
         return {name: label for name, label in labels.items() if name != label}
 
     @memoized_property

@@ -185,7 +185,8 @@ def _measure_rows(columns: Sequence[Column], asked: Sequence[str] | None) -> Ite
     if len(set(outcomes)) > 1:
         yield ("Response", *outcomes)
     if any(has_link(fit) for fit in fits):
-        yield ("Family", *(fit.spec.family.replace("_", " ") for fit in fits))
+        yield ("Family", *(fit.family_title[0].upper() + fit.family_title[1:] for fit in fits))
+        yield ("Link", *(fit.link.name for fit in fits))
     if any(fit.formula.offsets for fit in fits):
         yield ("Offset", *(listing(map(c.labels.variable, c.fit.formula.offsets)) or "None" for c in columns))
     for name in _measure_names(columns, asked):

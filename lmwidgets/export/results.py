@@ -180,16 +180,29 @@ def coefficients_table(fit: Fit, labels: Labels, level: float, reference: Refere
         "Coefficient": [labels.coefficient(at).label for at in range(fit.design.width)],
         "Estimate": [text.estimate for text in texts],
         "SE": [text.std_error for text in texts],
-        f"{percent(level)} CI": [text.interval for text in texts],
     }
+    notes = [f"Estimates are on the {fit.link.name} scale."] if has_link(fit) else []
+    if has_link(fit) and (ratios := ratios_of(fit)):
+        texts = shown_coefficients(fit, level, ratios)
+        cells[ratios.noun.capitalize()] = [text.estimate for text in texts]
+        notes.append(f"Each {ratios.noun} is the exponential of its estimate, and the interval is the ratio's.")
+        notes += _what_is_no_ratio(fit.design.blocks)
+    cells[f"{percent(level)} CI"] = [text.interval for text in texts]
     if fit.has_own_df and statistic_name(tests.df) == "t":
         cells["df"] = list(map(degrees, tests.columns(level)["df"]))
     p_values = shown_p_values(fit)
     cells[statistic_name(tests.df)] = list(map(statistic, np.where(np.isnan(p_values), np.nan, tests.t)))
     cells["p"] = list(map(p_value, p_values))
-    notes = [f"Estimates are on the {fit.link.name} scale."] if has_link(fit) else []
     notes += labels.caveats(range(fit.design.width), labels.phrase)
     return table_of(f"Coefficients of the model for {labels.outcome} (n = {fit.n:,}).", cells, notes, reference)
+
+
+def _what_is_no_ratio(blocks: Sequence[Block]) -> Iterator[str]:
+    contrasts = [sum(not part.every_level for part in block.parts) for block in blocks]
+    if 0 in contrasts:
+        yield "For an intercept it is a baseline, not a ratio."
+    if max(contrasts, default=0) > 1:
+        yield "An interaction is a ratio of such ratios."
 
 
 def findings(fit: Fit, labels: Labels, checks: pd.DataFrame) -> Iterator[str]:

@@ -116,6 +116,20 @@ class Fit(Memo, ABC):
         return self.response.label
 
     @property
+    def event(self) -> str:
+        """What a probability or the odds are of. Where a row has several trials, that is not `outcome` itself."""
+        return self.outcome
+
+    @property
+    def mean_label(self) -> str:
+        """What a fitted value is, for an axis: "P(survived = yes)", "proportion of dead" or the outcome."""
+        return self.outcome
+
+    @property
+    def family_title(self) -> str:
+        return "Gaussian"
+
+    @property
     def ratio_noun(self) -> str:
         """What the exponential of a coefficient multiplies under a log or logit link: "mean", "rate" or "odds"."""
         return "mean"

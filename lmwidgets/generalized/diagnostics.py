@@ -68,7 +68,7 @@ def calibration(fit: Generalized, bins: int = 10, level: float = 0.95) -> pd.Dat
     half = z * np.sqrt(share * (1 - share) / effective + z**2 / (4 * effective**2)) / (1 + z**2 / effective)
     columns = {"n": n, "predicted": expected / n, "observed": share}
     columns |= {"conf_low": (centre - half).clip(0, 1), "conf_high": (centre + half).clip(0, 1)}
-    notes = [f"The share with {fit.outcome}, by its predicted probability, in the rows that the model was fitted to."]
+    notes = [f"The share with {fit.event}, by its predicted probability, in the rows that the model was fitted to."]
     return noted(pd.DataFrame(columns, pd.RangeIndex(1, len(n) + 1, name="bin")), notes)
 
 

@@ -126,6 +126,18 @@ class Generalized(Fit):
         return words.outcome(self)
 
     @property
+    def event(self) -> str:
+        return words.event(self)
+
+    @property
+    def mean_label(self) -> str:
+        return words.mean_label(self)
+
+    @property
+    def family_title(self) -> str:
+        return self.family.title
+
+    @property
     def ratio_noun(self) -> str:
         return self.family.ratio_noun(bool(self.formula.offsets))
 

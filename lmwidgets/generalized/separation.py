@@ -22,7 +22,7 @@ from lmwidgets.generalized.steps import decompose
 from lmwidgets.work import checkpoint
 
 COLLAPSED = 1e-6  # of a typical row's deviance
-NO_ERROR = "Separation leaves it with no finite estimate, and so with no error or Wald test."
+NO_ERROR = "Where separation leaves the fit with no finite estimate, there is no error or Wald test."
 
 # A separated row keeps this weight, in the same unit. The columns then stay independent, and nothing else notices.
 _LEAST_WEIGHT = 1e-10

@@ -16,6 +16,7 @@ from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.logit import LOGIT
 from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed
 from lmwidgets.generalized.response import has_trials, is_fraction
+from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import variable_of
 from lmwidgets.wording import count, fixed, listing, number
 
@@ -38,11 +39,33 @@ def outcome(fit: Generalized) -> str:
     return f"{response.label} = 1" if fit.family.has_events and response.extent.is_binary else response.label
 
 
+def event(fit: Generalized) -> str:
+    return f"an event in {fit.outcome}" if _is_proportion(fit) else fit.outcome
+
+
+def mean_label(fit: Generalized) -> str:
+    if not fit.family.has_events:
+        return fit.outcome
+    if _is_proportion(fit):
+        return f"proportion of {fit.outcome}" if has_trials(fit.response) else fit.outcome
+    return f"P({as_text(fit.response.expr) if fit.outcome == fit.response.label else fit.outcome})"
+
+
+def _is_proportion(fit: Generalized) -> bool:
+    return fit.family.has_events and (has_trials(fit.response) or not fit.outcomes.extent.is_binary)
+
+
+def _against_the_rest(fit: Generalized) -> str:
+    levels = fit.outcomes.factor.levels if fit.outcomes.factor else ()
+    others = [level for level in levels if level != fit.outcomes.event]
+    return f", against {listing(others, 12)} together" if len(others) > 1 else ""
+
+
 def description(fit: Generalized) -> str:
     """Such as "Binomial family, logit link, event survived = yes"."""
     parts = [f"{fit.family.title[0].upper()}{fit.family.title[1:]} family", f"{fit.link.name} link"]
     if fit.family.has_events:
-        parts.append(f"event {fit.outcome}")
+        parts.append(f"{'events in' if _is_proportion(fit) else 'event'} {fit.outcome}")
     return ", ".join([*parts, "Firth's method"] if fit.spec.firth else parts)
 
 
@@ -56,7 +79,7 @@ def method(fit: Generalized) -> Iterator[str]:
         f"{'an' if fit.link.name[0] in 'aeiou' else 'a'} {fit.link.name} link, by {how}."
     )
     if family.has_events:
-        yield f"It models the probability of {fit.outcome}."
+        yield f"It models the probability of {fit.event}{_against_the_rest(fit)}."
     if fit.cases:
         yield _frequencies(fit)
     elif weights:

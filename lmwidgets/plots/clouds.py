@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.data.rowset import RowSet
 from lmwidgets.fit.sample import CHUNK, Rows
-from lmwidgets.plots.scene import Cloud, Dots, Line, Mark, Panel, Rule, Text
+from lmwidgets.plots.scene import Cloud, Color, Dots, Line, Mark, Panel, Rule, Text
 from lmwidgets.plots.tally import BoxPlots, Limits, Raster, Smoother
 from lmwidgets.wording import clip
 
 MOST_DOTS = 10_000
 MOST_HIGHLIGHTS = 2_000
 _LABELS = 2
+_WIDTHS = (0.62, 2.8)  # as multiples of the usual one: the least dot stays in sight, and the greatest hides few others
+_BESIDE_AN_EDGE = 0.16  # the share of the height that a line of text takes in a small panel
+_SIDES: tuple[Literal["left", "center", "right"], ...] = ("left", "center", "right")
 _JITTER = np.random.default_rng(0).uniform(-1, 1, 4093)  # a prime length, so that it falls in step with no design
 _OUTSIDE = 0.035  # how far beyond a window its outliers are set, as a share of its height
 
@@ -111,6 +114,7 @@ class PlottedCloud:
         self.extent = [math.inf, -math.inf, math.inf, -math.inf]
         self.pieces: list[Points] = []
         self.below = self.above = 0  # the rows outside the cloud's window
+        self.beside_edges = np.zeros((2, len(_SIDES)))  # the rows just inside each edge, along it
         self.some_x: list[Floats] = []
         self.raster: Raster | None = None
         self.smoother: Smoother | None = None
@@ -151,6 +155,10 @@ class PlottedCloud:
             self.smoother.add(x, y, points.group, None if self.cloud.is_standardized else points.weights)
         if self.box_plots:
             self.box_plots.add(x, y)
+        if window := self.cloud.window:
+            depth = _BESIDE_AN_EDGE * (self.y[1] - self.y[0])
+            for counts, start in zip(self.beside_edges, (window[0], window[1] - depth), strict=True):
+                counts += np.histogram(x[(y >= start) & (y <= start + depth)], len(_SIDES), self.x)[0]
         for score_of, extremes in zip(self.cloud.label_by, self.extremes, strict=True):
             scores = score_of(x, y)
             for _ in range(min(_LABELS, len(x))):
@@ -161,9 +169,18 @@ class PlottedCloud:
     def _colors(self, points: Points) -> Any:
         return None if self.cloud.colors is None or points.group is None else self.cloud.colors.take(points.group)
 
-    def _dots(self, points: Points, radius: float, alpha: float) -> Dots:
+    def _dots(self, points: Points, radius: float, alpha: float) -> Iterator[Dots]:
+        """A mark has one radius, so dots of many sizes are dealt among a few marks, the largest beneath."""
         colors = self._colors(points)
-        return Dots(points.x, points.y, "point" if colors is None else colors, radius, alpha, rows=points.positions)
+        if self.cloud.sizes is None:
+            yield Dots(points.x, points.y, "point" if colors is None else colors, radius, alpha, rows=points.positions)
+            return
+        areas = self.cloud.sizes(self.cloud.fit.sample.rows_at(points.positions))
+        radii = np.rint(2 * radius * np.sqrt(areas).clip(*_WIDTHS)) / 2
+        for size in np.unique(radii)[::-1].tolist():
+            own = radii == size
+            color: Color | Ints = "point" if colors is None else colors[own]
+            yield Dots(points.x[own], points.y[own], color, size, alpha, rows=points.positions[own])
 
     def points(self) -> list[Mark]:
         if not self.cloud.shows_points:
@@ -171,8 +188,9 @@ class PlottedCloud:
         if self.raster:
             return list(self.raster.image("point"))
         crowding = min(max(math.log10(self.count / 30) / 2.5, 0), 1)
-        alpha = (0.8 - 0.5 * crowding) * (0.6 if self.cloud.faint else 1)
-        return [self._dots(points, round(3.4 - 2.2 * crowding, 1), round(alpha, 2)) for points in self.pieces]
+        alpha = (0.8 - 0.5 * crowding) * (0.6 if self.cloud.faint and not self.cloud.sizes else 1)
+        radius = round(3.4 - 2.2 * crowding, 1)
+        return [dots for points in self.pieces for dots in self._dots(points, radius, round(alpha, 2))]
 
     def summaries(self) -> list[Mark]:
         marks = self.box_plots.marks() if self.box_plots else []
@@ -180,17 +198,26 @@ class PlottedCloud:
             colors = self.cloud.colors
             marks.append(Line(x, y, "smooth" if colors is None else int(colors[at]), 1.6, dashed=colors is not None))
         named = {row: (x, y) for best in self.extremes for _, row, x, y in sorted(best, reverse=True)[:_LABELS]}
+        named = {row: (x, y) for row, (x, y) in named.items() if self._is_clear_of_edges(y)}
         return marks + self._edges() + self._labels(named if self.cloud.shows_points else {})
 
     def _edges(self) -> list[Mark]:
-        """A rule at each side of the window that has rows beyond it, with their number."""
+        """A rule at each side of the window that has rows beyond it, with their number where it covers fewest."""
         marks: list[Mark] = []
         low, high = self.cloud.window or self.y
-        for edge, count, side, lift in ((low, self.below, "below", 0.7), (high, self.above, "above", -0.7)):
+        edges = ((low, self.below, "below", 0.7), (high, self.above, "above", -0.7))
+        for (edge, count, side, lift), covered in zip(edges, self.beside_edges, strict=True):
             if count:
-                marks.append(Rule(edge, dashed=True))
-                marks.append(Text([self.x[0]], [edge], [f"{count:,} {side}"], "muted", "left", lift))
+                at = int(covered.argmin())
+                x = np.linspace(*self.x, len(_SIDES))[at]
+                marks += [Rule(edge, dashed=True), Text([x], [edge], [f"{count:,} {side}"], "muted", _SIDES[at], lift)]
         return marks
+
+    def _is_clear_of_edges(self, y: float) -> bool:
+        """Whether a name at this height keeps off the edges, and the counts beside them."""
+        low, high = self.cloud.window or self.y
+        room = 1.4 * _BESIDE_AN_EDGE * (self.y[1] - self.y[0])
+        return not ((self.below and y < low + room) or (self.above and y > high - room))
 
     def _labels(self, named: dict[int, tuple[float, float]], suffix: str = "") -> list[Mark]:
         """Row labels, on the side that has room and no other label."""

@@ -41,7 +41,8 @@ _SHARED_PARAMETERS = {
     "scale": (
         '{"model", "data"}, optional',
         "On the model's scale, each axis is spaced by its transform and has ticks in the data's units, so a log-log "
-        'line is straight. "data" gives plain axes, and is the default after a link.',
+        'line is straight. "data" gives plain axes. After a link, the default is a plain axis for the response, and x '
+        "spaced by its transform.",
     ),
     "interval": (
         '{"confidence", "prediction", None}',

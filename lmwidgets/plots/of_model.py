@@ -215,6 +215,8 @@ def marginal_effects(
 ) -> Figure:
     """Each predictor's effect, averaged over the rows, with its interval.
 
+    Effects on a probability are drawn in percentage points.
+
     Examples
     --------
     >>> import lmwidgets as lmw
@@ -224,7 +226,7 @@ def marginal_effects(
     fit = fit_of(model)
     table, names = average_effects(fit, back_transform, level), _predictors(fit, terms)
     is_chosen = [any(label == name or label.startswith(f"{name}: ") for name in names) for label in table.index]
-    scene = intervals.marginal_effects(table[is_chosen], response_scale(fit, back_transform).label, level)
+    scene = intervals.marginal_effects(table[is_chosen], response_scale(fit, back_transform), level)
     return figure(scene, ax, caption, labels, figsize)
 
 

@@ -18,7 +18,7 @@ from lmwidgets.stats.names import MIXED, Names, names_to_label
 
 _TYPO = 0.8  # how alike two names must be, by difflib's ratio
 # Where a caption's word is the name of a column.
-_BEFORE_A_COLUMN = "|".join(rf"(?<=\b{word} )" for word in ("of", "over", "each", "per")) + r"|(?<=\w\()"
+_BEFORE_A_COLUMN = "|".join(rf"(?<=\b{word} )" for word in ("of", "over", "each", "per", "shows")) + r"|(?<=\w\()"
 
 
 def _texts(labels: Mapping[Any, str]) -> dict[str, str]:

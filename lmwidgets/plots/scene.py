@@ -115,6 +115,7 @@ class Cloud:
     faint: bool = False
     shows_points: bool = True  # if not, only its smoother and box plots are drawn
     window: tuple[float, float] | None = None  # rows that are higher or lower are counted, and set just outside it
+    sizes: Callable[[Rows], Floats] | None = None  # each dot's area, as a multiple of the usual one
     trends: Sequence[Line] = ()  # each group's fitted curve, about which its smoother then works
 
     def at_levels(self, count: int) -> Cloud:

@@ -14,6 +14,7 @@ from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.memo import memoized_property
+from lmwidgets.stats.model_scale import exposure_of
 from lmwidgets.stats.scales import Scale, has_link
 from lmwidgets.stats.values import describe_value as describe_value
 from lmwidgets.stats.values import describe_values
@@ -88,9 +89,8 @@ def describe_offset(fit: Fit) -> str:
     if not (offset := fit.formula.offset):
         return ""
     phrase = f"with the offset {offset.label} at 0"
-    if offset.expr.op != "log" or offset.expr.args[0].op != "column":
+    if not (exposure := exposure_of(fit)):
         return phrase
-    exposure = offset.columns[0]
     return f"{phrase} (a rate per unit of {exposure})" if fit.link.name == "log" else f"{phrase} ({exposure} = 1)"
 
 

@@ -23,6 +23,7 @@ from lmwidgets.memo import memoized_property
 from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.derivatives import derivative
 from lmwidgets.stats.inference import Estimates, check_level
+from lmwidgets.stats.model_scale import exposure_of
 from lmwidgets.stats.noted import noted
 from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, response_scale
 from lmwidgets.stats.unknowns import aliasing_cause
@@ -86,7 +87,7 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index, separated: list
     subject = scale.label if scale.centre == "mean" else f"the {scale.centre} of {scale.label}"
     is_weighted = fit.prior_weights(fit.sample.rows(slice(1))) is not None
     rows = "the rows used, with their weights" if is_weighted else "the rows used"
-    notes = [f"Effects on {subject}, averaged over {rows}: a number's is per unit of its column (a date's, per day)."]
+    notes = [f"Effects on {subject}, averaged over {rows}{_at_own_offsets(scale)}.", *_units_of_slopes(fit)]
     if fit.formula.random:
         notes.append("The random effects count as zero.")
     if scale.smearing:
@@ -103,6 +104,19 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index, separated: list
     if np.isnan(estimates.std_error[~is_unknown & ~is_separated]).any() or fit.is_exact:
         notes.append(fit.why_no_error)
     return notes
+
+
+def _at_own_offsets(scale: Scale) -> str:
+    if not (scale.fit.formula.offsets and scale.is_curved):
+        return ""
+    return f", each at its own {exposure_of(scale.fit) or 'offset'}"
+
+
+def _units_of_slopes(fit: Fit) -> list[str]:
+    names = Predictors.of(fit).covariates
+    if any(getattr(fit.table[name], "unit", "") in ("date", "duration") for name in names):
+        return ["A number's effect is per unit of its column, and that of a date or a duration is per day."]
+    return ["A number's effect is per unit of its column."] if names else []
 
 
 class _Columns:

@@ -32,8 +32,16 @@ class ModelScale:
 
 
 def model_scale(fit: Fit) -> ModelScale:
-    """A kind of model chooses its words through its `link`, `outcome` and `ratio_noun`."""
+    """A kind of model chooses its words through its `link`, `event` and `ratio_noun`."""
     return fit.once(model_scale, lambda: _without_link(fit) if fit.link.name == "identity" else _under_link(fit))
+
+
+def in_link_units(fit: Fit) -> str:
+    """To follow "slope" or "difference": " in log odds", or nothing if there is no link."""
+    if fit.link.name == "identity":
+        return ""
+    units = "1 / mean" if fit.link.name == "inverse" else model_scale(fit).brief.removesuffix(_LESS_THE_OFFSET)
+    return f" in {units}"
 
 
 def _without_link(fit: Fit) -> ModelScale:
@@ -45,7 +53,7 @@ def _without_link(fit: Fit) -> ModelScale:
     multiplied = None
     if log := as_logarithm(fit.response.expr):
         outcome = as_text(log.operand)
-        if exposure := _exposure(fit, log.log_of_base):
+        if exposure := exposure_of(fit, log.log_of_base):
             outcome = f"{as_text(log.operand, Binding.PRODUCT)} / {exposure}"
         elif fit.formula.offsets:
             outcome = _apart_from_the_offset(outcome)
@@ -54,23 +62,23 @@ def _without_link(fit: Fit) -> ModelScale:
 
 
 def _under_link(fit: Fit) -> ModelScale:
-    link, outcome, less = fit.link.name, fit.outcome, _LESS_THE_OFFSET if fit.formula.offsets else ""
+    link, outcome, less = fit.link.name, fit.event, _LESS_THE_OFFSET if fit.formula.offsets else ""
     multiplied = None
     if link in ("log", "logit"):
         brief = f"log {fit.ratio_noun}"
-        symbol = f"log(mean {outcome})" if link == "log" else f"logit P({outcome})"
-        if link == "log" and (exposure := _exposure(fit, 1.0)):
+        symbol = f"log(mean {outcome})" if link == "log" else f"logit {fit.mean_label}"
+        if link == "log" and (exposure := exposure_of(fit)):
             outcome, less = f"{outcome} per {exposure}", ""
         multiplied = Multiplied(fit.ratio_noun, _apart_from_the_offset(outcome) if less else outcome)
     elif link == "inverse":
         brief, symbol = "reciprocal of the mean", f"1 / mean {outcome}"
     else:
-        brief, symbol = link, f"{link} P({outcome})"
+        brief, symbol = link, f"{link} {fit.mean_label}"
     name = f"{brief} of {outcome}{less}"
     return ModelScale(f"the {name}", brief + less, name[0].upper() + name[1:], symbol, multiplied)
 
 
-def _exposure(fit: Fit, log_of_base: float) -> str | None:
+def exposure_of(fit: Fit, log_of_base: float = 1.0) -> str | None:
     """What the offset divides the outcome by, if it is a logarithm to the same base."""
     log = as_logarithm(fit.formula.offset.expr) if fit.formula.offset else None
     return as_text(log.operand, Binding.POWER) if log and math.isclose(log.log_of_base, log_of_base) else None

@@ -20,7 +20,6 @@ from lmwidgets.fit.row_estimates import PredictionRequest, RowEstimates
 from lmwidgets.fit.sample import CHUNK, Rows
 from lmwidgets.spec.terms import columns_in
 from lmwidgets.stats.coefficients import row_index
-from lmwidgets.stats.effect import describe_offset
 from lmwidgets.stats.groups.axes import level_position
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.noted import noted
@@ -300,8 +299,6 @@ class Profile:
     def notes(self, level: float) -> list[str]:
         """What the values shown are, where that is not plain."""
         notes = self.scale.notes(self.mean.estimate, *self.mean.interval(level), *self.new_row.interval(level))
-        if offset := describe_offset(self.scale.fit):
-            notes.append(f"Predictions are made {offset}.")
         if self.scale.fit.formula.random:
             notes.append("The random effects count as zero, and a new row is one of a new group.")
         return notes
@@ -364,6 +361,8 @@ def extrapolation(fit: Fit, profiled: Profile) -> str | None:
     if np.isnan(profiled.mean.estimate[0]):
         cause = undefined_term(fit, profiled.settings) or aliasing_cause(fit) or "the model has no value here"
         return f"There is no prediction: {cause}."
+    if np.isinf(profiled.mean.estimate[0]):
+        return "Separation puts this prediction at its limit, with no interval."
     if np.isnan(profiled.mean.std_error[0]):
         return fit.why_no_error
     if profiled.outside:

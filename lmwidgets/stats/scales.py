@@ -20,6 +20,7 @@ from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import variable_of
+from lmwidgets.stats.model_scale import in_link_units
 from lmwidgets.stats.smearing import Smearing
 from lmwidgets.stats.transform import Line, Power, Transform, Unwrapped, unwrap
 
@@ -74,6 +75,10 @@ class Scale:
     def is_curved(self) -> bool:
         """Whether a line that is straight on the model's scale is bent on this one."""
         return bool(self.link.bends)
+
+    @property
+    def is_probability(self) -> bool:
+        return self.is_back_transformed and self.fit.ratio_noun == "odds"
 
     def forward(self, values: Floats) -> Floats:
         """From this scale to the model's; the opposite of `of_row`."""
@@ -152,7 +157,9 @@ def has_link(fit: Fit) -> bool:
 
 def model_label(fit: Fit) -> str:
     """What the linear predictor is: "log(cycles)", or a link around the model's outcome."""
-    return f"{fit.link.name}({fit.outcome})" if has_link(fit) else fit.response.label
+    if fit.link.name == "inverse":
+        return f"1 / mean {fit.outcome}"
+    return f"{fit.link.name}({fit.mean_label})" if has_link(fit) else fit.response.label
 
 
 def new_row_variance(fit: Fit, settings: Mapping[str, Any] | None = None) -> Any:
@@ -212,15 +219,15 @@ def _make_scale(fit: Fit, back_transform: BackTransform) -> Scale:
     if back_transform and _written(fit).transform.steps:
         return _data_scale(fit, is_smeared=back_transform == "mean")
     if has_link(fit) and back_transform is not False:
-        label = f"P({fit.outcome})" if fit.ratio_noun == "odds" else fit.outcome
-        return Scale(fit, Transform(_link_step(fit)), nothing, label, differences=_link_differences(fit))
+        return Scale(fit, Transform(_link_step(fit)), nothing, fit.mean_label, differences=_link_differences(fit))
     if back_transform and fit.response.expr.op != "column":
         raise ModelError(
             f"{fit.response.label} cannot be undone, because one of its values can come from different data. "
             "Leave out back_transform."
         )
     note = f"Estimates are on the scale of {model_label(fit)}." if has_link(fit) else ""
-    return Scale(fit, nothing, nothing, model_label(fit), note=note, differences=Differences(note=note))
+    differences = Differences(f"difference{in_link_units(fit)}", note)
+    return Scale(fit, nothing, nothing, model_label(fit), note=note, differences=differences)
 
 
 def _link_step(fit: Fit) -> Link:
@@ -234,14 +241,15 @@ def _link_differences(fit: Fit) -> Differences:
     if fit.ratio_noun == "mean":
         noun, subject = "ratio of means", f"ratios of means of {fit.outcome}"
     else:
-        noun, subject = f"{fit.ratio_noun} ratio", f"{fit.ratio_noun} ratios for {fit.outcome}"
+        noun, subject = f"{fit.ratio_noun} ratio", f"{fit.ratio_noun} ratios for {fit.event}"
     return Differences(noun, f"Estimates are {subject}, tested on the {fit.link.name} scale.", is_ratio=True)
 
 
 def _unchanged_differences(fit: Fit) -> Differences:
-    return Differences(
-        note=f"Differences stay on the scale of {model_label(fit)}: they have no one size on the data's."
-    )
+    """They stand beside means on another scale, so their noun names their own."""
+    units = in_link_units(fit) or f" in {fit.response.label}"
+    note = f"Differences stay on the scale of {model_label(fit)}: they have no one size on the data's."
+    return Differences(f"difference{units}", note)
 
 
 def _data_scale(fit: Fit, is_smeared: bool) -> Scale:

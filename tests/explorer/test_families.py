@@ -397,3 +397,19 @@ def test_frequencies_are_not_offered_as_a_predictor(drive, penguins):
     driver = drive("sex ~ species", table, family="binomial")
     assert driver.find(label="birds")
     assert not driver.act("weights", "birds").find(label="birds") and driver.find(label="island")
+
+
+def test_predictions_are_called_rates_and_marginal_effects_counts(drive, ticks):
+    driver = drive(RATES, ticks, family="poisson")
+    driver.tab("Predict")
+    assert driver.one(label="Units of the prediction")["options"][0][1] == "ticks per metres"
+    assert driver.one(label="Units of the effects")["options"][0][1] == "ticks"
+    assert "each at its own metres" in driver.text and "per day" not in driver.text
+    assert driver.text.count("at 0") == 1
+
+
+def test_a_difference_on_the_links_scale_is_headed_so(drive):
+    driver = drive("mass ~ flipper + sex", family="gamma", link="inverse")
+    driver.tab("Groups")
+    assert "Difference in 1 / mean" in driver.one(label="Pairwise comparisons")["headings"]
+    assert "Tukey's method" not in driver.text

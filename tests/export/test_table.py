@@ -106,7 +106,8 @@ def test_only_logs_of_ratios_are_exponentiated(penguins):
     rows = rows_of(table)
     assert rows["bill_depth"] == [f"{math.exp(slopes[0]):.4f}", f"{10 ** slopes[1]:.4f}", f"−{-slopes[2]:.4f}"]
     assert rows["Response"] == ["sex = male", "log10(mass)", "mass"]
-    assert rows["R²"][0] == "" and rows["Family"] == ["binomial", "gaussian", "gaussian"]
+    assert rows["R²"][0] == "" and rows["Family"] == ["Binomial", "Gaussian", "Gaussian"]
+    assert rows["Link"] == ["logit", "identity", "identity"]
     assert "(1): Estimates are exponentiated, to give odds ratios" in notes_of(table)
     assert "(3): Estimates are not exponentiated" in notes_of(table)
 

@@ -1,6 +1,7 @@
 """Tables and reports say when a number is not what its name suggests."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -108,3 +109,27 @@ def test_leave_one_out_measures(penguins):
     assert rows_of(table)["Leave-one-out RMSE"] == [f"{errors['rmse']:.1f}"]
     assert rows_of(table)["Leave-one-out R²"] == [f"{errors['r2']:.3f}"]
     assert "leaving out one row at a time" in notes_of(table)
+
+
+def test_a_logistic_report_has_odds_ratios_and_names_the_other_outcomes(penguins):
+    model = lmw.glm("species ~ bill_depth", penguins, "binomial", event="Chinstrap")
+    text, ratio = model.report().to_markdown(), model.coefficients(exponentiate=True).loc["bill_depth"]
+    assert "species = Chinstrap, against Adelie and Gentoo together" in text
+    [row] = [line for line in text.splitlines() if line.startswith("| bill_depth") and " to " in line]
+    assert [cell.strip() for cell in row.split("|")[4:6]] == [
+        f"{ratio.estimate:.2f}",
+        f"{ratio.conf_low:.2f} to {ratio.conf_high:.2f}",
+    ]
+
+
+def test_advice_in_a_paper_holds_no_python(penguins):
+    overdispersed = lmw.glm("ticks ~ habitat", lmw.datasets.ticks(), "poisson")
+    separated = lmw.glm("(island == 'Biscoe') ~ species", penguins, "binomial")
+    text = "".join(f"{model.report()}{lmw.table(model)}" for model in (overdispersed, separated))
+    assert "overdispersed" in text and "Separation" in text
+    assert not re.search(r"[a-z]=|negative_binomial|quasipoisson", text)
+
+
+def test_an_exposure_in_other_units_takes_its_label():
+    model = lmw.glm("ticks ~ habitat + offset(log(metres / 100))", lmw.datasets.ticks(), "poisson")
+    assert "ticks per (Length / 100)" in model.report(labels={"metres": "Length"}).to_markdown()

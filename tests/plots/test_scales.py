@@ -102,7 +102,9 @@ def test_an_offset_makes_rates_of_points_and_lines(frame):
     ]:
         panel = panel_of(model, scale="data", adjust=False)
         line = only(Line, panel.marks)[0]
-        np.testing.assert_allclose(only(Dots, panel.marks)[0].y, rates)
+        for dots in only(Dots, panel.marks):
+            np.testing.assert_allclose(dots.y, rates.iloc[dots.rows])
+        assert sum(len(dots.y) for dots in only(Dots, panel.marks)) == len(frame)
         expected = model.predict({"x": line.x, "g": "a", "area": 1}, back_transform=True)
         np.testing.assert_allclose(line.y, expected.estimate)
         assert panel.y.label.endswith("per area")

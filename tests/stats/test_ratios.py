@@ -83,6 +83,7 @@ def under_link(link, outcome, noun, right="g + x"):
         pass
 
     Linked.link, Linked.outcome, Linked.ratio_noun = SimpleNamespace(name=link), outcome, noun
+    Linked.mean_label = f"P({outcome})" if noun == "odds" else outcome
     y = np.log(0.5 * 2.7 ** (FRAME["g"] == "b") * 0.96 ** FRAME["x"])
     plain = lmw.lm(f"y ~ {right}", FRAME.assign(y=y + np.log(FRAME["z"]) if "offset" in right else y))._fit
     return Linked(plain.table, plain.spec)

@@ -59,7 +59,8 @@ def test_what_cannot_be_undone_is_refused(response):
 @pytest.mark.parametrize(
     ("response", "centre", "noun"),
     [("log10(y)", "median", "ratio of geometric means"), ("logit(y)", "median", "odds ratio"),
-     ("sqrt(y)", "median", "difference"), ("scale(y)", "mean", "difference"), ("y", "mean", "difference")],
+     ("sqrt(y)", "median", "difference in sqrt(y)"), ("scale(y)", "mean", "difference"),
+     ("y", "mean", "difference")],
 )  # fmt: skip
 def test_a_scale_says_what_its_values_are(response, centre, noun):
     scale = response_scale(fit_of(f"{response} ~ x"), True)

@@ -57,7 +57,7 @@ def ancova(context: Context) -> list[ui.Node | None]:
             values,
             level,
             rough,
-            scale=scale,
+            scale=None if scale == default_scale(fit) else scale,
             follow=follow,
             pooling=lines.pooling,
             group=lines.group,

@@ -198,9 +198,9 @@ def means(context: Context) -> ui.Node:
 
 
 def _heading(context: Context, pairs: Pairs) -> str:
-    if not pairs.is_ratio:
-        return "Difference"
-    return pairs.noun.capitalize() if has_link(context.fit) else "Ratio"
+    if pairs.is_ratio and not has_link(context.fit):
+        return "Ratio"
+    return pairs.noun[0].upper() + pairs.noun[1:]
 
 
 def _differences(context: Context, label: str, key: object, pairs: Pairs) -> tuple[ui.Node, ui.Node | None]:
@@ -295,7 +295,9 @@ def slopes(context: Context) -> ui.Node | None:
     each, pairs = both
     names, (shown, own_pager) = scenes.cell_names(each.labels), _existing(context, "slopes", each)
     rows = [[names[at], *_estimate_cells(each, at), wording.p_value(each.p_value.flat[at])] for at in shown]
-    table = ui.table("Slopes", [", ".join(each.names), *_estimate_headings(context, "Slope", each), "p"], rows)
+    table = ui.table(
+        "Slopes", [", ".join(each.names), *_estimate_headings(context, f"Slope{each.units}", each), "p"], rows
+    )
     plot = None
     if each.exists.sum() <= _MOST_SLOPES_DRAWN:
         plot = still(context, ("slopes plot", key), lambda: scenes.slopes(each, asked.level))

@@ -8,10 +8,10 @@ from lmwidgets import wording
 from lmwidgets.errors import ModelError
 from lmwidgets.explorer import ui
 from lmwidgets.explorer.context import Context
-from lmwidgets.explorer.generalized import predicts_probabilities
 from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.stats.marginal import marginal_effects as average_effects
+from lmwidgets.stats.scales import response_scale
 from lmwidgets.wording import number
 
 _TITLE = "Average marginal effects"
@@ -23,7 +23,7 @@ def marginal_effects(context: Context) -> ui.Node | None:
     fit, level = context.fit, context.level
     if not Predictors.of(fit).names:
         return None
-    back_transform, menu = units(context, "Units of the effects")
+    back_transform, menu = units(context, "Units of the effects", is_at_own_offsets=True)
     try:
         effects = context.later(
             ("marginal", back_transform, level), lambda: average_effects(fit, back_transform, level)
@@ -32,8 +32,9 @@ def marginal_effects(context: Context) -> ui.Node | None:
         return ui.card(_TITLE, ui.note(str(error), "refusal"), controls=[menu])
     if effects is None:
         return ui.card(_TITLE, ui.working("Averaging over the rows…"), controls=[menu])
-    notes, estimate = effects.attrs["notes"], "Estimate"
-    if back_transform and predicts_probabilities(fit):
+    notes, scale = effects.attrs["notes"], response_scale(fit, back_transform)
+    estimate = f"Change in {scale.label}" if fit.formula.offsets and scale.is_curved else "Estimate"
+    if scale.is_probability:
         effects = effects.assign(**{name: 100 * effects[name] for name in _IN_UNITS})
         estimate = "Percentage points"
     shown, pager = context.page("marginal effects", range(len(effects)), _ON_A_PAGE)

@@ -16,7 +16,6 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.plots.scenes import partial as scenes
 from lmwidgets.plots.scenes import working
 from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.scales import has_link
 
 # Beside the coefficients and the ANCOVA plot, a laptop has room for one of each kind and a large monitor for three.
 _PANELS_IN_THE_OVERVIEW = 3
@@ -59,8 +58,7 @@ def added_variable(context: Context) -> ui.Node:
     if plots is None:
         return ui.card("Added variable", ui.working("Decorrelating the rows…"), role="panels")
     plots = with_subjects(plots, ((fit.design.names[column], about(column)) for column in columns))
-    dots = " Large dots are weighted means." if has_link(fit) else ""
-    words = ui.text(f"What is left after the other columns. The slope is the coefficient.{dots}", "muted")
+    words = ui.text("What is left after the other columns. The slope is the coefficient.", "muted")
     return ui.card("Added variable", plots, controls=[words, pager], role="panels")
 
 

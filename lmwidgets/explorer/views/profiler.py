@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from lmwidgets.explorer import cost, ui
@@ -12,7 +11,7 @@ from lmwidgets.explorer.views.units import units
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scenes.profiler import profiler as profiler_scene
-from lmwidgets.plots.scenes.response import is_binary, label_without_offset
+from lmwidgets.plots.scenes.response import label_without_offset
 from lmwidgets.stats.prediction import Profile, extrapolation, profile
 from lmwidgets.stats.scales import has_link
 from lmwidgets.stats.values import describe_value, rounded
@@ -87,7 +86,7 @@ def _prediction_table(context: Context, prediction: Profile) -> ui.Node:
     level, scale, shown = context.level, prediction.scale, prediction.shown(context.level)
     centre = f"{scale.centre} " if scale.is_curved else ""
     subject = f"the {scale.centre}"
-    if has_link(context.fit) and (is_binary(context.fit) or not scale.is_back_transformed):
+    if has_link(context.fit) and (scale.is_probability or not scale.is_back_transformed):
         centre, subject = "", "it"
     cells = {
         f"Predicted {centre}{label_without_offset(scale)}": number(shown.estimate[0]),
@@ -96,6 +95,4 @@ def _prediction_table(context: Context, prediction: Profile) -> ui.Node:
     if ends := prediction.new_row_interval(level):
         new_row = "a new row of average weight" if context.spec.weights else "a new row"
         cells[f"{percent(level)} interval for {new_row}"] = interval(ends[0][0], ends[1][0])
-    table = ui.table("Prediction", list(cells), [list(cells.values())], words=list(range(len(cells))))
-    is_untested = math.isnan(prediction.mean.std_error[0]) and not math.isnan(prediction.mean.estimate[0])
-    return ui.box("stack", table, ui.note(context.fit.why_no_error, "refusal") if is_untested else None)
+    return ui.table("Prediction", list(cells), [list(cells.values())], words=list(range(len(cells))))

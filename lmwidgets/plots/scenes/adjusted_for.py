@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.plots.scene import PALETTE_SIZE, Axis, Cloud, Mark, Panel, Rule, Scene
+from lmwidgets.plots.scenes import working
 from lmwidgets.plots.scenes.columns import Categories, legend_of, variable_axis
 from lmwidgets.plots.scenes.some_rows import about_dots_on_density, dots_on_density
 from lmwidgets.spec.terms import columns_in
@@ -57,13 +58,16 @@ class AdjustedFor:
         adjustment = self.adjustment
         return {"alone": adjustment.alone, "y": adjustment.out_of_y}.get(step, adjustment.out_of_both)
 
-    def scene(self, steps: Sequence[Step]) -> Scene:
-        scene = Scene("Adjusted for", [self._panel(step) for step in steps], columns=2 if len(steps) == 4 else None)
+    def scene(self, steps: Sequence[Step], rough: bool = False) -> Scene:
+        scene = Scene(
+            "Adjusted for", [self._panel(step, rough) for step in steps], columns=2 if len(steps) == 4 else None
+        )
         if self._groups:
             scene.legend, scene.legend_title = legend_of(self._groups.labels, self._groups.colors), self._groups.name
         if any(step != "alone" for step in steps):
             scene.add_to_caption("The dashed line has the slope of the plain scatter.")
         if has_link(self.fit):
+            scene.add_to_caption(working.ABOUT_LARGE_DOTS)
             scene.add_to_caption(
                 "The vertical axis has the working response, and lines use the whole model's working weights, so "
                 "the first slope only approximates that of a model with this column alone.",
@@ -76,7 +80,7 @@ class AdjustedFor:
         scene.add_to_caption(about_dots_on_density(self.fit))
         return scene
 
-    def _panel(self, step: Step) -> Panel:
+    def _panel(self, step: Step, rough: bool) -> Panel:
         adjustment, stage, groups = self.adjustment, self.stage(step), self._groups
         if step in ("alone", "y"):
             x_of, x = adjustment.x, column_axis(self.fit, self.column)
@@ -88,8 +92,12 @@ class AdjustedFor:
             y_of, y = adjustment.y_left, Axis(f"{response_name(self.fit)} | others")
         if step != "added":
             first, last = adjustment.alone, adjustment.out_of_both
-            x.reach, y.reach = _shared_reach(stage.x, first.x, last.x), _shared_reach(stage.y, first.y, last.y)
+            x.reach = _shared_reach(stage.x, first.x, last.x)
+            y.reach = _shared_reach(stage.y, self._heights("alone"), self._heights("added"))
         cloud = Cloud(self.fit, lambda rows: (x_of(rows), y_of(rows)))
+        if has_link(self.fit):
+            own = self._heights(step)
+            cloud.window, cloud.faint = (y.reach[0], y.reach[1]) if y.reach else (own.low, own.high), True
         if groups:
             cloud.group, cloud.colors = groups.of, groups.colors
         alone = adjustment.alone.slope
@@ -98,7 +106,19 @@ class AdjustedFor:
             Rule(stage.y.mean - alone * stage.x.mean, slope=alone, width=1.4, dashed=True),
             Rule(stage.intercept, slope=stage.slope, color="ink" if groups else "fit", width=2.4),
         ]
-        return Panel(f"{TITLES[step]}: slope {number(stage.slope)}", x, y, marks, cloud)
+        panel = Panel(f"{TITLES[step]}: slope {number(stage.slope)}", x, y, marks, cloud)
+        if has_link(self.fit):
+            working.add_weighted_means(self.fit, [panel], rough, "ink" if groups else "smooth")
+        return panel
+
+    def _heights(self, step: Step) -> Coordinate:
+        """Those to keep in view. After a link, a few huge working residuals would flatten every line."""
+        fit, adjustment, everything = self.fit, self.adjustment, self.stage(step).y
+        if not has_link(fit):
+            return everything
+        y_of = adjustment.y if step == "alone" else adjustment.y_left
+        window = working.window_of(Cloud(fit, lambda rows: (None, y_of(rows))), fit.sample.rows(fit.sample.probe))
+        return Coordinate(everything.mean, *window) if window else everything
 
     def others(self) -> str:
         """All that is taken out."""
@@ -111,8 +131,14 @@ class AdjustedFor:
 
     def words(self, step: Step) -> str:
         x, y, others = self.name, response_name(self.fit), self.others()
+        alone = f"The plain scatter of {y} on {x}. Its line ignores the rest of the model."
+        if has_link(self.fit):
+            alone = (
+                f"Each row's {y} by the whole model, plus its working residual, against {x}. "
+                "Nothing is taken out yet, so the line is not adjusted."
+            )
         return {
-            "alone": f"The plain scatter of {y} on {x}. Its line ignores the rest of the model.",
+            "alone": alone,
             "y": f"The part of {y} that goes with {others} is taken out. The vertical axis shows what is left.",
             "x": f"The same is done to {x}. The slope through what is left of both is the model's coefficient.",
             "added": f"With axes to suit the points, this is the added-variable plot: {x}, adjusted for {others}.",

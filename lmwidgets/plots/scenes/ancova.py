@@ -13,6 +13,7 @@ from lmwidgets.errors import ModelError, one_of
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.predictors import Predictors
 from lmwidgets.fit.sample import Rows
+from lmwidgets.plots.clouds import MOST_DOTS
 from lmwidgets.plots.scene import (
     Area,
     Axis,
@@ -37,12 +38,14 @@ from lmwidgets.plots.scenes.response import (
     ResponseAxis,
     default_scale,
     is_binary,
+    mean_nouns,
     transformed_axis,
     without_offset,
 )
 from lmwidgets.plots.scenes.roles import Roles as Roles
 from lmwidgets.plots.scenes.roles import default_roles as default_roles
 from lmwidgets.plots.scenes.roles import is_tangled as is_tangled
+from lmwidgets.plots.scenes.sizes import about_sizes, row_sizes
 from lmwidgets.stats.effect import Effect, Grouping
 from lmwidgets.stats.inference import Estimates
 from lmwidgets.stats.scales import has_link, new_row_variance, predictor_axis, predictor_scale
@@ -104,14 +107,16 @@ class Ancova:
         # After a link, an adjusted point would be no outcome at all: a count below zero, or a share above one.
         self.can_adjust = self.effect.can_adjust and not has_link(fit)
         self.adjust = (not self.is_tangled if adjust is None else adjust) and self.can_adjust and points
-        is_transformed = roles.x and self.in_model and not self.response.is_on_data_scale
+        is_transformed = roles.x and self.in_model and scale != "data"
         self._x_scale = predictor_axis(fit, roles.x) if roles.x and is_transformed else None
         self.x_transform = self._x_scale.transform if self._x_scale else None
         self.is_straightened = bool(roles.x and self._x_scale and predictor_scale(fit, roles.x))
         self._remarks: dict[str, None] = {}
         self.count = len(self.lines) if self.lines else 1
         self.drawn = self.lines.largest(MOST_LINES) if self.lines else np.arange(1)
-        self.has_bins = points and is_binary(fit) and self.count <= _FEW_LINES
+        # A density cannot show that its rows differ in size, and outcomes of 0 and 1 show little by themselves.
+        needs_bins = is_binary(fit) or (fit.n > MOST_DOTS and row_sizes(fit) is not None)
+        self.has_bins = points and needs_bins and self.count <= _FEW_LINES
         if self.categories and len(self.categories.labels) * len(self.drawn) > _MOST_CELLS:
             raise ModelError(f"'{roles.x}' and '{roles.by}' have too many combinations to draw. Colour by neither.")
 
@@ -160,11 +165,14 @@ class Ancova:
             parts.append("Points are adjusted to match.")
         elif self.has_bins:
             adjusted = ", adjusted to match" if self.effect.can_adjust else ""
-            parts.append(f"Large dots are proportions{'' if self.categories else ' in bins'}{adjusted}.")
+            pooled = mean_nouns(self.fit).observed
+            parts.append(f"Large dots are {pooled}{'' if self.categories else ' in bins'}{adjusted}.")
         elif self.fit.formula.offset:
             parts.append("Points are adjusted for the offset alone.")
         elif self.effect.can_adjust:
             parts.append("Points are as observed.")
+        if sizes := about_sizes(self.fit):
+            parts.append(sizes)
         if self.lines and not self.lines.factor:
             parts.append(f"Each point goes with the nearest value of {self.roles.by}.")
         return " ".join(parts)
@@ -190,7 +198,7 @@ class Ancova:
         return spread.low, spread.high
 
     def _bins(self, panels: int) -> list[Dots]:
-        """The proportions of events along each line, for each panel."""
+        """The means of the response along each line, for each panel."""
 
         def x_of(rows: Rows) -> Floats:
             return np.asarray(self.categories.of(rows) if self.categories else self.across(self._x(rows)), float)
@@ -250,7 +258,7 @@ class Ancova:
 
         jitter = 0.26 / self.count if self.categories else 0.0
         groups = self.colored.of if self.colored else None
-        return Cloud(self.fit, at, groups, self.colors, jitter, faint=True, window=window)
+        return Cloud(self.fit, at, groups, self.colors, jitter, faint=True, window=window, sizes=row_sizes(self.fit))
 
     def color(self, line: int) -> Color:
         if self.lines and self.colors is not None:
@@ -335,10 +343,13 @@ class Ancova:
         low, high = ranges[:, facet, self.drawn, None]
         ends = np.array([np.nanmin(ranges), np.nanmax(ranges)])
         if self.x_transform:
+            is_straight = self.is_straightened and not self.response.scale.is_curved
             few, many = (16, 7) if self.is_straightened else (30, 10)
+            if self.response.scale.is_curved:
+                few, many = 80, 25
             shares = np.linspace(0, 1, few if is_few else many)
             steps = self.across(low) + (self.across(high) - self.across(low)) * shares
-            if not self.is_straightened:
+            if not is_straight:
                 first, last = self.across(ends)
                 ends = self.x_transform.inverse(np.linspace(first, last, len(shares))).clip(*ends)
             return self.x_transform.inverse(steps).clip(low, high), ends

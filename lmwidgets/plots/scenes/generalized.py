@@ -44,7 +44,7 @@ def calibration(fit: Generalized, bins: int | None = None, level: float = 0.95) 
     predicted, observed, low, high = table[["predicted", "observed", "conf_low", "conf_high"]].to_numpy().T
     marks: list[Mark] = [segments(predicted, low, predicted, high, "fit", 1.4), Dots(predicted, observed, "fit")]
     ends = (float(min(low.min(), predicted.min())), float(max(high.max(), predicted.max())))
-    x, y = Axis("predicted probability", reach=ends), Axis(f"share with {fit.outcome}", reach=ends)
+    x, y = Axis("predicted probability", reach=ends), Axis(f"share with {fit.event}", reach=ends)
     caption = (
         f"The model's own rows, grouped by prediction, with {percent(level)} intervals. "
         "If the probabilities are right, the groups lie along the diagonal."
@@ -63,7 +63,7 @@ def roc(fit: Generalized) -> Scene:
     x, y = Axis("1 − specificity", (-0.02, 1.02)), Axis("sensitivity", (-0.02, 1.02))
     panel = Panel("", x, y, [Line(alarms, hits, "fit", 2), area], None, [Rule(0, slope=1, dashed=True)])
     caption = (
-        f"How well the predictions tell {fit.outcome} from the rest; the diagonal is chance. "
+        f"How well the predictions tell {fit.event} from the rest; the diagonal is chance. "
         "These are the model's own rows, and new ones usually do worse."
     )
     return Scene("ROC curve", [panel], caption=caption)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress, product
 
 import numpy as np
@@ -33,7 +34,14 @@ from lmwidgets.plots.scene import (
 )
 from lmwidgets.plots.scenes.columns import legend_of, number_axis
 from lmwidgets.plots.scenes.intervals import interval_panel
-from lmwidgets.plots.scenes.response import is_binary, label_without_offset, without_offset
+from lmwidgets.plots.scenes.response import (
+    about_unadjusted_points,
+    is_binary,
+    label_without_offset,
+    mean_nouns,
+    without_offset,
+)
+from lmwidgets.plots.scenes.sizes import about_sizes, row_sizes
 from lmwidgets.plots.ticks import LOG
 from lmwidgets.spec.coding import level_in_words
 from lmwidgets.stats.effect import Grouping
@@ -42,6 +50,7 @@ from lmwidgets.stats.groups.letters import Letters
 from lmwidgets.stats.groups.means import Means
 from lmwidgets.stats.groups.pairwise import Pairs
 from lmwidgets.stats.groups.slopes import JohnsonNeyman, Slopes
+from lmwidgets.stats.model_scale import in_link_units
 from lmwidgets.stats.scales import Scale, has_link, response_scale
 from lmwidgets.stats.values import describe_values
 from lmwidgets.wording import percent
@@ -77,6 +86,8 @@ def _kind(result: Means) -> str:
     scale = result.scale
     if scale.centre == "median":
         return "geometric means" if scale.is_geometric else "medians"
+    if has_link(scale.fit) and scale.is_back_transformed and scale.centre == "mean":
+        return mean_nouns(scale.fit).fitted
     return f"{scale.centre}s"
 
 
@@ -115,7 +126,9 @@ def _rows_in_cells(grid: Grid, scale: Scale, places: np.ndarray, colors: np.ndar
         return grid.cell_of(rows).clip(0) // places.shape[1]
 
     jitter = 0.0 if is_listed else 0.2 / len(places)
-    return Cloud(grid.fit, at, None if colors is None else series, colors, jitter, faint=True)
+    return Cloud(
+        grid.fit, at, None if colors is None else series, colors, jitter, faint=True, sizes=row_sizes(grid.fit)
+    )
 
 
 def means(
@@ -170,10 +183,11 @@ def means(
     scene.add_to_caption(f"Adjusted {kind} with {percent(level)} intervals{_held(result.held)}.")
     scene.key = f"Adjusted {kind}{'; hollow marks are raw' if shows_raw else ''}."
     if shows_raw:
-        scene.add_to_caption(f"Hollow marks are raw {'back-transformed means' if kind == 'medians' else kind}.")
+        raw_kind = {"medians": "back-transformed means", "probabilities": "proportions"}.get(kind, kind)
+        scene.add_to_caption(f"Hollow marks are raw {raw_kind}.")
     if cloud:
         panel.cloud = cloud
-        scene.add_to_caption(f"Points are {'adjusted for the offset alone' if fit.formula.offset else 'as observed'}.")
+        scene.add_to_caption(f"Points are {about_unadjusted_points(fit)}.", about_sizes(fit))
     if letters:
         scene.add_to_caption("There is no room for letters." if is_crowded else _letters_note(result, letters))
     return scene
@@ -229,14 +243,15 @@ def boxes(fit: Fit, name: str, letters: Letters | None, in_data_units: bool = Fa
         raise ModelError("A response with two outcomes has no box plot. The plot of means shows its proportions.")
     levels = Grouping(fit, name)
     count, colors = len(levels), palette_positions(levels.colors)
-    observed: Callable[[Rows], Floats] = fit.observed
-    label = fit.response.label
-    if in_data_units and fit.response.column is None and not has_link(fit):
-        scale = response_scale(fit, True)
-        observed, label = scale.observed, scale.label
+    is_undone = in_data_units and fit.response.column is None and not has_link(fit)
+    scale = response_scale(fit, True if is_undone else None)
+    observed, label = partial(without_offset, scale), label_without_offset(scale)
     cloud = Cloud(fit, lambda rows: (levels.of(rows), observed(rows)), levels.of, colors, 0.24, boxes=count, faint=True)
     marks: list[Mark] = []
-    caption, response = "The data as observed.", Axis(label)
+    caption, response = f"The data are {about_unadjusted_points(fit)}.", Axis(label)
+    if sizes := about_sizes(fit):
+        cloud.sizes = row_sizes(fit)
+        caption += f" {sizes} In a box, all rows count alike."
     if letters and letters.text.size == count <= _MOST_ACROSS:
         across = (np.arange(count) + 0.5) / count
         marks.append(Text(across, 0 * across + 1, list(letters.text), lift=-0.8, strong=True, in_panel=True))
@@ -248,7 +263,7 @@ def boxes(fit: Fit, name: str, letters: Letters | None, in_data_units: bool = Fa
 
 
 def _response_range(fit: Fit, observed: Callable[[Rows], Floats]) -> tuple[float, float]:
-    if fit.response.column is not None:
+    if fit.response.column is not None and not fit.formula.offset:
         spread = fit.sample.spread(fit.response.column)
         return spread.low, spread.high
     ends = np.array([(values.min(), values.max()) for values in map(observed, fit.sample.chunks())])
@@ -267,7 +282,9 @@ def pair_name(pairs: Pairs, position: int) -> str:
 def differences(pairs: Pairs, positions: Sequence[int], level: float) -> Scene:
     estimate, low, high = (each.ravel()[list(positions)] for each in (pairs.estimate, pairs.conf_low, pairs.conf_high))
     method = ADJUSTMENT_NAMES["bonferroni" if pairs.adjust == "holm" else pairs.adjust]
-    label = f"{pairs.noun}, with {percent(level)} interval ({method})"
+    label = f"{pairs.noun}, with {percent(level)} interval"
+    if len(pairs.level) > 1:
+        label += f" ({method})"
     names = [pair_name(pairs, position) for position in positions]
     if not pairs.is_ratio:
         return Scene("Comparisons", [interval_panel("", label, names, estimate, low, high)])
@@ -281,7 +298,7 @@ def slopes(result: Slopes, level: float) -> Scene:
     estimate, low, high = (
         each.ravel()[result.exists.ravel()] for each in (result.estimate, result.conf_low, result.conf_high)
     )
-    label = f"slope of {result.covariate}, with {percent(level)} interval"
+    label = f"slope of {result.covariate}{result.units}, with {percent(level)} interval"
     names = [name or "all rows" for name in compress(cell_names(result.labels), result.exists.ravel())]
     panel = interval_panel("", label, names, estimate, low, high)
     panel.y.label = ", ".join(result.names)
@@ -298,7 +315,13 @@ def johnson_neyman(fit: Fit, result: JohnsonNeyman, level: float) -> Scene:
         Text(inside, [top] * len(inside), describe_values(fit, result.moderator, inside), align="left", lift=-0.7)
     )
     panel = Panel(
-        "", number_axis(fit, result.moderator), Axis(f"slope of {result.covariate}"), marks, None, underlay, 0.66
+        "",
+        number_axis(fit, result.moderator),
+        Axis(f"slope of {result.covariate}{in_link_units(fit)}"),
+        marks,
+        None,
+        underlay,
+        0.66,
     )
     if any(region.sign for region in result.regions):
         caption = f"Where it is shaded, the {percent(level)} interval of the slope excludes zero, value by value."

@@ -16,7 +16,8 @@ from lmwidgets.plots.ticks import LOG
 from lmwidgets.stats.alone import slopes_alone as slopes_alone_table
 from lmwidgets.stats.coefficients import coefficient_estimates, lacking_errors, profile_limits
 from lmwidgets.stats.collinearity import LIMITS, is_structural, term_inflation
-from lmwidgets.stats.scales import response_scale
+from lmwidgets.stats.model_scale import in_link_units
+from lmwidgets.stats.scales import Scale, response_scale
 from lmwidgets.wording import number, percent
 
 
@@ -46,7 +47,7 @@ def coefficients(
     values = np.array([estimates.estimate, *(profile_limits(fit, level) if is_profiled else estimates.interval(level))])
     interval = f"{percent(level)} {'profile interval' if is_profiled else 'interval'}"
     if not exponentiate:
-        return coefficient_scene(fit, values, f"estimate, with {interval}", columns)
+        return coefficient_scene(fit, values, f"estimate{in_link_units(fit)}, with {interval}", columns)
     ratios = response_scale(fit, True).differences
     if not ratios.is_ratio:
         raise ModelError("exponentiate= needs a log or logit link, or a logged response. Only then are there ratios.")
@@ -62,12 +63,14 @@ def coefficient_scene(fit: Fit, values: Floats, label: str, columns: Sequence[in
     return Scene("Coefficients", [panel], caption=" ".join(filter(None, [note, *lacking_errors(fit)])))
 
 
-def marginal_effects(table: pd.DataFrame, response: str, level: float) -> Scene:
+def marginal_effects(table: pd.DataFrame, scale: Scale, level: float) -> Scene:
     """Of the table that `Model.marginal_effects` gives."""
     if table.empty:
         raise ModelError("Marginal effects need a predictor.")
-    label = f"average effect on {response}, with {percent(level)} interval"
-    estimate, low, high = table[["estimate", "conf_low", "conf_high"]].to_numpy(float).T
+    subject, values = f"on {scale.label}", table[["estimate", "conf_low", "conf_high"]].to_numpy(float).T
+    if scale.is_probability:
+        subject, values = "in percentage points", 100 * values
+    label, (estimate, low, high) = f"average effect {subject}, with {percent(level)} interval", values
     panel = interval_panel("", label, list(map(str, table.index)), estimate, low, high)
     return Scene("Marginal effects", [panel], caption=" ".join(table.attrs.get("notes", ())))
 
@@ -85,7 +88,10 @@ def slopes_alone(fit: Fit, level: float, terms: Collection[Block] | None = None)
     for name, color, shift in pairs:
         estimate, low, high = table[[name, f"{name}_conf_low", f"{name}_conf_high"]].to_numpy().T
         marks += interval_marks(estimate, low, high, color, shift)
-    x, y = Axis(f"estimate, with {percent(level)} interval", reach=(0,)), Axis.of_names("", list(table.index), True)
+    x, y = (
+        Axis(f"estimate{in_link_units(fit)}, with {percent(level)} interval", reach=(0,)),
+        Axis.of_names("", list(table.index), True),
+    )
     panel = Panel("", x, y, marks, None, [Rule(0, vertical=True)], lines_of_text=int(1.5 * len(table)) + 1)
     return Scene(
         "Alone and in the model",

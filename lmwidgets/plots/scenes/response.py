@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import singledispatch
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.link import Link
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis
-from lmwidgets.stats.model_scale import model_scale
+from lmwidgets.stats.model_scale import exposure_of, model_scale
 from lmwidgets.stats.scales import Scale, can_back_transform, has_link, model_label, response_scale
 
 AxisScale = Literal["model", "data"]
@@ -38,6 +38,17 @@ def transformed_axis(name: str, transform: Link, written: str) -> Axis:
     return Axis(f"{name} ({kind} scale)" if kind else f"{name} (scale of {written})", transform=transform)
 
 
+class MeanNouns(NamedTuple):
+    fitted: str
+    observed: str
+
+
+def mean_nouns(fit: Fit) -> MeanNouns:
+    """What means of the response are called."""
+    nouns = {"odds": MeanNouns("probabilities", "proportions"), "rate": MeanNouns("rates", "rates")}
+    return nouns.get(fit.ratio_noun, MeanNouns("means", "means"))
+
+
 def fitted_noun(scale: Scale) -> str:
     """What the lines are, to begin a caption."""
     if scale.smearing:
@@ -45,7 +56,7 @@ def fitted_noun(scale: Scale) -> str:
     if has_link(scale.fit) and not scale.is_back_transformed:
         return f"Fitted {model_scale(scale.fit).brief}"
     if scale.centre == "mean":
-        return "Fitted probabilities" if is_binary(scale.fit) else "Fitted means"
+        return f"Fitted {mean_nouns(scale.fit).fitted}"
     if scale.centre == "median":
         return f"Fitted medians (means of {model_label(scale.fit)})"
     return f"Fitted means of {scale.fit.response.label}, solved for {scale.label},"
@@ -68,9 +79,15 @@ def label_without_offset(scale: Scale) -> str:
     if not offset:
         return scale.label
     is_natural_log = scale.link.name == "log" and len(scale.link.steps) == 1
-    if is_natural_log and offset.expr.op == "log" and offset.expr.args[0].op == "column":
-        return f"{scale.label} per {offset.columns[0]}"
+    if is_natural_log and (exposure := exposure_of(scale.fit)):
+        return f"{scale.label} per {exposure}"
     return f"{scale.label}, at offset 0"
+
+
+def about_unadjusted_points(fit: Fit) -> str:
+    """Of those that `without_offset` gives."""
+    is_moved = fit.formula.offset and not is_binary(fit)
+    return "adjusted for the offset alone" if is_moved else "as observed"
 
 
 class ResponseAxis:

@@ -12,10 +12,12 @@ from lmwidgets.arrays import Floats
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.scene import Axis, Boxes, Dots, Line, Mark, Panel, Rule, Scene, finite_range, remark, segments
 from lmwidgets.plots.scenes.columns import number_axis
+from lmwidgets.plots.scenes.response import about_unadjusted_points, label_without_offset
 from lmwidgets.stats.effect import Effect
 from lmwidgets.stats.meaning import meanings
 from lmwidgets.stats.resampling.repeated import Outcomes, Repetition, predictor_of
 from lmwidgets.stats.resampling.samples import Resample
+from lmwidgets.stats.scales import has_link, response_scale
 from lmwidgets.wording import count, number, percent
 
 _MOST_LINES, _MOST_INTERVALS, _MOST_DOTS = 200, 50, 500
@@ -47,6 +49,8 @@ def sample_again(run: Repetition, draws: int, column: int, level: float) -> Scen
         effect = Effect(fit, name)
         panels.insert(0, _lines(run, draws, effect))
         dots = "the last sample" if draws else "the data"
+        if has_link(fit) and effect.can_adjust:
+            dots += f", {about_unadjusted_points(fit)},"
         adjusted = f", {effect.held_in_words()}" if effect.can_adjust else ""
         scene.add_to_caption(f"On the left, the dots are {dots} and the dashes the model{adjusted}.")
     scene.columns = len(panels)
@@ -180,14 +184,21 @@ def _lines(run: Repetition, draws: int, effect: Effect) -> Panel:
     # Room for the samples' dots, which keeps the axis still from one to the next.
     low, high = finite_range(data.y) or (0.0, 0.0)
     room = 0.0 if fit.link.name != "identity" else (high - low) / 6
-    y_axis = Axis(fit.outcome + (", adjusted" if effect.can_adjust else ""), reach=(low - room, high + room))
+    if has_link(fit):
+        label = label_without_offset(response_scale(fit))
+    else:
+        label = f"{fit.outcome}, adjusted" if effect.can_adjust else fit.outcome
+    y_axis = Axis(label, reach=(low - room, high + room))
     x_axis = Axis.of_names(name, factor.levels) if factor else replace(number_axis(fit, name), reach=finite_range(x))
     title = f"The last {_MOST_LINES} fits" if draws > _MOST_LINES else count(draws, "fit") if draws else "The model"
     return Panel(title, x_axis, y_axis, marks, None, [dots], shape=1.1)
 
 
 def _dots(run: Repetition, effect: Effect, sample: Resample, coefficients: Floats) -> Dots:
-    """Some of a sample's rows, moved by its own fit to where the other predictors are held."""
+    """Some of a sample's rows, moved by its own fit to where the other predictors are held.
+
+    After a link only the offset is taken out, as in the ANCOVA plot: an outcome of 0 or 1 cannot be moved.
+    """
     fit, name, source = run.fit, str(effect.x), sample.predictors
     random = np.random.default_rng(0)
     some = np.sort(random.choice(source.count, min(source.count, _MOST_DOTS), replace=False))
@@ -196,9 +207,10 @@ def _dots(run: Repetition, effect: Effect, sample: Resample, coefficients: Float
     x = factor.of(rows) if factor else rows.numbers(name)
     y = sample.response[some]
     if effect.can_adjust:
-        finite = np.where(np.isfinite(coefficients), coefficients, fit.coefficients)
-        offset = fit.offset(fit.sample.rows_at(sample.chosen.rows.positions[some]))
-        shift = (effect.design_rows(x) - fit.design.matrix(rows).T) @ finite - offset
+        shift = -fit.offset(fit.sample.rows_at(sample.chosen.rows.positions[some]))
+        if not has_link(fit):
+            finite = np.where(np.isfinite(coefficients), coefficients, fit.coefficients)
+            shift += (effect.design_rows(x) - fit.design.matrix(rows).T) @ finite
         with np.errstate(all="ignore"):
             moved = fit.link.inverse(fit.link.forward(y) + shift)
         y = np.where(np.isfinite(moved), moved, y)

@@ -10,17 +10,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from lmwidgets.fit.design import Block
 from lmwidgets.fit.fit import Fit
 from lmwidgets.fit.sample import Rows
 from lmwidgets.plots.clouds import locate
-from lmwidgets.plots.scene import Axis, Cloud, Dots, Line, Panel, Scene, finite_range, remark
+from lmwidgets.plots.scene import Axis, Cloud, Color, Dots, Line, Panel, Scene, Text, finite_range, remark
 from lmwidgets.plots.scenes import partial
 from lmwidgets.plots.scenes.binned import bins_for, merged, pieces_of
+from lmwidgets.plots.scenes.response import is_binary
 from lmwidgets.plots.tally import Smoother
 from lmwidgets.stats.scales import has_link
 
+ABOUT_LARGE_DOTS = "Large dots are weighted means of the points."
+
+_LARGE = 3.2
+_ROOM_FOR_A_KEY = 0.2  # above the points, as a share of their range
 _TAIL = 0.04  # the share of the points at either end that may be out of range
 _ROOM = 0.2  # around the other points, as a share of their range
 _MOST_SMOOTHED_GROUPS, _LEAST_SMOOTHED_ROWS = 5, 12
@@ -33,10 +39,42 @@ def added_variable(fit: Fit, columns: Sequence[int], rough: bool = False) -> Sce
     for at, column in enumerate(columns):
         if np.isinf(fit.estimates[column]):
             scene.panels[at] = _unbounded(fit.design.names[column])
-    for panel, smoother in _smoothers(fit, [panel for panel in scene.panels if panel.cloud], rough):
-        weight, x, y = merged(smoother.sums, bins_for(fit.n))
-        panel.marks.append(Dots(x / weight, y / weight, "smooth", 3.2))
-    return _with_windows(fit, scene)
+        is_banded = is_binary(fit) or any(part.factor for part in fit.design.block_of[column].parts)
+        if is_banded and (cloud := scene.panels[at].cloud):
+            cloud.label_by = ()  # in a dense band, a row's name would only cover its neighbours
+    pooled = add_weighted_means(fit, [panel for panel in scene.panels if panel.cloud], rough)
+    return _with_keys(_with_windows(fit, scene), pooled)
+
+
+def add_weighted_means(fit: Fit, panels: list[Panel], rough: bool, color: Color = "smooth") -> list[Panel]:
+    """Large dots for bins of x, whatever the points' colours. Returns the panels that get them."""
+    smoothed = _smoothers(fit, panels, rough)
+    for panel, smoother in smoothed:
+        weight, x, y = merged(smoother.sums.reshape(3, -1, Smoother.BINS).sum(axis=1), bins_for(fit.n))
+        panel.marks.append(Dots(x / weight, y / weight, color, _LARGE))
+    return [panel for panel, _ in smoothed]
+
+
+def _level_means(cloud: Cloud, rough: bool) -> Dots:
+    """The weighted mean of the points at each place along x."""
+    sums = []
+    for rows in pieces_of(cloud.fit, rough):
+        (x, y), weights = cloud.at(rows), cloud.fit.working_weights(rows)
+        sums.append(pd.DataFrame({"weight": weights, "total": weights * y}).groupby(x).sum())
+    places = pd.concat(sums).groupby(level=0).sum()
+    return Dots(places.index.to_numpy(float), (places["total"] / places["weight"]).to_numpy(), "smooth", _LARGE)
+
+
+def _with_keys(scene: Scene, pooled: list[Panel]) -> Scene:
+    """Within the panels, since a small one is shown without its caption. One with coloured groups has their key."""
+    for panel in pooled:
+        assert panel.cloud
+        if panel.cloud.window and panel.cloud.colors is None:
+            low, high = panel.cloud.window
+            panel.y.reach = (high + _ROOM_FOR_A_KEY * (high - low),)
+            panel.marks.append(Text([1.0], [1.0], ["● weighted means"], "smooth", "right", -0.6, in_panel=True))
+    scene.add_to_caption(ABOUT_LARGE_DOTS if pooled else "")
+    return scene
 
 
 def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = False) -> Scene:
@@ -53,7 +91,12 @@ def partial_residuals(fit: Fit, subjects: Sequence[Block | str], rough: bool = F
         for group, (x, y) in enumerate(smoother.curves()):
             color = "smooth" if colors is None else int(colors[group])
             panel.marks.append(Line(x, y, color, 1.6, dashed=colors is not None, sets_limits=False))  # type: ignore[arg-type]
-    return _with_windows(fit, scene)
+    pooled = []
+    for panel in scene.panels:
+        if panel.cloud and panel.cloud.jitter:  # of a factor
+            panel.marks.append(_level_means(panel.cloud, rough))
+            pooled.append(panel)
+    return _with_keys(_with_windows(fit, scene), pooled)
 
 
 def _unbounded(title: str) -> Panel:
@@ -92,12 +135,12 @@ def _with_windows(fit: Fit, scene: Scene) -> Scene:
     for panel in scene.panels:
         if cloud := panel.cloud:
             # A box plot would ignore the weights, and rows on the edge cannot be ranked by their height.
-            window = _window(cloud, probe)
-            panel.cloud = replace(cloud, smooth=False, boxes=0, faint=True, label_by=cloud.label_by[:1], window=window)
+            window, label_by = window_of(cloud, probe), cloud.label_by[:1]
+            panel.cloud = replace(cloud, smooth=False, boxes=0, faint=True, label_by=label_by, window=window)
     return scene
 
 
-def _window(cloud: Cloud, probe: Rows) -> tuple[float, float] | None:
+def window_of(cloud: Cloud, probe: Rows) -> tuple[float, float] | None:
     """It holds most of the points, and the fitted line throughout."""
     heights = cloud.at(probe)[1]
     ordered = np.sort(heights[np.isfinite(heights)])

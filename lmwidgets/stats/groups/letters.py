@@ -56,7 +56,8 @@ def letters(means: Means, pairs: Pairs, level: float = 0.95) -> Letters:
 
 def _notes(means: Means, pairs: Pairs, has_letter: Bools, alpha: float) -> tuple[str, ...]:
     has_letter = has_letter.reshape(*pairs.p_value.shape[:-1], -1)
-    method = "with no adjustment" if pairs.adjust == "none" else f"by {pairs.adjust.capitalize()}'s method"
+    is_adjusted = pairs.adjust != "none" and len(pairs.level) > 1
+    method = f"by {pairs.adjust.capitalize()}'s method" if is_adjusted else "with no adjustment"
     within = f"Within each {listing(pairs.names[:-1])}, levels" if len(pairs.names) > 1 else "Levels"
     notes = [f"{within} that share a letter were not found to differ at {percent(alpha)}, {method}."]
     if not has_letter.ravel()[means.exists.ravel()].all():

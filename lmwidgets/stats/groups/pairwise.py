@@ -58,9 +58,11 @@ class Pairs:
 
     @property
     def adjustment_note(self) -> str:
+        within = f" within each {listing(self.names[:-1])}" if len(self.names) > 1 else ""
+        if len(self.level) == 1:
+            return f"There is one comparison{within}, and it is not adjusted."
         if self.adjust == "none":
             return "P-values and intervals are not adjusted for the number of comparisons."
-        within = f" within each {listing(self.names[:-1])}" if len(self.names) > 1 else ""
         what = "P-values" if self.adjust == "holm" else "P-values and intervals"
         return f"{what} are adjusted by {_METHODS[self.adjust]} method, for the comparisons that can be tested{within}."
 

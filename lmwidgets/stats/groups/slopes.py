@@ -20,6 +20,7 @@ from lmwidgets.stats.groups.grid import At, By, Grid, names_in
 from lmwidgets.stats.groups.means import gap_notes, own_df
 from lmwidgets.stats.groups.pairwise import Pairs, compare_rows
 from lmwidgets.stats.inference import Estimates, check_level, t_critical
+from lmwidgets.stats.model_scale import in_link_units
 from lmwidgets.stats.scales import has_link, model_label
 from lmwidgets.wording import percent
 
@@ -29,6 +30,7 @@ class Slopes:
     """Each array has an axis for each of `names`."""
 
     covariate: str  # what the slopes are per unit of
+    units: str  # " in log odds", under a link
     names: tuple[str, ...]
     labels: tuple[tuple[str, ...], ...]
     estimate: Floats
@@ -136,6 +138,7 @@ def slopes(
     gaps = gap_notes(fit, estimate[grid.exists], std_error[grid.exists], "slope")
     return Slopes(
         covariate=gradient.label,
+        units=in_link_units(fit),
         names=grid.names,
         labels=grid.labels,
         estimate=estimate,
@@ -169,7 +172,8 @@ def slope_differences(
     gradient = _Gradient(fit, covariate, by, weights, at)
     pairs = compare_rows(gradient.grid, gradient.rows(), adjust, control, level)
     notes = (*gradient.notes, *_parallel_notes(gradient), *pairs.notes)
-    return replace(pairs, held=gradient.held, cautions=gradient.cautions, notes=notes)
+    noun = f"difference{in_link_units(fit)}"
+    return replace(pairs, held=gradient.held, cautions=gradient.cautions, notes=notes, noun=noun)
 
 
 def _parallel_notes(gradient: _Gradient) -> list[str]:

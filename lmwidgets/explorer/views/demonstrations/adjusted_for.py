@@ -22,7 +22,7 @@ def adjusted_for(context: Context) -> ui.Node:
     plot = context.later(key, lambda: AdjustedFor(fit, column or 0), cost.of_reading_rows(fit), Priority.HIGH)
     if plot is None:
         return ui.card(_TITLE, ui.working("Taking the other columns out…"), controls=[menu])
-    picture = figures(context, (*key, step), lambda _: plot.scene((step,)), "large")
+    picture = figures(context, (*key, step), lambda rough: plot.scene((step,), rough), "large")
     at = STEPS.index(step)
     reached = STEPS[: at + 1]
     slopes = [
