@@ -404,12 +404,12 @@ def test_predictions_are_called_rates_and_marginal_effects_counts(drive, ticks):
     driver.tab("Predict")
     assert driver.one(label="Units of the prediction")["options"][0][1] == "ticks per metres"
     assert driver.one(label="Units of the effects")["options"][0][1] == "ticks"
-    assert "each at its own metres" in driver.text and "per day" not in driver.text
-    assert driver.text.count("at 0") == 1
+    assert "each at its own metres" in driver.text() and "per day" not in driver.text()
+    assert "at 0" in driver.one(type="figures")["caption"] and "at 0" not in driver.text()
 
 
 def test_a_difference_on_the_links_scale_is_headed_so(drive):
     driver = drive("mass ~ flipper + sex", family="gamma", link="inverse")
     driver.tab("Groups")
     assert "Difference in 1 / mean" in driver.one(label="Pairwise comparisons")["headings"]
-    assert "Tukey's method" not in driver.text
+    assert "Tukey's method" not in driver.text()

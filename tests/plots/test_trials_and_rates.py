@@ -85,8 +85,8 @@ def test_a_logged_predictor_has_a_log_axis_unless_plain_axes_are_asked_for(frame
     assert model.plot.ancova(scale="data").axes[0].get_xlabel() == "size"
 
 
-def test_large_dots_have_a_key_and_counts_keep_off_the_points(frame):
-    fit = lmw.glm("won ~ x + g", frame, "binomial")._fit
+def test_large_dots_have_a_key_and_counts_keep_off_the_points():
+    fit = lmw.glm("won ~ x + g", simulated(4000), "binomial")._fit
     for scene in (working.added_variable(fit, [2]), working.partial_residuals(fit, [fit.block("g")])):
         [panel] = resolve(scene, 100).panels
         texts = {mark.texts[0].split()[-1]: mark for mark in marks_of(panel, Text)}
@@ -96,8 +96,8 @@ def test_large_dots_have_a_key_and_counts_keep_off_the_points(frame):
     assert np.diff(means.y)[0] == pytest.approx(fit.coefficients[2], abs=1e-6)
 
 
-def test_huge_working_residuals_do_not_flatten_the_adjusted_lines(frame):
-    fit = lmw.glm("won ~ x + g", frame, "binomial")._fit
+def test_huge_working_residuals_do_not_flatten_the_adjusted_lines():
+    fit = lmw.glm("won ~ x + g", simulated(4000), "binomial")._fit
     plot = AdjustedFor(fit, 1)
     spans = [np.ptp(panel.y.limits) for panel in resolve(plot.scene(STEPS), 100).panels]
     assert max(spans) < np.ptp(plot.adjustment.y(fit.sample.rows())) / 2

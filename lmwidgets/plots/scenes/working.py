@@ -62,7 +62,8 @@ def _level_means(cloud: Cloud, rough: bool) -> Dots:
         (x, y), weights = cloud.at(rows), cloud.fit.working_weights(rows)
         sums.append(pd.DataFrame({"weight": weights, "total": weights * y}).groupby(x).sum())
     places = pd.concat(sums).groupby(level=0).sum()
-    return Dots(places.index.to_numpy(float), (places["total"] / places["weight"]).to_numpy(), "smooth", _LARGE)
+    means = (places["total"] / places["weight"]).to_numpy()
+    return Dots(places.index.to_numpy(float), means, "smooth" if cloud.colors is None else "ink", _LARGE)
 
 
 def _with_keys(scene: Scene, pooled: list[Panel]) -> Scene:
