@@ -24,6 +24,7 @@ from lmwidgets.fit.link import IDENTITY, Link
 from lmwidgets.fit.lookup import block_named, column_named
 from lmwidgets.fit.measures import COMMON_MEASURES, Measure
 from lmwidgets.fit.orthonormal import Orthonormal
+from lmwidgets.fit.response_words import ResponseWords
 from lmwidgets.fit.robust import sandwich
 from lmwidgets.fit.row_estimates import PredictionRequest, RowEstimates
 from lmwidgets.fit.sample import CHUNK, Rows, Sample
@@ -49,7 +50,7 @@ class Estimation(NamedTuple):
     covariance: Covariance  # the model's own; a robust one is made from it
 
 
-class Fit(Memo, ABC):
+class Fit(Memo, ResponseWords, ABC):
     """A kind of model writes the abstract methods, and overrides those beside them where the default is not its way."""
 
     link: Link = IDENTITY
@@ -109,30 +110,6 @@ class Fit(Memo, ABC):
     @abstractmethod
     def assumptions(self) -> str:
         """A sentence on what the model's own standard errors assume."""
-
-    @property
-    def outcome(self) -> str:
-        """What the model predicts, for sentences: the response's label, or an event such as "survived = yes"."""
-        return self.response.label
-
-    @property
-    def event(self) -> str:
-        """What a probability or the odds are of. Where a row has several trials, that is not `outcome` itself."""
-        return self.outcome
-
-    @property
-    def mean_label(self) -> str:
-        """What a fitted value is, for an axis: "P(survived = yes)", "proportion of dead" or the outcome."""
-        return self.outcome
-
-    @property
-    def family_title(self) -> str:
-        return "Gaussian"
-
-    @property
-    def ratio_noun(self) -> str:
-        """What the exponential of a coefficient multiplies under a log or logit link: "mean", "rate" or "odds"."""
-        return "mean"
 
     def working_weights(self, rows: Rows) -> Floats | None:
         """Those of the last weighted regression."""
