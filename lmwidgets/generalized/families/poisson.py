@@ -58,7 +58,8 @@ class Poisson(Family):
             response.refuse(
                 lambda rows: is_fraction(response.values(rows)),
                 f"A {self.title} response must be a whole number",
-                "Use the quasi-Poisson family; or for a rate, model the count with offset(log(exposure)).",
+                "Use the quasi-Poisson family ('quasipoisson'); or for a rate, model the count with "
+                "offset(log(exposure)).",
             )
 
     def variance(self, mean: Floats) -> Floats:
