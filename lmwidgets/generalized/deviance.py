@@ -40,7 +40,7 @@ def null_deviance(fit: Generalized) -> float:
 
 
 def _null_deviance(fit: Generalized) -> float:
-    problem, response, only = fit.problem, fit.outcomes, np.arange(1)
+    problem, only = fit.problem, np.arange(1)
     if not fit.formula.intercept:
         return deviance_at(problem, np.zeros(fit.design.width))
     if fit.formula.offsets or fit.spec.firth:
@@ -51,15 +51,7 @@ def _null_deviance(fit: Generalized) -> float:
         except NoConvergence:
             return math.nan
         return deviance_at(problem, peak.coefficients) if fit.spec.firth else peak.deviance
-    mean = response.extent.mean
-    linear = fit.link.forward(np.array([mean]))
-
-    def deviances(values: Floats) -> Floats:
-        return fit.family.deviances(values, fit.family.moments(fit.link, values, linear))
-
-    if response.extent.is_binary:
-        return response.extent.weight * float(deviances(np.array([0.0, 1.0])) @ [1 - mean, mean])
-    return response.total(deviances)
+    return problem.deviance_about_the_mean()
 
 
 def misfit(family: Family, response: Response, deviance: float) -> float:

@@ -29,6 +29,8 @@ _TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standa
 # A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
 # it gains about three digits.
 _CHORDS_FROM = 1e-4
+_LEAST_SHARE = 1e-3
+_NEAR = 0.1  # a start whose step promises a larger share of the deviance is far off
 _LEAST_GAIN = 4  # a chord step that shrinks the decrement by less is not taken
 _THINNED_FROM = 16_000
 _MOST_THINNED_STEPS = 9  # more than a sample needs unless it is separated
@@ -104,11 +106,10 @@ def _quickest(problem: Problem, matrix: ModelMatrix | None) -> Stepper:
 def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, foresee: bool) -> Peak:
     stepper = _quickest(problem, matrix)
     here, step = _first_valid(problem, stepper, start)
-    n, before = problem.design.sample.n, 0.0
-    least_deviance = _least_deviance(problem, step)
+    n, at_start, before = problem.design.sample.n, abs(step.deviance), 0.0
     for _ in range(_MOST_STEPS if problem.penalised is None else _MOST_FIRTH_STEPS):
         checkpoint()
-        size = max(abs(step.deviance), least_deviance)
+        size = _size(problem, abs(step.deviance), at_start)
         enough = tolerance(problem, size / n) + step.noise
         # Under quadratic convergence, each decrement is a constant times the square of the one before.
         is_last = foresee and step.decrement < 1e-3 * before and step.decrement**3 < enough * before**2
@@ -142,11 +143,17 @@ def _along_chords(
     return here, left
 
 
-def _least_deviance(problem: Problem, first: Step) -> float:
-    """A perfect fit has no deviance left to measure by. A start may have none either, so counts give their own."""
+def _size(problem: Problem, deviance: float, at_start: float) -> float:
+    """The deviance by which tolerances are measured.
+
+    A perfect fit has none left, so a share of the start's stands in; but of no more than a constant's, since a wild
+    start must not loosen them. A start may have none either, so counts give their own.
+    """
+    if deviance < _LEAST_SHARE * at_start:
+        deviance = max(deviance, _LEAST_SHARE * min(at_start, np.nan_to_num(problem.deviance_about_the_mean())))
     extent = problem.response.extent
     events = min(extent.mean * extent.weight, problem.design.sample.n) if problem.family.is_discrete else 0.0
-    return max(1e-3 * abs(first.deviance), 1e-2 * events)
+    return max(deviance, 1e-2 * events)
 
 
 def _downhill(stepper: Stepper, here: Floats, step: Step, size: float) -> tuple[Floats, Step]:
@@ -160,10 +167,14 @@ def _downhill(stepper: Stepper, here: Floats, step: Step, size: float) -> tuple[
 
 
 def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tuple[Floats, Step]:
-    if start is None and math.isfinite((first := stepper(None)).deviance):
-        start = first.change
-    if start is not None and math.isfinite((step := stepper(start)).deviance):
-        return start, step
+    """The start and its step. A start that is far off gives way to one from the data, if that is better."""
+    candidates = [] if start is None else [(start, stepper(start))]
+    is_near = any(step.decrement < _NEAR * step.deviance + step.noise for _, step in candidates)
+    is_held = start is not None and np.count_nonzero(start) > np.count_nonzero(start[problem.columns])
+    if not (is_near or is_held) and math.isfinite((first := stepper(None)).deviance):
+        candidates.append((first.change, stepper(first.change)))
+    if valid := [(here, step) for here, step in candidates if math.isfinite(step.deviance)]:
+        return min(valid, key=lambda candidate: candidate[1].deviance)
     # Under an inverse link, a regression can leave some rows with no mean. A constant leaves none.
     level = level_start(problem, start)
     if not math.isfinite((step := stepper(level)).deviance):
@@ -214,10 +225,10 @@ def head_start(problem: Problem, matrix: ModelMatrix | None, previous: Floats | 
     return None
 
 
-def _corrected(matrix: ModelMatrix, problem: Problem, here: Floats, thinned: Step, stride: int) -> Floats:
+def _corrected(matrix: ModelMatrix, problem: Problem, here: Floats, thinned: Step, stride: int) -> Floats | None:
     """One step on the scores of all rows, with the information of every kth row. It gains as much as Newton's would."""
     assert thinned.information is not None
     change, decrement = chord_step(matrix, problem, here, thinned.information * math.sqrt(stride))
-    # Far more than a χ² of the sample's error: the rows left out are unlike the sample, and so is their information.
+    # Far more than a χ² of the sample's error: the rows left out are unlike the sample, so its fit is no guide.
     is_plausible = decrement < 10 * len(problem.columns) * stride**2 * thinned.deviance / matrix.count
-    return here + change if is_plausible else here
+    return here + change if is_plausible else None

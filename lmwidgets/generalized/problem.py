@@ -62,6 +62,18 @@ class Problem:
         weights = self.response.weights(rows)
         return deviances if weights is None else deviances * weights
 
+    def deviance_about_the_mean(self) -> float:
+        """With no terms and no offset."""
+        family, link, extent = self.family, self.link, self.response.extent
+        linear = link.forward(np.array([extent.mean]))
+
+        def deviances(values: Floats) -> Floats:
+            return family.deviances(values, family.moments(link, values, linear))
+
+        if extent.is_binary:
+            return extent.weight * float(deviances(np.array([0.0, 1.0])) @ [1 - extent.mean, extent.mean])
+        return self.response.cached(("about the mean", self.key), lambda: self.response.total(deviances))
+
     def scores(self, rows: Rows, linear: Floats) -> Floats:
         """Those of `derivatives`, where nothing else is needed."""
         linear, weights = self.link.bounded(linear), self.response.weights(rows)
@@ -73,7 +85,7 @@ class Problem:
     def derivatives(self, rows: Rows, linear: Floats, expected: bool = False) -> Derivatives:
         """The observed information makes Newton's method converge quickly. The `expected` one gives R's errors."""
         family, link, values = self.family, self.link, self.response.values(rows)
-        linear = link.bounded(linear)
+        unbounded, linear = linear, link.bounded(linear)
         moments = family.moments(link, values, linear)
         scores, information = moments.gap, moments.variance
         if link is not family.canonical:
@@ -84,10 +96,11 @@ class Problem:
                 surprise = scores * (link.bend(linear) - family.variance_slope(moments.mean) * gain)
                 information = np.maximum(information - surprise, _LEAST_CURVATURE * information)
         weights = self.response.weights(rows)
+        if weights is not None:
+            scores, information = scores * weights, information * weights
         deviance = weighted_sum(family.deviances(values, moments, self.is_binary), weights)
-        if weights is None:
-            return Derivatives(deviance, scores, information)
-        return Derivatives(deviance, scores * weights, information * weights)
+        # Past the link's bounds the deviance goes on along its tangent. If it were flat, steps could stall there.
+        return Derivatives(deviance - 2 * weighted_sum(unbounded - linear, scores), scores, information)
 
     def from_the_data(self, rows: Rows) -> Derivatives:
         """For a first step, which needs no coefficients: its scores make the step from zero the whole solution."""

@@ -8,6 +8,8 @@ from pytest import approx
 import lmwidgets as lmw
 from lmwidgets.fit.recoding import has_all_margins, recoding
 from lmwidgets.generalized import model_matrix, newton, optimum, theta
+from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
+from lmwidgets.generalized.links.log import LOG
 
 FAMILIES = [
     ("hit", "binomial", "logit"),
@@ -90,3 +92,41 @@ def test_a_model_without_its_margins_is_recoded_too(terms):
     recoded = lmw.glm(f"hit ~ {terms}", frame, "binomial").update(reference={"g": "c"})
     fresh = lmw.glm(f"hit ~ {terms}", frame, "binomial", reference={"g": "c"})
     assert numbers(recoded) == approx(numbers(fresh), rel=1e-6, nan_ok=True)
+
+
+def far_rows(seed, rows=17_000):
+    """A skewed x with a slope for each level, one of them rare: a straight line is wild at the farthest rows."""
+    random = np.random.default_rng(seed)
+    x, g = random.lognormal(0, 1.2, rows), random.choice(list("abc"), rows, p=[0.6, 0.39, 0.01])
+    mean = np.exp(4 * np.tanh(x / 3) - 2)
+    return pd.DataFrame(
+        {
+            "x": x,
+            "g": g,
+            "hit": (random.random(rows) < mean / (4 + mean)).astype(int),
+            "count": random.poisson(random.gamma(2, 2 * mean)),
+            "level": mean * random.normal(1, 0.2, rows),
+        }
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("response", "family", "link"),
+    [("hit", "binomial", "cloglog"), ("count", "negative_binomial", None), ("level", "gaussian", "log")],
+)
+def test_a_wild_start_neither_stalls_nor_stops_early(seed, response, family, link, monkeypatch):
+    def fit():
+        return numbers(lmw.glm(f"{response} ~ x * g", far_rows(seed), family, link))
+
+    quick = fit()
+    monkeypatch.setattr(optimum, "head_start", lambda *arguments: np.array([0, 0.2, 0, 0, 0, 0]))
+    assert fit() == approx(quick, rel=1e-5)
+    without_shortcuts(monkeypatch)
+    assert fit() == approx(quick, rel=1e-5)
+
+
+def test_the_negative_binomial_deviance_keeps_its_digits_at_a_huge_mean():
+    counts, means, family = np.array([0.0, 3.0]), np.array([1e20, 1e20]), NegativeBinomial(2.0)
+    deviances = family.deviances(counts, family.moments(LOG, counts, np.log(means)))
+    assert deviances == approx([4 * np.log(1e20 / 2), 6 * np.log(3 / 1e20) + 10 * np.log(1e20 / 5)], rel=1e-12)

@@ -11,7 +11,7 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.generalized.families.base import Moments, Tails
-from lmwidgets.generalized.families.poisson import Poisson, log_ratio
+from lmwidgets.generalized.families.poisson import Poisson
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,11 @@ class NegativeBinomial(Poisson):
         if math.isinf(self.theta):
             return super().deviances(values, moments)
         mean, _, gap = moments
-        return 2 * (values * log_ratio(gap, mean) - (values + self.theta) * log_ratio(gap, mean + self.theta))
+        shifted, size = values + self.theta, np.abs(gap)
+        # Each log is of a ratio above 1. A far row's mean can be astronomical, and the other way would lose all digits.
+        own = np.log1p(size / np.minimum(np.maximum(values, 1), mean))
+        with_theta = np.log1p(size / np.minimum(shifted, mean + self.theta))
+        return 2 * np.sign(gap) * (values * own - shifted * with_theta)
 
     def log_mass(self, counts: Any, mean: Floats) -> Floats:
         if math.isinf(theta := self.theta):

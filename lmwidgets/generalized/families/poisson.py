@@ -38,7 +38,7 @@ def _tally(values: Floats, weights: Floats | None) -> Tally:
     return Tally(counts, np.bincount(codes, weights).astype(float))
 
 
-def log_ratio(gap: Floats, mean: Floats) -> Floats:
+def _log_ratio(gap: Floats, mean: Floats) -> Floats:
     """log((mean + gap) / mean), without losing digits where the gap is small, and finite where the sum is zero."""
     return np.log1p(np.maximum(gap / mean, _ABOVE_MINUS_ONE))
 
@@ -69,7 +69,7 @@ class Poisson(Family):
         return 1.0
 
     def deviances(self, values: Floats, moments: Moments, is_binary: bool = False) -> Floats:
-        return 2 * (values * log_ratio(moments.gap, moments.mean) - moments.gap)
+        return 2 * (values * _log_ratio(moments.gap, moments.mean) - moments.gap)
 
     def log_likelihood(self, response: Response, deviance: float) -> float:
         counts, weights = tally(response)
