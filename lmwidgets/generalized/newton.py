@@ -26,6 +26,7 @@ from lmwidgets.work import checkpoint
 _MOST_STEPS, _MOST_FIRTH_STEPS = 200, 1000
 _MOST_HALVINGS = 40
 _TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standard errors
+_SEPARATED_TOLERANCE = 1e-10
 # A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
 # it gains about three digits.
 _CHORDS_FROM = 1e-4
@@ -41,6 +42,7 @@ class Peak(NamedTuple):
     coefficients: Floats
     deviance: float  # with Firth's penalty, if there is one
     row_deviance: float  # that of a typical row, and never near zero: the unit of all tolerances
+    negligible: float = 0.0  # the decrement at which the climb was to stop
 
 
 class NoConvergence(ModelError):
@@ -52,10 +54,18 @@ class NoConvergence(ModelError):
         )
 
 
-def tolerance(problem: Problem, row_deviance: float) -> float:
-    """Standard errors shrink with the rows, so many rows need no step to be as small a share of one."""
-    strictness = 1.0 if problem.penalised is None else 1e-3
-    return _TOLERANCE * strictness * row_deviance * max(1, problem.design.sample.n / 1000)
+def _tolerance(problem: Problem, row_deviance: float, is_slow: bool) -> float:
+    """For the decrement. Standard errors shrink with the rows, so many rows need no step to be as small a share of one.
+
+    Where counts converge slowly, some rows are separated: all else has reached its limit, and the decrement is what
+    those rows have left of their deviance. Pressing on would leave them weights that are only rounding.
+    """
+    share = _TOLERANCE
+    if problem.penalised is not None:
+        share = _TOLERANCE / 1000
+    elif is_slow and problem.family.is_discrete:
+        share = _SEPARATED_TOLERANCE
+    return share * row_deviance * max(1, problem.design.sample.n / 1000)
 
 
 def maximise(
@@ -110,17 +120,17 @@ def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, f
     for _ in range(_MOST_STEPS if problem.penalised is None else _MOST_FIRTH_STEPS):
         checkpoint()
         size = _size(problem, abs(step.deviance), at_start)
-        enough = tolerance(problem, size / n) + step.noise
+        enough = _tolerance(problem, size / n, is_slow=0 < before < 10 * step.decrement) + step.noise
         # Under quadratic convergence, each decrement is a constant times the square of the one before.
         is_last = foresee and step.decrement < 1e-3 * before and step.decrement**3 < enough * before**2
         if step.decrement <= enough or is_last:
-            return Peak(here + step.change, step.deviance - step.decrement, size / n)
+            return Peak(here + step.change, step.deviance - step.decrement, size / n, enough)
         before = step.decrement
         if matrix and step.information is not None and step.decrement < _CHORDS_FROM * size:
             there, left = _along_chords(matrix, problem, here + step.change, step.information, step.decrement, enough)
             if foresee and left <= enough:
-                return Peak(there, step.deviance - step.decrement, size / n)
-            step, before = step._replace(change=there - here), 0.0
+                return Peak(there, step.deviance - step.decrement, size / n, enough)
+            step = step._replace(change=there - here)
         here, step = _downhill(stepper, here, step, size)
     raise NoConvergence
 

@@ -13,7 +13,7 @@ from lmwidgets.fit.design import Design
 from lmwidgets.fit.solve import Solution, check_sizes, solve
 from lmwidgets.generalized.last_regression import Optimum, by_compression, by_cross_products
 from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
-from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise, tolerance
+from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.separation import Separation, find_separation
 from lmwidgets.generalized.steps import decompose, rounding_noise
@@ -75,7 +75,7 @@ def _finish(problem: Problem, peak: Peak, matrix: ModelMatrix | None) -> Solved 
     solution = _solution(problem.design, optimum)
     step = solution.effects - solution.r @ peak.coefficients
     noise = rounding_noise(peak.coefficients, solution.norms, optimum.deviance)
-    if not step @ step <= _SLACK * (tolerance(problem, peak.row_deviance) + noise):
+    if not step @ step <= _SLACK * (peak.negligible + noise):
         return None
     separation = find_separation(problem, peak) if optimum.has_collapsed_rows and problem.penalised is None else None
     if separation is None:

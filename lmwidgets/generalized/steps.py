@@ -17,6 +17,8 @@ from lmwidgets.fit.solve import Decomposition, solve
 from lmwidgets.generalized.problem import Derivatives, Problem
 
 _ROUNDING = 1e-14
+# Of the largest weight. Under separation some vanish, and a step along what only those rows inform would be noise.
+_LEAST_WEIGHT = 1e-14
 
 
 class Step(NamedTuple):
@@ -48,6 +50,8 @@ def regression_step(problem: Problem, coefficients: Floats, derivatives: Callabl
     def weighted_residuals(rows: Rows) -> tuple[Floats, Floats]:
         deviance, scores, weights = derivatives(rows)
         deviances.append(deviance)
+        if problem.family.is_discrete:
+            weights = np.maximum(weights, _LEAST_WEIGHT * weights.max())
         return weights, scores / weights
 
     matrix = compress_regression(design, weighted_residuals).columns(design, WORKING_RESPONSE)

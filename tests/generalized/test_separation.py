@@ -123,3 +123,15 @@ def test_firths_larger_model_is_tested_even_where_its_plain_deviance_is_higher()
     assert large.fit_stats().deviance > small.fit_stats().deviance
     assert lmw.compare(small, large).lr.iloc[1] == approx(large.anova().deviance["g:h"])
     assert large.anova().deviance["g:h"] > 0
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "negative_binomial"])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sparse_table_reaches_its_cell_means(family, seed):
+    """Empty, separated and ordinary cells together, so that some directions are informed by rounding alone."""
+    random = np.random.default_rng(seed)
+    shares = [0.6, 0.25, 0.1, 0.05]
+    frame = pd.DataFrame({name: random.choice(list("pqrs"), 100, p=shares) for name in "abc"})
+    frame["y"] = (random.random(100) < 0.3).astype(int) if family == "binomial" else random.poisson(0.4, 100)
+    fitted = lmw.glm("y ~ a * b * c", frame, family).observations().fitted
+    assert list(fitted) == approx(list(frame.groupby(["a", "b", "c"]).y.transform("mean")), abs=1e-7)
