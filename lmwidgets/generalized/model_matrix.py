@@ -21,7 +21,7 @@ from lmwidgets.work import checkpoint
 
 T = TypeVar("T")
 
-_CHUNK_ELEMENTS = 2**16  # 512 kB
+_CHUNK_ELEMENTS = 3 * 2**16  # 1.5 MB. With much less, threads spend their time waiting for the interpreter.
 _KEPT_ELEMENTS = 2**21  # a matrix up to 16 MB is built once for all of the passes
 _ROWS_FOR_CENTRES = 256
 
@@ -99,7 +99,7 @@ def matrix_for(problem: Problem) -> ModelMatrix | None:
     if problem.penalised is not None:
         return None
     design = problem.design
-    is_small = design.width <= NARROW or design.sample.n * design.width <= _CHUNK_ELEMENTS
+    is_small = design.width <= NARROW or design.sample.n * design.width <= _CHUNK_ELEMENTS // 2
     return ModelMatrix(problem) if is_small or design.width < 3 * dense_width(design) else None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,9 @@ def maximise_all(
 ) -> tuple[Problem, Peak]:
     """Over the coefficients and any θ. The problem comes back with its θ."""
     matrix = matrix or matrix_for(problem)
+    if start is not None and problem.family == NegativeBinomial():
+        with suppress(NoConvergence):  # a start gives θ nearly as well as a Poisson fit would
+            problem = replace(problem, family=NegativeBinomial(_Likelihood(problem, start).best(math.inf)))
     peak = maximise(problem, start, matrix, foresee=foresee)
     if not isinstance(problem.family, NegativeBinomial):
         return problem, peak
@@ -85,7 +89,7 @@ class _Likelihood:
         for counts, means, weights in self._chunks():
             excess += weighted_sum((counts - means) ** 2 - counts, weights)
             squares += weighted_sum(means**2, weights)
-        return squares / excess if excess > 0 else math.inf
+        return squares / excess if 0 < excess < math.inf else math.inf
 
     def _derivatives(self, theta: float) -> tuple[float, float]:
         """The first and second, in log θ."""
