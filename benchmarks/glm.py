@@ -53,6 +53,13 @@ def with_glum(frame):
     return model.fit(frame, store_covariance_matrix=True).coef_table()
 
 
+def seen(frame):
+    """A new model whose tables have been read, as they have when somebody changes its reference level."""
+    model = lmw.glm(FORMULA, frame, "binomial")
+    tables(model)
+    return model
+
+
 def recoded(model):
     return tables(model.update(reference={"g": "c"}))
 
@@ -61,12 +68,12 @@ def at_size(rows):
     frame, times = responses(rows, "binomial"), 3 if rows > 100_000 else 11
     sides = [
         Timed(partial(ours, frame), times),
-        Timed(recoded, times, lambda: lmw.glm(FORMULA, frame, "binomial")),
+        Timed(recoded, times, partial(seen, frame)),
         Timed(partial(with_statsmodels, frame, sm.families.Binomial()), times // 3),
     ]
     if find_spec("glum"):
         sides.append(Timed(partial(with_glum, frame), times // 3))
-    own, recoding, statsmodels, *glum = in_turns(*sides)
+    own, recoding, statsmodels, *glum = in_turns(*sides, turns=5 if rows > 100_000 else 15)
     name, targets = f"Logistic, {rows:,} rows", TARGETS[rows]
     yield Result(name, own, "statsmodels", statsmodels, targets[0])
     yield Result(name, own, "glum", glum[0] if glum else None, targets[1])

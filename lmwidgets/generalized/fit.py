@@ -36,6 +36,8 @@ from lmwidgets.spec.spec import Spec
 from lmwidgets.spec.terms import Term
 from lmwidgets.wording import number
 
+# The last regression's weights are from before its own step, and may differ from the fitted ones by this share.
+_LAST_STEP = 1e-5
 _MOST_CASES = 2**53  # every larger number is whole
 
 
@@ -237,6 +239,10 @@ class Generalized(Fit):
 
         with np.errstate(all="ignore"):
             return rows.once((self, "working weights"), compute)
+
+    @property
+    def leverage_tolerance(self) -> float:
+        return max(super().leverage_tolerance, _LAST_STEP)
 
     def precision_weights(self, rows: Rows) -> Floats:
         prior = self.prior_weights(rows)

@@ -22,7 +22,7 @@ from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.steps import Step, Stepper, qr_step
 from lmwidgets.work import checkpoint
 
-# Under separation a step gains a factor of e, so it takes about 35. Firth's steps converge only linearly.
+# Under separation a step gains a factor of e, so it takes about 25. Firth's steps converge only linearly.
 _MOST_STEPS, _MOST_FIRTH_STEPS = 200, 1000
 _MOST_HALVINGS = 40
 _TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standard errors
@@ -30,7 +30,8 @@ _SEPARATED_TOLERANCE = 1e-10
 # A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
 # it gains about three digits.
 _CHORDS_FROM = 1e-4
-_LEAST_SHARE = 1e-3
+_LEFT_TO_THE_CALLER = 20  # times the tolerance. Its check is one more step, which leaves nothing of that.
+_LEAST_SHARE = 1e-3  # of the deviance at the start, to measure by when the fit is perfect
 _NEAR = 0.1  # a start whose step promises a larger share of the deviance is far off
 _LEAST_GAIN = 4  # a chord step that shrinks the decrement by less is not taken
 _THINNED_FROM = 16_000
@@ -127,8 +128,9 @@ def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, f
             return Peak(here + step.change, step.deviance - step.decrement, size / n, enough)
         before = step.decrement
         if matrix and step.information is not None and step.decrement < _CHORDS_FROM * size:
-            there, left = _along_chords(matrix, problem, here + step.change, step.information, step.decrement, enough)
-            if foresee and left <= enough:
+            goal = _LEFT_TO_THE_CALLER * enough if foresee else enough
+            there, left = _along_chords(matrix, problem, here + step.change, step.information, step.decrement, goal)
+            if foresee and left <= goal:
                 return Peak(there, step.deviance - step.decrement, size / n, enough)
             step = step._replace(change=there - here)
         here, step = _downhill(stepper, here, step, size)

@@ -253,3 +253,14 @@ def test_errors_point_to_the_right_way_to_write_a_model(survey):
         lmw.lm("h ~ x", survey)
     with pytest.raises(lmw.ModelError, match="against the rest"):
         lmw.lm("g ~ x", survey)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma", "negative_binomial"])
+def test_a_level_with_one_row_has_leverage_one_wherever_the_iterations_stop(family):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        x, g = random.normal(size=200), ["lone", *random.choice(["a", "b"], 199)]
+        frame = pd.DataFrame({"x": x, "g": g, "y": 1 + random.poisson(random.gamma(3, np.exp(1 + x / 2) / 3))})
+        model = lmw.glm("y ~ x + g", frame, family, cov="HC3")
+        assert model.observations().leverage.iloc[0] == 1
+        assert list(model.coefficients().std_error.isna()) == [False, False, False, True]
