@@ -24,13 +24,11 @@ def triangle(matrix: Floats) -> Floats:
     if not height or not width:
         return np.zeros((0, width))
     step = _SERIAL_QR_ELEMENTS // width if width <= NARROW else max(2048, 8 * width)
-    blocks = [matrix[at : at + step] for at in range(0, height, step)]
+    if height > step:
+        return triangle(np.concatenate([triangle(matrix[at : at + step]) for at in range(0, height, step)]))
     if width > NARROW:
-        factors = [np.triu(lapack.dgeqrt(min(32, *block.shape), block)[0][:width]) for block in blocks]
-    else:
-        mask = _upper(width)
-        factors = [lapack.dgeqrf(block)[0][:width] * mask[: len(block)] for block in blocks]
-    return triangle(np.concatenate(factors)) if len(factors) > 1 else factors[0]
+        return np.triu(lapack.dgeqrt(min(32, height, width), matrix)[0][:width])
+    return lapack.dgeqrf(matrix)[0][:width] * _upper(width)[:height]
 
 
 @lru_cache

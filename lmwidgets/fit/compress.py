@@ -21,6 +21,7 @@ from lmwidgets.fit.crossed import WeaklyConnected, eliminate, indicator_matrix
 from lmwidgets.fit.design import Block, Design, cross
 from lmwidgets.fit.plan import CHUNK_ELEMENTS, HELD_ELEMENTS, DensePart, Plan, best_plan
 from lmwidgets.fit.sample import Rows, Sample
+from lmwidgets.memo import memoized_property
 from lmwidgets.parallel import in_shares
 from lmwidgets.spec.terms import Term, Variable
 from lmwidgets.spec.tree import column
@@ -62,15 +63,21 @@ class Compressed:
         source = self._source(() if response is None else (response,))
         result[-1:], shifts[-1:] = self.values[source], self.shifts[source]
         # A reflection takes the constant to the first row. Means then go back in there without costing any digits.
-        mirror = self.values[0].copy()
-        root_weight = -math.copysign(math.sqrt(mirror @ mirror), mirror[0])
-        mirror[0] -= root_weight
-        result -= np.outer(result @ mirror, mirror * (2 / (mirror @ mirror)))
+        mirror, root_weight = self._reflection
+        result -= (result @ mirror.T) * mirror
         result[:, 0] += shifts * root_weight
         if design.intercept:
             result[0] = 0
             result[0, 0] = root_weight
         return result.T
+
+    @memoized_property
+    def _reflection(self) -> tuple[Floats, float]:
+        """Householder's vector, as a row of squared length 2; and what it leaves of the constant."""
+        mirror = self.values[0].copy()
+        root_weight = -math.copysign(math.sqrt(mirror @ mirror), mirror[0])
+        mirror[0] -= root_weight
+        return mirror[None] * math.sqrt(2 / (mirror @ mirror)), root_weight
 
     def _source(self, term: Term) -> slice | Ints:
         """Where the dense part of a term is, with its variables in the term's order."""
@@ -84,7 +91,9 @@ class Compressed:
 
     def _coded(self, block: Block, levels: Mapping[Variable, Ints]) -> Floats:
         source, parts = self._source(block.term), block.parts[::-1]
-        tensor = self.values[source] + self.shifts[source, None] * self.values[0]
+        tensor = self.values[source]
+        if not all(part.factor for part in parts):  # only numbers were shifted
+            tensor = tensor + self.shifts[source, None] * self.values[0]
         tensor = tensor.reshape(*(1 if p.variable in levels else self.plan.sizes[p.variable] for p in parts), -1)
         for axis, part in enumerate(parts):
             if part.factor:

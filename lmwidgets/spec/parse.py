@@ -81,7 +81,7 @@ def _parse(
     taken = {*response.columns, *set_aside, *(name for term in random for name in term.group)}
     reader = _RightSide(text, table, response, base, taken)
     formula = reader.read(fixed or (tokenize("1") if written_terms else []))
-    return replace(formula, random=tuple(random)), reader.options
+    return replace(formula, random=tuple(random)) if random else formula, reader.options
 
 
 def _random_terms(text: str, table: Table, response: Variable, term: WrittenTerm) -> Iterator[RandomTerm]:

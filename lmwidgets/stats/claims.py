@@ -19,7 +19,7 @@ from lmwidgets.spec.terms import Variable
 from lmwidgets.stats.families import Families, Family, is_power_of
 
 # With more variables held equal than this, nobody lists them.
-_MOST_HELD = 8
+MOST_HELD = 3
 
 
 @dataclass(frozen=True)
@@ -230,6 +230,6 @@ def _held(families: Families, reading: Reading, settled: set[Variable]) -> list[
         for name in variable.columns:
             if name not in fixed and name not in names:
                 names.append(name)
-        if len(names) >= _MOST_HELD:
+        if len(names) > MOST_HELD:
             break
     return names

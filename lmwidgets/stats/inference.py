@@ -31,7 +31,9 @@ def t_critical(df: Any, level: float) -> Any:
     if isinstance(df, float) and math.isinf(df):
         return float(-special.ndtri(tail))
     critical = -special.stdtrit(df, tail)
-    return critical if np.ndim(df) else float(critical) if df else math.nan
+    if isinstance(critical, np.ndarray):
+        return critical
+    return float(critical) if df else math.nan
 
 
 def f_tail(f: Any, df: Any, df_resid: Any) -> Any:

@@ -13,7 +13,7 @@ from lmwidgets.fit.fit import Fit
 from lmwidgets.spec.coding import weights_in_words
 from lmwidgets.spec.expression import Expr, as_text
 from lmwidgets.spec.terms import Variable
-from lmwidgets.stats.claims import Claim, Curve, Reading, claims, mixed_with, readings
+from lmwidgets.stats.claims import MOST_HELD, Claim, Curve, Reading, claims, mixed_with, readings
 from lmwidgets.stats.families import is_power_of
 from lmwidgets.stats.model_scale import ModelScale, model_scale
 from lmwidgets.stats.ratios import Step, between_levels, doubling, in_everyday_words
@@ -229,7 +229,8 @@ def _conditions(fit: Fit, claim: Claim) -> str:
     reading = claim.reading
     phrases = where_it_holds(fit, reading)
     if reading.held and (reading.slopes or reading.curves or reading.contrasts or claim.minus):
-        phrases.append(f"at equal {listing(reading.held)}" if len(reading.held) <= 3 else "other predictors equal")
+        is_listed = len(reading.held) <= MOST_HELD
+        phrases.append(f"at equal {listing(reading.held)}" if is_listed else "other predictors equal")
     return "".join(f", {phrase}" for phrase in phrases)
 
 
