@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+_UNKNOWN = object()  # None may be a result
 
 
 class Memo:
@@ -13,7 +14,8 @@ class Memo:
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         results = self.__dict__.setdefault("_results", {})
-        return results[key] if key in results else results.setdefault(key, make())
+        result = results.get(key, _UNKNOWN)
+        return results.setdefault(key, make()) if result is _UNKNOWN else result
 
 
 class memoized_property(Generic[T]):

@@ -55,7 +55,7 @@ class Compressed:
         codes = np.unravel_index(self.cells, [plan.sizes[v] for v in plan.absorbed]) if plan.absorbed else ()
         levels = dict(zip(plan.absorbed, codes, strict=True))
         for block in design.blocks:
-            if any(part.factor for part in block.parts):
+            if not plan.factors.isdisjoint(block.term):
                 result[block.span] = self._coded(block, levels)
             else:
                 source = self._source(block.term)
@@ -92,7 +92,7 @@ class Compressed:
     def _coded(self, block: Block, levels: Mapping[Variable, Ints]) -> Floats:
         source, parts = self._source(block.term), block.parts[::-1]
         tensor = self.values[source]
-        if not all(part.factor for part in parts):  # only numbers were shifted
+        if not self.plan.factors.issuperset(block.term):  # only numbers were shifted
             tensor = tensor + self.shifts[source, None] * self.values[0]
         tensor = tensor.reshape(*(1 if p.variable in levels else self.plan.sizes[p.variable] for p in parts), -1)
         for axis, part in enumerate(parts):

@@ -32,6 +32,8 @@ class Factor:
 
     @staticmethod
     def arrange(variable: Variable, source: Levels, settings: FactorSettings) -> Factor:
+        if not (settings.merged or settings.order):
+            return Factor(variable, source, settings, source.labels, np.array([*range(len(source.labels)), -1]))
         renamed = {member: new for new, members in settings.merged for member in members}
         labels = [renamed.get(label, label) for label in source.labels]
         present = dict.fromkeys(labels)

@@ -35,13 +35,15 @@ class Inclusion:
     gaps: tuple[Gaps, ...] = ()  # a row may count under several columns
 
 
+_EVERY_ROW = Inclusion()
+
+
 def included_rows(table: Table, spec: Spec) -> Inclusion:
     needed = {*spec.formula.columns, *spec.complete, *filter(None, (spec.weights, spec.cluster))}
-    with_gaps = tuple(
-        sorted((name for name in needed if table[name].missing is not None), key=table.position_of.__getitem__)
-    )
-    if not (with_gaps or spec.subset or spec.mask is not None or spec.excluded or spec.weights):
-        return Inclusion()
+    gappy = [name for name in needed if table[name].missing is not None]
+    if not (gappy or spec.subset or spec.mask is not None or spec.excluded or spec.weights):
+        return _EVERY_ROW
+    with_gaps = tuple(sorted(gappy, key=table.position_of.__getitem__))
     key = ("inclusion", with_gaps, spec.subset, spec.mask, spec.excluded, spec.weights)
     size = 2 * table.length // 8  # two sets of rows, at a bit for each row
     return table.cached(key, lambda: _include(table, spec, with_gaps), lambda _: size)

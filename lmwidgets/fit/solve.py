@@ -107,6 +107,8 @@ class Solution(Decomposition):
     @memoized_property
     def coefficients(self) -> Floats:
         """With zeros for aliased columns."""
+        if 0 < self.rank == self.r.shape[1]:
+            return dtrtrs(self.r, self.effects)[0]
         result = np.zeros(self.r.shape[1])
         if self.rank:
             result[self.kept] = dtrtrs(self.r[:, self.kept], self.effects)[0]

@@ -164,6 +164,8 @@ class _RightSide:
         return Formula(self.response, arranged, self.intercept, tuple(self.spellings.values()), offsets)
 
     def offsets_among(self, terms: Sequence[Term]) -> tuple[Variable, ...]:
+        if not (self.offset_of or self.inherited_offsets):
+            return ()
         if any(len(term) > 1 and not self.offset_of.keys().isdisjoint(term) for term in terms):
             raise self.error("An offset has no coefficient, so it cannot be in an interaction. Add it with + alone.")
         added = [self.offset_of[term[0]] for term in terms if term[0] in self.offset_of]

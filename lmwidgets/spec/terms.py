@@ -15,13 +15,16 @@ from lmwidgets.spec.tokens import tokenize
 from lmwidgets.spec.tree import without_factor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A column, or an expression in columns. Spelling does not count: log(x) equals np.log(x)."""
 
     key: str
-    expr: Expr = field(compare=False, repr=False)
-    text: str = field(compare=False, repr=False)
+    expr: Expr = field(repr=False)
+    text: str = field(repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -126,6 +129,8 @@ def contains(larger: Term, smaller: Term) -> bool:
 def arrange(terms: Iterable[Term], order: Sequence[Variable] | None = None) -> tuple[Term, ...]:
     """R's order: terms by degree, and variables within a term by their first appearance. Repeats go."""
     by_degree = sorted(terms, key=len)
+    if not by_degree or len(by_degree[-1]) == 1:
+        return tuple(dict.fromkeys(by_degree))
     rank = {variable: at for at, variable in enumerate(order or variables_in(by_degree))}
     tidy = (term if len(term) == 1 else tuple(sorted(set(term), key=rank.__getitem__)) for term in by_degree)
     return tuple(sorted(dict.fromkeys(tidy), key=len))

@@ -7,6 +7,7 @@ being at its baseline. Where no settings can do that, no claim is made.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -127,7 +128,7 @@ def _read(fit: Fit, block: Block, differing: frozenset[Variable] = frozenset()) 
     moved = {family: parts for family, parts in own.items() if len(parts) > 1 or not parts[0].every_level}
     zeroed: dict[Variable, None] = {}
     at_baseline: dict[Factor, None] = {}
-    companions: dict[Family, list[list[Part]]] = {family: [] for family in moved}
+    companions: dict[Family, list[list[Part]]] = defaultdict(list)
     for other in families.blocks[next(iter(moved))] if moved else fit.design.blocks:
         theirs = families.parts[other]
         if other is block or not moved.keys() <= theirs.keys():
@@ -215,9 +216,11 @@ def _fixes_its_column(variable: Variable) -> bool:
 
 def _held(families: Families, reading: Reading, settled: set[Variable]) -> list[str]:
     """What the model uses and the reading does not set."""
-    fixed = {variable.columns[0] for variable in reading.zeroed if _fixes_its_column(variable)}
-    for variable in (*reading.slopes, *(factor.variable for factor in reading.contrasts)):
+    fixed: set[str] = set()
+    for variable in (*filter(_fixes_its_column, reading.zeroed), *reading.slopes):
         fixed.update(variable.columns)
+    for factor in reading.contrasts:
+        fixed.update(factor.variable.columns)
     for curve in reading.curves:
         fixed.update(curve.columns)
     names: list[str] = []

@@ -36,8 +36,8 @@ def profile_limits(fit: Fit, level: float) -> tuple[Floats, Floats]:
 
 def lacking_errors(fit: Fit) -> list[str]:
     """A note on the coefficients that have an estimate but no test, if there are any."""
-    lacks = np.isnan(coefficient_estimates(fit).t) & ~np.isnan(fit.estimates)
-    return untested((fit.design.names[column], fit.why_no_error) for column in lacks.nonzero()[0].tolist())
+    untestable = np.isnan(coefficient_estimates(fit).t).nonzero()[0].tolist()
+    return untested((fit.design.names[at], fit.why_no_error) for at in untestable if not np.isnan(fit.estimates[at]))
 
 
 def coefficient_table(

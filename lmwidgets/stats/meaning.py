@@ -231,7 +231,7 @@ def _conditions(fit: Fit, claim: Claim) -> str:
     if reading.held and (reading.slopes or reading.curves or reading.contrasts or claim.minus):
         is_listed = len(reading.held) <= MOST_HELD
         phrases.append(f"at equal {listing(reading.held)}" if is_listed else "other predictors equal")
-    return "".join(f", {phrase}" for phrase in phrases)
+    return ", ".join(["", *phrases])
 
 
 def _estimands(fit: Fit) -> list[Hashable]:
