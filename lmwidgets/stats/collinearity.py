@@ -44,6 +44,16 @@ def _log_volume(columns: Floats) -> float:
 
 
 def term_inflation(fit: Fit) -> tuple[Floats, Floats]:
+    """NaN for a term that separation leaves with no variance: its value would only say where the iterations stopped."""
+    gvif, per_df = _of_every_term(fit)
+    fit = with_intercept(fit)
+    if not np.isinf(fit.estimates).any():
+        return gvif, per_df
+    is_separated = [np.isinf(fit.estimates[block.span]).any() for block in fit.design.terms]
+    return np.where(is_separated, np.nan, gvif), np.where(is_separated, np.nan, per_df)
+
+
+def _of_every_term(fit: Fit) -> tuple[Floats, Floats]:
     """Cell-means coding counts as having an intercept, since it fits the same model."""
     fit = with_intercept(fit)
     spans = [block.span for block in fit.design.terms]
@@ -57,7 +67,7 @@ def essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
 
 
 def _essential_inflation(fit: Fit) -> tuple[Floats, Floats]:
-    whole, basic = np.array(term_inflation(fit)), _basic_terms(fit)
+    whole, basic = np.array(_of_every_term(fit)), _basic_terms(fit)
     if len(basic) == len(fit.design.terms):
         return whole[0], whole[1]
     blocks, intercept = [fit.design.terms[at] for at in basic], fit.formula.intercept
@@ -104,6 +114,8 @@ def vif(fit: Fit) -> pd.DataFrame:
         "structural": is_structural(fit),
     }
     notes = ["An infinite value marks exact dependence, or a column that never varies."] if np.isinf(gvif).any() else []
+    if np.isnan(gvif).any():
+        notes.append("A term that has no finite estimate, because of separation, has no inflation factor.")
     if not centred.formula.intercept:
         notes.append("With no intercept, inflation is measured about zero, so columns far from zero have high values.")
     return noted(pd.DataFrame(columns, index=[term_text(term) for term in fit.formula.terms]), notes)

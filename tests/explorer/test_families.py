@@ -161,6 +161,15 @@ def test_separation_is_named_on_every_tab_and_has_a_cure(drive, separated):
     assert driver.click("Firth's method").fit.separation
 
 
+def test_a_separated_term_has_no_inflation_factor(drive, separated):
+    driver = drive("big ~ island + flipper", data=separated, family="binomial")
+    model = driver.explorer.model
+    assert list(model.vif()["gvif"].isna()) == [True, False]
+    assert "adj. VIF" not in driver.text() and "VIF" in driver.text()
+    assert "separated" in [text.get_text() for text in model.plot.vif().axes[0].texts]
+    assert not driver.tab("ANOVA").settle().error
+
+
 def test_levels_at_one_limit_have_no_difference(penguins):
     frame = penguins.assign(big=(penguins["species"] == "Gentoo") & (penguins["mass"] > 5000))
     for reference in ("Adelie", "Gentoo"):

@@ -157,7 +157,7 @@ def _inflation(context: Context) -> dict[str, _Inflation]:
     _, per_df = term_inflation(fit)
     values = map(_Inflation, per_df.tolist(), is_structural(fit))
     for block, value in zip(fit.design.terms, values, strict=True):
-        if len(block.term) == 1:
+        if len(block.term) == 1 and not math.isnan(value.value):
             name = predictor_name(block.term[0])
             highest[name] = max(value, highest.get(name, value))
     return highest

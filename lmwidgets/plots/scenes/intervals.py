@@ -101,6 +101,12 @@ def slopes_alone(fit: Fit, level: float, terms: Collection[Block] | None = None)
     )
 
 
+def _inflation_in_words(value: float) -> str:
+    if np.isnan(value):
+        return "separated"
+    return "aliased" if np.isinf(value) else number(value, 3)
+
+
 def vif(fit: Fit, most: int | None = None, terms: Collection[Block] | None = None) -> Scene:
     """Bars on a log scale. Of very many terms, the `most` highest."""
     if not fit.design.terms:
@@ -111,7 +117,7 @@ def vif(fit: Fit, most: int | None = None, terms: Collection[Block] | None = Non
         shown = np.array([at for at in shown if fit.design.terms[at] in terms])
     values, structural = values[shown], np.array(is_structural(fit))[shown]
     top = max(np.log10(values[np.isfinite(values)].max(initial=1)) * 1.25, 1.3)
-    lengths, places = np.minimum(np.log10(values), 0.8 * top), np.arange(len(shown))
+    lengths, places = np.minimum(np.log10(np.fmax(values, 1)), 0.8 * top), np.arange(len(shown))
     kinds: list[tuple[str, Color, np.ndarray]] = [
         (f"below {LIMITS[0]}", "fit", values < LIMITS[0]),
         ("high", "alert", (values >= LIMITS[0]) & ~structural),
@@ -121,9 +127,7 @@ def vif(fit: Fit, most: int | None = None, terms: Collection[Block] | None = Non
         Boxes(0 * places[own], lengths[own], places[own] - 0.3, places[own] + 0.3, color, 0.85)
         for _, color, own in kinds
     ]
-    labels = Text(
-        lengths, places, [number(value, 3) if value < np.inf else "aliased" for value in values], align="left"
-    )
+    labels = Text(lengths, places, list(map(_inflation_in_words, values)), align="left")
     round_values = [1, 2, 5, 10, 20, 50, 100] if top < 2.2 else 10 ** np.arange(0, top, np.ceil(top / 5))
     ticks = [(float(np.log10(value)), f"{value:g}") for value in round_values if np.log10(value) <= top]
     y = Axis.of_names("", [fit.design.terms[at].label for at in shown], downwards=True)
