@@ -192,7 +192,7 @@ def _with_same_levels(fit: Fit) -> Fit:
 
 
 def _check_fitted_values(fit: Fit, result: Any) -> None:
-    if np.isinf(fit.estimates).any():
+    if fit.has_infinite_estimates:
         raise ModelError(f"Separation makes some coefficients infinite, though statsmodels gives numbers. {_ADVICE}")
     if _is_generalized(result):
         ours, theirs = fit.sample.gather(fit.fitted), np.asarray(result.predict())

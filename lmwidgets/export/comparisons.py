@@ -97,7 +97,7 @@ class Comparison:
 
     def _pair_cells(self) -> list[Cell]:
         pairs, levels = self.pairs, self.pairs.labels[-1]
-        if np.isinf(self.fit.estimates).any():
+        if self.fit.has_infinite_estimates:
             # Where a coefficient has run off to infinity, what has no error has no estimate either.
             pairs = replace(pairs, estimate=np.where(np.isnan(pairs.std_error), np.nan, pairs.estimate))
         names = [f"{levels[a]} vs {levels[b]}" for a, b in zip(pairs.level, pairs.versus, strict=True)]

@@ -29,6 +29,7 @@ class Averaging:
     """Crossed factors count equally or by their joint frequencies. A nested one is averaged within its outer levels.
 
     Frequencies are taken `among` the rows that have the given levels. Levels that are `left_out` have no share.
+    With `counts_cases`, a row counts as often as its weight says.
     """
 
     def __init__(
@@ -39,7 +40,9 @@ class Averaging:
         is_proportional: bool = False,
         among: Mapping[str, int] | None = None,
         left_out: Mapping[str, Sequence[int]] | None = None,
+        counts_cases: bool = False,
     ) -> None:
+        self.counts_cases = counts_cases
         self.sample, self.factors, self.outers = sample, factors, outers
         self.is_proportional, self.among = is_proportional, dict(among or {})
         self.left_out = dict(left_out or {})
@@ -57,7 +60,7 @@ class Averaging:
         key = tuple((name, *levels) for name, levels in left_out.items())
         if key not in self._narrowed:
             self._narrowed[key] = Averaging(
-                self.sample, self.factors, self.outers, self.is_proportional, self.among, left_out
+                self.sample, self.factors, self.outers, self.is_proportional, self.among, left_out, self.counts_cases
             )
         return self._narrowed[key]
 
@@ -155,7 +158,11 @@ class Averaging:
                 is_counted = np.ones(rows.count, dtype=bool)
                 for name, level in among.items():
                     is_counted &= self.factors[name].of(rows) == level
-                pieces.append(levels[is_counted].value_counts(sort=False))
+                if self.counts_cases:
+                    frequencies = pd.Series(rows.weights)[is_counted]
+                    pieces.append(frequencies.groupby([levels[name] for name in names]).sum())
+                else:
+                    pieces.append(levels[is_counted].value_counts(sort=False))
             counts = pd.concat(pieces).groupby(level=list(names)).sum()
             self._counted[key] = counts.set_axis(pd.MultiIndex.from_frame(counts.index.to_frame()))
         return self._counted[key]

@@ -192,6 +192,11 @@ class Fit(Memo, ResponseWords, ABC):
 
     # What separation changes
 
+    @property
+    def has_infinite_estimates(self) -> bool:
+        """`coefficients` are then finite stand-ins, and only `estimates` and `combine` give the limits."""
+        return bool(np.isinf(self.estimates).any())
+
     def limiting_predictor(self, rows: Rows) -> Floats:
         """`linear_predictor`, but infinite in the rows where it runs off with the coefficients."""
         return self.linear_predictor(rows)

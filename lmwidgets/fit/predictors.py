@@ -47,7 +47,7 @@ class Predictors:
         # Factors that also enter through an expression, such as I(g == 'a'), cannot simply be averaged.
         inside = {name for v in fit.formula.variables if not self.is_own(v) for name in v.columns}
         self.entangled = [name for name in self.factors if name in inside]
-        self._separated = Separated(fit, self.groups, self.covariates) if np.isinf(fit.estimates).any() else None
+        self._separated = Separated(fit, self.groups, self.covariates) if fit.has_infinite_estimates else None
 
     @staticmethod
     def of(fit: Fit) -> Predictors:

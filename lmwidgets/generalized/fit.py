@@ -83,7 +83,7 @@ class Generalized(Fit):
         names = ["n", "pseudo_r2"]
         if isinstance(self.family, NegativeBinomial):
             names.append("theta")
-        elif self.family.estimates_dispersion or self.can_be_overdispersed:
+        elif self.family.estimates_dispersion or (self.can_be_overdispersed and not self.cases):
             names.append("dispersion")
         return (*names, "aic" if self.family.has_likelihood else "deviance")
 
@@ -156,13 +156,16 @@ class Generalized(Fit):
     @property
     def cases(self) -> Cases | None:
         """Other weights are a proportion's trials, or precisions."""
-        if not self.spec.weights:
-            return None
         if self.family.has_events:
             are_repeats = self.has_single_trials or has_trials(self.response)
         else:
             are_repeats = self.family.is_discrete and self.family.has_likelihood
-        return self.sample.once(Cases, lambda: _cases_in(self.sample)) if are_repeats else None
+        return self.possible_cases if are_repeats else None
+
+    @property
+    def possible_cases(self) -> Cases | None:
+        """Those that the weights would count, if they were frequencies."""
+        return self.sample.once(Cases, lambda: _cases_in(self.sample)) if self.spec.weights else None
 
     # Separation. `coefficients` are finite, and far enough out for every row to be at its limit.
 

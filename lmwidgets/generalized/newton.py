@@ -15,7 +15,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import WORKING_RESPONSE, compress_regression
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.solve import solve
-from lmwidgets.generalized.cross_products import IllConditioned, chord_step, product_step
+from lmwidgets.generalized.cross_products import IllConditioned, chord_step, product_step, weighted_sums
 from lmwidgets.generalized.firth import firth_step
 from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
 from lmwidgets.generalized.problem import Problem
@@ -30,13 +30,11 @@ _SEPARATED_TOLERANCE = 1e-10
 # A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
 # it gains about three digits.
 _CHORDS_FROM = 1e-4
-_LEFT_TO_THE_CALLER = 20  # times the tolerance. Its check is one more step, which leaves nothing of that.
 _LEAST_SHARE = 1e-3  # of the deviance at the start, to measure by when the fit is perfect
 _NEAR = 0.1  # a start whose step promises a larger share of the deviance is far off
 _LEAST_GAIN = 4  # a chord step that shrinks the decrement by less is not taken
 _THINNED_FROM = 16_000
 _MOST_THINNED_STEPS = 9  # more than a sample needs unless it is separated
-_AS_GOOD_AS_THE_SAMPLE = 0.5  # of the χ² that separates a sample's fit from that of all rows, so it need come no nearer
 
 
 class Peak(NamedTuple):
@@ -128,13 +126,20 @@ def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, f
             return Peak(here + step.change, step.deviance - step.decrement, size / n, enough)
         before = step.decrement
         if matrix and step.information is not None and step.decrement < _CHORDS_FROM * size:
-            goal = _LEFT_TO_THE_CALLER * enough if foresee else enough
+            goal = enough * _share_for_chords(n, foresee)
             there, left = _along_chords(matrix, problem, here + step.change, step.information, step.decrement, goal)
-            if foresee and left <= goal:
+            if foresee and left <= max(goal, enough):
                 return Peak(there, step.deviance - step.decrement, size / n, enough)
             step = step._replace(change=there - here)
         here, step = _downhill(stepper, here, step, size)
     raise NoConvergence
+
+
+def _share_for_chords(rows: int, foresee: bool) -> float:
+    """Of the tolerance. On few rows the last digits cost next to nothing; on many, the caller's check adds them."""
+    if rows < _THINNED_FROM:
+        return 1e-4
+    return 20 if foresee else 1
 
 
 def _along_chords(
@@ -221,19 +226,19 @@ def head_start(problem: Problem, matrix: ModelMatrix | None, previous: Floats | 
         return None
     with np.errstate(all="ignore"), suppress(IllConditioned):
         thinned = ModelMatrix(problem, stride, matrix)
-        step = product_step(thinned, problem, previous)
-        # By chance alone, the sample's own fit is better by a χ² on as many degrees of freedom as there are columns.
-        if previous is not None and step.decrement < 2 * columns * step.deviance / wanted:
-            return previous
-        if not math.isfinite(step.deviance):
-            return None
-        here = step.change if previous is None else previous + step.change
+        step, here = product_step(thinned, problem, None), np.zeros(design.width)
         for _ in range(_MOST_THINNED_STEPS):
-            if not math.isfinite((step := product_step(thinned, problem, here)).deviance):
+            if not math.isfinite(step.deviance):
                 break
             here = here + step.change
-            if step.decrement < _AS_GOOD_AS_THE_SAMPLE * columns * step.deviance / wanted:
-                return _corrected(matrix, problem, here, step, stride) if matrix else here
+            step = product_step(thinned, problem, here)
+            # By chance alone, the sample's own fit beats that of all rows by a χ² with this mean.
+            chance = columns * step.deviance / wanted
+            if not step.decrement < chance / 2:
+                continue
+            if previous is not None and weighted_sums(thinned, problem, previous).deviance < step.deviance + 2 * chance:
+                return previous
+            return _corrected(matrix, problem, here + step.change, step, stride) if matrix else here + step.change
     return None
 
 

@@ -63,7 +63,9 @@ def _optimise(problem: Problem) -> Solved:
     previous = np.array([last.get(name, 0.0) for name in design.names]) if last else None
     matrix = matrix_for(problem)
     problem, peak = maximise_all(problem, head_start(problem, matrix, previous), matrix, foresee=True)
-    solved = _finish(problem, peak, matrix) or _finish(problem, maximise(problem, peak.coefficients, matrix), matrix)
+    solved = _finish(problem, peak, matrix)
+    if solved is None:  # it was foreseen too soon
+        solved = _finish(problem, maximise(problem, peak.coefficients, matrix), matrix)
     if solved is None:
         raise NoConvergence
     return solved
@@ -71,7 +73,9 @@ def _optimise(problem: Problem) -> Solved:
 
 def _finish(problem: Problem, peak: Peak, matrix: ModelMatrix | None) -> Solved | None:
     """The last regression; or None if it shows that the peak was not reached."""
-    optimum = (matrix and by_cross_products(problem, peak, matrix)) or by_compression(problem, peak)
+    optimum = by_cross_products(problem, peak, matrix) if matrix else None
+    if optimum is None:
+        optimum = by_compression(problem, peak)
     solution = _solution(problem.design, optimum)
     step = solution.effects - solution.r @ peak.coefficients
     noise = rounding_noise(peak.coefficients, solution.norms, optimum.deviance)

@@ -15,6 +15,7 @@ from scipy import special
 
 from lmwidgets.arrays import Floats
 from lmwidgets.fit.sample import Rows
+from lmwidgets.generalized.families import FAMILIES
 
 if TYPE_CHECKING:
     from lmwidgets.generalized.fit import Generalized
@@ -29,6 +30,12 @@ def is_overdispersed(fit: Generalized) -> bool:
     if not fit.can_be_overdispersed or not dispersion_of_cases(fit) > _NOTABLE_DISPERSION:
         return False
     return fit.once(_p_value, lambda: _p_value(fit)) < _SELDOM
+
+
+def looser_families(fit: Generalized) -> list[str]:
+    """Those that allow for it. A quasi family takes a frequency table's rows for its cases, so it is a last resort."""
+    with_likelihoods = [name for name in fit.family.looser if FAMILIES[name].has_likelihood]
+    return with_likelihoods if fit.cases and with_likelihoods else list(fit.family.looser)
 
 
 def dispersion_of_cases(fit: Generalized) -> float:

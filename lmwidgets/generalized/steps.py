@@ -35,7 +35,8 @@ NO_STEP = Step(math.inf, np.zeros(0), math.inf, 0.0)
 
 
 def rounding_noise(coefficients: Floats, norms: Floats, deviance: float) -> float:
-    return (_ROUNDING * float(np.abs(coefficients) @ norms + norms.min(initial=0))) ** 2 + _ROUNDING**2 * abs(deviance)
+    size = np.abs(coefficients) @ norms
+    return float(_ROUNDING**2 * (np.square(size) + abs(deviance)))
 
 
 def decompose(design: Design, weights: Callable[[Rows], Floats] = lambda rows: np.ones(rows.count)) -> Decomposition:

@@ -32,7 +32,7 @@ def maximise_all(
 ) -> tuple[Problem, Peak]:
     """Over the coefficients and any θ. The problem comes back with its θ."""
     matrix = matrix or matrix_for(problem)
-    if start is not None and problem.family == NegativeBinomial():
+    if start is not None and isinstance(problem.family, NegativeBinomial) and math.isinf(problem.family.theta):
         with suppress(NoConvergence):  # a start gives θ nearly as well as a Poisson fit would
             problem = replace(problem, family=NegativeBinomial(_Likelihood(problem, start).best(math.inf)))
     peak = maximise(problem, start, matrix, foresee=foresee)

@@ -14,7 +14,7 @@ import numpy as np
 from lmwidgets.generalized.families import FAMILIES
 from lmwidgets.generalized.families.negative_binomial import NegativeBinomial
 from lmwidgets.generalized.links.logit import LOGIT
-from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed
+from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed, looser_families
 from lmwidgets.generalized.response import has_trials, is_fraction
 from lmwidgets.spec.expression import as_text
 from lmwidgets.spec.terms import variable_of
@@ -138,13 +138,14 @@ def cautions(fit: Generalized) -> Iterator[str]:
     family = fit.family
     if fit.untried:
         yield f"{count(fit.untried, 'row')} dropped for having no trials."
-    if fit.cases:
-        yield from _rows_taken_for_cases(fit)
+    may_be_a_table = family.is_discrete and not family.has_events and fit.outcomes.extent.is_whole
+    if cases := fit.possible_cases if may_be_a_table else fit.cases:
+        yield from _rows_taken_for_cases(fit, cases.n)
     if fit.separation:
         yield from _separation(fit)
     if is_overdispersed(fit):
         harm = "AIC favours large models" if fit.is_robust else "the standard errors and p-values are too small"
-        others = listing((FAMILIES[name].title for name in family.looser), last="or")
+        others = listing((FAMILIES[name].title for name in looser_families(fit)), last="or")
         yield (
             f"The response is overdispersed: it varies {number(dispersion_of_cases(fit), 3)} times as much as the "
             f"{family.title} family allows, so {harm}. A {others} family allows for that."
@@ -158,14 +159,13 @@ def cautions(fit: Generalized) -> Iterator[str]:
         )
 
 
-def _rows_taken_for_cases(fit: Generalized) -> Iterator[str]:
+def _rows_taken_for_cases(fit: Generalized, cases: int) -> Iterator[str]:
     """R's conventions, which suit sampling weights but not a frequency table."""
-    assert fit.cases
     if fit.spec.cluster or not (fit.is_robust or fit.family.estimates_dispersion):
         return
     method = f"{fit.spec.cov} errors take" if fit.is_robust else f"The {fit.family.title} dispersion takes"
     yield (
-        f"{method} each row for one observation. If {fit.spec.weights} counts {fit.cases.n:,} independent cases, the "
+        f"{method} each row for one observation. If {fit.spec.weights} counts {cases:,} independent cases, the "
         "standard errors are too large: give each case a row of its own."
     )
 

@@ -49,7 +49,7 @@ class Adjustment:
             raise ModelError("Adjusting needs a slope, and another column to take out of it. Add a predictor.")
         if np.isnan(fit.estimates[column]):
             raise ModelError(f"{name} is aliased: nothing is left of it after the other columns.")
-        if np.isinf(fit.estimates).any():
+        if fit.has_infinite_estimates:
             raise ModelError("Some coefficients have no finite estimate, so their share cannot be taken out.")
         self.fit, self.column = fit, column
         self._values, self._added = column_values(fit, column), AddedVariables(fit, [column])

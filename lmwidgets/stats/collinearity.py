@@ -47,7 +47,7 @@ def term_inflation(fit: Fit) -> tuple[Floats, Floats]:
     """NaN for a term that separation leaves with no variance: its value would only say where the iterations stopped."""
     gvif, per_df = _of_every_term(fit)
     fit = with_intercept(fit)
-    if not np.isinf(fit.estimates).any():
+    if not fit.has_infinite_estimates:
         return gvif, per_df
     is_separated = [np.isinf(fit.estimates[block.span]).any() for block in fit.design.terms]
     return np.where(is_separated, np.nan, gvif), np.where(is_separated, np.nan, per_df)

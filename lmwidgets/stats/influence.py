@@ -112,7 +112,7 @@ def observations(
         notes.append("A row with leverage 1 is fitted exactly, so it has no standardised residual or influence.")
     if with_dfbetas and fit.rank < fit.design.width:
         notes.append("An aliased coefficient has no DFBETAS.")
-    if with_dfbetas and np.isinf(fit.estimates).any():
+    if with_dfbetas and fit.has_infinite_estimates:
         notes.append("A coefficient with no finite estimate has no DFBETAS.")
     table = pd.DataFrame(values.T, index=row_index(fit), columns=names, copy=False)
     return noted(table if columns is False else _with_data(fit, table, columns), notes)

@@ -25,7 +25,7 @@ from lmwidgets.stats.derivatives import derivative
 from lmwidgets.stats.inference import Estimates, check_level
 from lmwidgets.stats.model_scale import exposure_of
 from lmwidgets.stats.noted import noted
-from lmwidgets.stats.scales import BackTransform, Scale, has_infinite_estimates, response_scale
+from lmwidgets.stats.scales import BackTransform, Scale, response_scale
 from lmwidgets.stats.unknowns import aliasing_cause
 from lmwidgets.wording import listing
 from lmwidgets.work import checkpoint
@@ -40,7 +40,7 @@ def marginal_effects(fit: Fit, back_transform: BackTransform = None, level: floa
     averages = _averages(scale)
     estimate, std_error = averages.estimate, fit.std_error(averages.gradients)
     separated: list[str] = []
-    if has_infinite_estimates(fit):
+    if fit.has_infinite_estimates:
         linear = _averages(response_scale(fit, False)) if scale.is_curved else averages
         limits = fit.combine(linear.gradients)[0]
         is_infinite = np.isinf(limits) & ~np.isnan(linear.estimate)
@@ -48,6 +48,8 @@ def marginal_effects(fit: Fit, back_transform: BackTransform = None, level: floa
         if scale.is_curved:
             # Two levels' means have limits, though the delta method fails there. A curve becomes a step, with no slope.
             estimate = np.where(is_infinite & averages.is_slope, np.nan, estimate)
+            # Rows at a limit have no gradient, which would hide that they need an empty cell.
+            estimate = np.where(np.isnan(linear.estimate), np.nan, estimate)
         else:
             estimate = np.where(is_infinite, limits, estimate)
         separated = list(averages.labels[is_infinite | (np.isnan(estimate) & ~np.isnan(linear.estimate))])
@@ -100,7 +102,7 @@ def _notes(scale: Scale, estimates: Estimates, labels: pd.Index, separated: list
         cause = "under separation the fit jumps from one extreme to the other, and the data do not say how"
         notes.append(f"There is no estimate for {listing(unsettled, last='or')}: {cause}.")
     if limiting := list(labels[~is_unknown & is_separated]):
-        notes.append(f"Under separation, the estimate for {listing(limiting)} is a limit, with no error or test.")
+        notes.append(f"Under separation there is only a limit, with no error or test, for {listing(limiting)}.")
     if np.isnan(estimates.std_error[~is_unknown & ~is_separated]).any() or fit.is_exact:
         notes.append(fit.why_no_error)
     return notes
@@ -233,9 +235,9 @@ class _Levels(_Effect):
             rows = self._put_at(chunk.rows, level)
             linear: Floats = rest + self._own_part(rows)
             slopes = chunk.weights * chunk.scale.slope(linear)
-            if chunk.whole and has_infinite_estimates(self.fit):
+            if chunk.whole and self.fit.has_infinite_estimates:
                 linear = self.fit.limiting_predictor(rows)
-                if np.isnan(totals[0]) or not self.fit.settles(rows):
+                if not np.isnan(totals[0]) and not self.fit.settles(rows):
                     totals[0] = np.nan
                 slopes = np.where(np.isfinite(linear), slopes, 0.0)
             totals[0] += np.einsum("i,i", chunk.weights, chunk.scale.inverse(linear))

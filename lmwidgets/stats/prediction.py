@@ -27,7 +27,6 @@ from lmwidgets.stats.scales import (
     BackTransform,
     Scale,
     Summaries,
-    has_infinite_estimates,
     new_row_variance,
     response_scale,
 )
@@ -153,7 +152,7 @@ def _df_varies(fit: Fit) -> bool:
 
 def _linear_estimates(fit: Fit, rows: Rows, known: Bools, lacks_error: Bools) -> Floats:
     estimates = np.where(known, fit.fixed_part(rows), np.nan)
-    if has_infinite_estimates(fit) and (known & lacks_error).any():
+    if fit.has_infinite_estimates and (known & lacks_error).any():
         with np.errstate(invalid="ignore"):
             limits = np.concatenate([fit.combine(fit.design.matrix(piece).T)[0] for piece in rows.pieces(fit.chunk)])
         return np.where(known & np.isinf(limits), limits, estimates)
@@ -164,7 +163,7 @@ def _lacks_error(fit: Fit, rows: Rows, variance: Floats) -> Bools:
     """The full test needs the model matrix, so it is kept for the rows that might fail it."""
     lacks = np.zeros(rows.count, dtype=bool)
     is_pinned = fit.sandwich and (fit.sandwich.pinned.size or (variance < _NEGLIGIBLE * fit.covariance.scale**2).any())
-    if is_pinned or has_infinite_estimates(fit):
+    if is_pinned or fit.has_infinite_estimates:
         with np.errstate(invalid="ignore"):
             lacks = ~np.concatenate([fit.has_error(fit.design.matrix(piece).T) for piece in rows.pieces(fit.chunk)])
     return lacks
@@ -195,7 +194,7 @@ def _gap_notes(fit: Fit, estimate: Floats, error: Floats, allows_unseen: bool) -
             reason += ", or an empty cell or an aliased column leaves the mean unknown"
         notes.append(f"There is no prediction for {count(int(is_unknown.sum()), 'row')}: {reason}.")
     if np.isnan(error[~is_unknown]).any():
-        is_models_own = fit.sandwich or fit.is_exact or has_infinite_estimates(fit)
+        is_models_own = fit.sandwich or fit.is_exact or fit.has_infinite_estimates
         notes.append(fit.why_no_error if is_models_own else "A row with no weight has no interval.")
     return notes
 

@@ -174,11 +174,6 @@ def new_row_variance(fit: Fit, settings: Mapping[str, Any] | None = None) -> Any
     return within + fit.new_group_variance(settings or {})
 
 
-def has_infinite_estimates(fit: Fit) -> bool:
-    """As under separation. `fit.coefficients` are then finite stand-ins, and only `fit.combine` gives the limits."""
-    return bool(np.isinf(fit.estimates).any())
-
-
 def predictor_scale(fit: Fit, name: str) -> Link | None:
     """The one transform through which a numeric column enters, if that is monotone and not a straight line.
 

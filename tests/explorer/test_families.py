@@ -100,6 +100,15 @@ def test_a_link_takes_the_place_of_a_transform(drive, menu, choice):
     assert driver.act("undo").formula == "log(mass) ~ flipper"
 
 
+def test_a_typed_transform_goes_too_but_not_a_sum_of_columns(drive, ticks):
+    assert drive("log1p(ticks) ~ slope", data=ticks).click("Family", "poisson").formula == "ticks ~ slope"
+    assert drive("I(ticks + tries) ~ slope", data=ticks).click("Family", "poisson").formula.startswith("I(ticks +")
+
+
+def test_the_weights_do_not_weigh_themselves(drive, ticks):
+    assert drive("slope ~ humidity", data=ticks, weights="tries").click("Response", "tries").fit.spec.weights is None
+
+
 def test_firths_method_never_goes_in_silence(drive, separated):
     driver = drive("big ~ island", data=separated, family="binomial", firth=True)
     with pytest.raises(lmw.ModelError, match="firth=False"):

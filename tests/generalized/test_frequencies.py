@@ -115,3 +115,25 @@ def test_a_fractional_weight_is_no_number_of_trials(survey):
     model = lmw.glm("hit ~ x", survey.assign(w=40.5), "binomial", weights="w")
     plain = model.update(weights=None).observations().quantile_residual
     assert list(model.observations().quantile_residual) == approx(list(plain), abs=1e-6)
+
+
+@pytest.fixture
+def counted():
+    random = np.random.default_rng(0)
+    long = pd.DataFrame({"a": random.choice(["p", "q"], 900), "b": random.choice(["r", "s"], 900, p=[0.9, 0.1])})
+    long["y"] = random.poisson(random.gamma(1, 1 + 2 * (long.b == "s") + (long.a == "q")))
+    return long, long.value_counts().rename("f").reset_index()
+
+
+def test_proportional_means_count_cases(counted):
+    long, table = counted
+    by_case, by_row = lmw.glm("y ~ a + b", long, "poisson"), lmw.glm("y ~ a + b", table, "poisson", weights="f")
+    expected = by_case.means("a", weights="proportional").estimate
+    assert list(by_row.means("a", weights="proportional").estimate) == pytest.approx(list(expected))
+
+
+def test_an_overdispersed_table_has_one_dispersion_and_a_cure_that_counts_cases(counted):
+    model = lmw.glm("y ~ a + b", counted[1], "poisson", weights="f")
+    assert "A negative binomial family allows" in " ".join(model.notes)
+    assert "Dispersion" not in repr(model)
+    assert "counts 900 independent cases" in " ".join(model.update(family="quasipoisson").notes)

@@ -85,7 +85,7 @@ def test_a_separated_level_has_a_limiting_effect(survey, levels, family):
     effects = model.marginal_effects()
     assert effects.estimate["g: b − a"] == approx(model.predict(frame.assign(g="b")).estimate.mean())
     assert np.isnan(effects.std_error["g: b − a"]) and effects.std_error["x"] > 0
-    assert "is a limit" in " ".join(effects.attrs["notes"]) and "no finite" not in " ".join(effects.attrs["notes"])
+    assert "only a limit" in " ".join(effects.attrs["notes"]) and "no finite" not in " ".join(effects.attrs["notes"])
     assert (effects.estimate["g: c − a"] == 0) == ("c" in levels)
 
 
@@ -135,3 +135,11 @@ def test_a_sparse_table_reaches_its_cell_means(family, seed):
     frame["y"] = (random.random(100) < 0.3).astype(int) if family == "binomial" else random.poisson(0.4, 100)
     fitted = lmw.glm("y ~ a * b * c", frame, family).observations().fitted
     assert list(fitted) == approx(list(frame.groupby(["a", "b", "c"]).y.transform("mean")), abs=1e-7)
+
+
+@pytest.mark.parametrize("reference", ["p", "q", "r"])
+def test_a_separated_cell_does_not_hide_an_empty_one_from_marginal_effects(reference):
+    cells = [("p", "old", 4, 6), ("p", "young", 5, 0), ("q", "old", 3, 7), ("q", "young", 4, 4), ("r", "old", 2, 8)]
+    frame = pd.DataFrame(cells, columns=["g", "age", "yes", "no"])
+    effects = lmw.glm("cbind(yes, no) ~ g * age", frame, "binomial", reference={"g": reference}).marginal_effects()
+    assert np.isnan(effects.estimate["age: young − old"])

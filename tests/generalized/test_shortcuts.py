@@ -130,3 +130,14 @@ def test_the_negative_binomial_deviance_keeps_its_digits_at_a_huge_mean():
     counts, means, family = np.array([0.0, 3.0]), np.array([1e20, 1e20]), NegativeBinomial(2.0)
     deviances = family.deviances(counts, family.moments(LOG, counts, np.log(means)))
     assert deviances == approx([4 * np.log(1e20 / 2), 6 * np.log(3 / 1e20) + 10 * np.log(1e20 / 5)], rel=1e-12)
+
+
+@pytest.mark.parametrize("slope", [-0.3, 0.05, 0.1])
+@pytest.mark.parametrize(("family", "link"), [("binomial", "cloglog"), ("binomial", "logit"), ("gamma", "log")])
+def test_the_intercept_of_the_last_model_is_no_start_once_a_far_column_has_gone(slope, family, link):
+    random, rows = np.random.default_rng(0), 20_000
+    frame = pd.DataFrame({"year": random.integers(2000, 2021, rows), "z": random.normal(size=rows)})
+    linear = slope * (frame.year - 2010) + 0.3 * frame.z - 1
+    frame["y"] = random.gamma(2, np.exp(linear)) if family == "gamma" else (random.logistic(size=rows) < linear) * 1
+    dropped = lmw.glm("y ~ year + z", frame, family, link).update("y ~ z")
+    assert numbers(dropped) == approx(numbers(lmw.glm("y ~ z", frame, family, link)), rel=1e-6)

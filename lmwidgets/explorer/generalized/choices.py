@@ -89,9 +89,9 @@ def with_exposure(spec: Spec, name: str | None) -> Spec:
 def off_its_transform(spec: Spec) -> Spec:
     """On the way from least squares to a link, which does what a transform of the response was there for."""
     response = spec.formula.response
-    if not spec.is_least_squares or kind_of([response]) in ("none", "custom", "factor"):
-        return spec
-    return with_response(spec, plain(response.columns[0]))
+    is_typed = response.function is not None and [each.op for each in response.expr.args] == ["column"]
+    is_transformed = response.column is None and (is_typed or kind_of([response]) != "custom")
+    return with_response(spec, plain(response.columns[0])) if spec.is_least_squares and is_transformed else spec
 
 
 def in_family(table: Table, spec: Spec, name: str) -> Spec:
@@ -158,6 +158,8 @@ def _for_menu(table: Table, spec: Spec, choice: FamilyChoice) -> FamilyChoice:
 def suited(table: Table, before: Spec, response: Spec) -> Spec:
     """`response` is `before` with another column as its response. It gets the family that this column calls for."""
     spec = replace(response, event=None, firth=False)
+    if spec.weights in spec.formula.response.columns:
+        spec = replace(spec, weights=None)
     if has_events(before) and before.weights and _is_share(table, before.formula.response):
         spec = replace(spec, weights=None)  # they were the trials
     if spec.formula.random:
@@ -207,11 +209,11 @@ def what_went(before: Spec, after: Spec) -> str:
     if (exposure := exposure_of(before)) and not is_of_counts(after):
         notices.append(f"The exposure {exposure} was removed: it belongs to a model of counts.")
     if (trials := trials_of(before) or before.weights) and trials not in (trials_of(after), after.weights):
-        notices.append(f"{trials} no longer gives the trials.")
+        notices.append(f"{trials} no longer gives the {'weights' if trials in now.columns else 'trials'}.")
     if before.firth and not after.firth:
         notices.append("Firth's method is off.")
     if was != now and now == off_its_transform(before).formula.response:
-        notices.append(f"The response is now {now.label}, and not {was.label}: the link takes the transform's place.")
+        notices.append(f"The response is now {now.label}, and not {was.label}: with a link, it needs no transform.")
     return " ".join(notices)
 
 

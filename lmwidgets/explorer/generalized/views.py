@@ -12,7 +12,7 @@ from lmwidgets.generalized.choices import FamilyChoice
 from lmwidgets.generalized.families import FAMILIES
 from lmwidgets.generalized.fit import Generalized, as_generalized
 from lmwidgets.generalized.links.logit import LOGIT
-from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed
+from lmwidgets.generalized.overdispersion import dispersion_of_cases, is_overdispersed, looser_families
 from lmwidgets.generalized.response import has_trials
 from lmwidgets.plots.scene import Scene
 from lmwidgets.plots.scenes import generalized as scenes
@@ -80,9 +80,9 @@ def cure(context: Context) -> ui.Node | None:
         title = "Use Firth's method" if is_logistic else "Use Firth's logistic regression"
         cures = [ui.button(title, ["firth", True], style="link")] if fit.family.name == "binomial" else []
     elif is_overdispersed(fit):
-        name, value = "Overdispersed", ui.text(number(fit.dispersion, 3), "value")
+        name, value = "Overdispersed", ui.text(number(dispersion_of_cases(fit), 3), "value")
         hint = f"The response varies {number(dispersion_of_cases(fit), 3)} times as much as this family allows."
-        titles = {other: FAMILIES[other].title for other in fit.family.looser}
+        titles = {other: FAMILIES[other].title for other in looser_families(fit)}
         cures = [ui.button(title, ["family", other], f"Use {title}", "link") for other, title in titles.items()]
     else:
         return None

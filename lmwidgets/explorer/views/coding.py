@@ -224,7 +224,7 @@ def design_matrix(context: Context) -> ui.Node:
     products = [f"{_bracketed(matrix[worked, at])} × {_bracketed(fit.coefficients[at])}" for at in used[:14]] or ["0"]
     sum_text = " + ".join(products) + (" + …" if len(used) > 14 else "")
     working = ui.note(f"Row {labels[worked]}: X·β = {sum_text} = {_result(fit, rows, worked)}", "prose")
-    if np.isinf(fit.estimates).any():
+    if fit.has_infinite_estimates:
         working = ui.note("Some coefficients are infinite, so each fitted value is a limit and not a sum.", "prose")
     table = ui.table("Design matrix", headings, lines, words=(0, 1) if factor else (0,))
     return ui.card("Design matrix", table, working, controls=[menu, pager])
@@ -249,7 +249,7 @@ def _bracketed(value: float) -> str:
 
 
 def equations(context: Context) -> ui.Node:
-    if np.isinf(context.fit.estimates).any():
+    if context.fit.has_infinite_estimates:
         raise ModelError("Some coefficients have no finite estimate, so there is no equation to write.")
     fit, factor = context.fit, _factor(context)[0]
     subject = "With the random effects at zero: " if fit.formula.random else ""

@@ -81,7 +81,9 @@ class Grid:
         if self.weights == "proportional":
             self._averaging = fit.once(
                 (Averaging, *self.fixed.items()),
-                lambda: Averaging(fit.sample, predictors.groups, predictors.outers, True, self.fixed),
+                lambda: Averaging(
+                    fit.sample, predictors.groups, predictors.outers, True, self.fixed, counts_cases=bool(fit.cases)
+                ),
             )
         if not self.exists.any():
             raise ModelError("The levels in at= do not occur together: one of the factors is nested in another.")

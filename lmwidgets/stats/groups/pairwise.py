@@ -226,7 +226,7 @@ def _differences(fit: Fit, rows: Floats, later: Ints, earlier: Ints) -> tuple[Es
     for some, weights in weights_of(is_known & is_doubtful):
         estimate[some], std_error[some] = fit.combine(weights)
     # Two levels that run off to the same infinity may have any difference at all.
-    limits_of = fit.combine(own_rows)[0] if np.isinf(fit.estimates).any() else np.zeros(len(rows))
+    limits_of = fit.combine(own_rows)[0] if fit.has_infinite_estimates else np.zeros(len(rows))
     have_one_limit = np.isinf(limits_of[later]) & (limits_of[later] == limits_of[earlier])
     is_known &= ~(have_one_limit & np.isnan(std_error))
     df = np.full(len(later), np.nan if fit.has_own_df else fit.covariance.df, dtype=float)
