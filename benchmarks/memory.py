@@ -1,8 +1,8 @@
 """Memory
 
 The peak at 10,000,000 rows is the resident size above what the process had with the frame made, while it fits,
-opens an explorer, adds a predictor and draws every tab in full. Growth is over 2,000 random actions in JupyterLab,
-after 1,000 that fill the caches and the history.
+opens an explorer, adds a predictor and draws every tab in full, but for a logistic model's Select tab.
+Growth is over 2,000 random actions in JupyterLab, after 1,000 that fill the caches and the history.
 """
 
 import multiprocessing
@@ -39,13 +39,17 @@ def draw_everything(explorer, action):
     complete_screen(explorer)
 
 
-def peak_megabytes(scattered_gaps):
+def peak_megabytes(case):
     import lmwidgets as lmw
 
     data, process = simulated(ROWS), psutil.Process()
-    if scattered_gaps:
+    family = "binomial" if case == "logistic" else "gaussian"
+    if case == "with gaps":
         data["x1"] = data["x1"].mask(data.index % 97 == 0)
-    draw_everything(lmw.explore(FORMULA, data.head(100)), ["set", "tab", "Diagnostics"])  # imports are not data
+    if case == "logistic":
+        data["y"] = data["y"] > 1.5
+    small = lmw.explore(FORMULA, data.head(100), family=family)
+    draw_everything(small, ["set", "tab", "Diagnostics"])  # imports are not data
     before = peak = process.memory_info().rss
     done = threading.Event()
 
@@ -55,10 +59,11 @@ def peak_megabytes(scattered_gaps):
             peak = max(peak, process.memory_info().rss)
 
     threading.Thread(target=watch).start()
-    explorer = lmw.explore(FORMULA, data)
+    explorer = lmw.explore(FORMULA, data, family=family)
     draw_everything(explorer, ["predictor", "x5", True])
     for tab in explorer._channel.layout.tabs:
-        draw_everything(explorer, ["set", "tab", tab])
+        if not (case == "logistic" and tab == "Select"):  # its cross-validation is 88 fits
+            draw_everything(explorer, ["set", "tab", tab])
     done.set()
     return (peak - before) / 1e6, float(data.memory_usage().sum()) / 1e6
 
@@ -71,10 +76,10 @@ def sizes(page):
 
 
 def measure():
-    for gaps in (False, True):
+    for case in ("least squares", "with gaps", "logistic"):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            peak, columns = fresh.submit(peak_megabytes, gaps).result()
-        name = f"peak at {ROWS:,} rows" + (", with gaps" if gaps else "")
+            peak, columns = fresh.submit(peak_megabytes, case).result()
+        name = f"peak at {ROWS:,} rows, {case}"
         yield Result(name, peak, "columns in use + 500 MB", columns + 500, within=1, unit="MB")
     with chromium() as browser, jupyterlab() as lab:
         page = open_explorer(lab, browser, least_squares(1000, 2))

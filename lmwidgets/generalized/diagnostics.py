@@ -21,6 +21,7 @@ from lmwidgets.work import checkpoint
 _MOST_BINS = 1000
 _MOST_BARS = 50
 _MEANS_KEPT = 4096  # with more rows, the expected counts come from this many narrow classes of the fitted mean
+_SORTED_ROWS, _CLASSES = 500_000, 8192  # more rows are pooled into this many classes of their predictions
 _TIED = 10  # decimals of the linear predictor within which rows tie, since a coding's rounding must not part them
 
 
@@ -39,10 +40,12 @@ def _weights(fit: Generalized, rows: Rows) -> Floats:
     return np.ones(rows.count) if weights is None else weights
 
 
-def _by_prediction(fit: Generalized) -> tuple[Floats, Floats, Floats]:
+def _by_prediction(fit: Generalized, may_pool: bool) -> tuple[Floats, Floats, Floats]:
     """Each distinct predicted probability, rising, with its trials and its events."""
     if reason := why_no_probabilities(fit):
         raise ModelError(reason)
+    if may_pool and fit.n > _SORTED_ROWS:
+        return _by_class_of_prediction(fit)
     linear = fit.sample.gather(fit.linear_predictor).round(_TIED)
     order = linear.argsort()
     linear = linear[order]
@@ -52,12 +55,25 @@ def _by_prediction(fit: Generalized) -> tuple[Floats, Floats, Floats]:
     return fit.link.inverse(linear[starts]), trials, events
 
 
+def _by_class_of_prediction(fit: Generalized) -> tuple[Floats, Floats, Floats]:
+    """The same for narrow classes, cut at the predictions of some random rows. No row is held or sorted."""
+    some = fit.sample.rows(np.unique(np.random.default_rng(0).integers(fit.n, size=_CLASSES)))
+    edges = np.unique(fit.linear_predictor(some).round(_TIED))
+    sums = np.zeros((3, len(edges) + 1))
+    for rows in fit.sample.chunks():
+        classes, weights = edges.searchsorted(fit.linear_predictor(rows).round(_TIED)), _weights(fit, rows)
+        for total, values in zip(sums, (fit.fitted(rows), np.ones(rows.count), fit.observed(rows)), strict=True):
+            total += np.bincount(classes, weights * values, len(total))
+    expected, trials, events = sums[:, sums[1] > 0]
+    return expected / trials, trials, events
+
+
 def calibration(fit: Generalized, bins: int = 10, level: float = 0.95) -> pd.DataFrame:
     """Bins hold about equal numbers of trials, and rows with the same prediction stay together."""
     if not isinstance(bins, Integral) or not 1 <= bins <= _MOST_BINS:
         raise ModelError(f"bins must be a whole number from 1 to {_MOST_BINS:,}, not {bins!r}.")
     z = -special.ndtri((1 - check_level(level)) / 2)
-    predicted, trials, events = _by_prediction(fit)
+    predicted, trials, events = _by_prediction(fit, may_pool=True)
     middles = (trials.cumsum() - trials / 2) / trials.sum()
     starts = np.unique(np.floor(middles * bins), return_index=True)[1] if len(trials) > bins else np.arange(len(trials))
     n, expected, observed = (np.add.reduceat(each, starts) for each in (trials, trials * predicted, events))
@@ -72,8 +88,9 @@ def calibration(fit: Generalized, bins: int = 10, level: float = 0.95) -> pd.Dat
     return noted(pd.DataFrame(columns, pd.RangeIndex(1, len(n) + 1, name="bin")), notes)
 
 
-def roc(fit: Generalized) -> pd.DataFrame:
-    predicted, trials, events = (each[::-1] for each in _by_prediction(fit))
+def roc(fit: Generalized, may_pool: bool = False) -> pd.DataFrame:
+    """With `may_pool`, many rows give only enough points to draw the curve, and its area to five decimals."""
+    predicted, trials, events = (each[::-1] for each in _by_prediction(fit, may_pool))
     hits, alarms = np.append(0, events.cumsum()), np.append(0, (trials - events).cumsum())
     sensitivity, false_alarms = hits / hits[-1], alarms / alarms[-1]
     area = float(np.trapezoid(sensitivity, false_alarms))

@@ -10,7 +10,7 @@ from scipy import stats
 
 import lmwidgets as lmw
 from lmwidgets.data.table import Table
-from lmwidgets.generalized import optimum
+from lmwidgets.generalized import diagnostics, optimum
 from lmwidgets.generalized.choices import family_choices
 from lmwidgets.spec.options import make_spec
 
@@ -264,3 +264,17 @@ def test_a_level_with_one_row_has_leverage_one_wherever_the_iterations_stop(fami
         model = lmw.glm("y ~ x + g", frame, family, cov="HC3")
         assert model.observations().leverage.iloc[0] == 1
         assert list(model.coefficients().std_error.isna()) == [False, False, False, True]
+
+
+@pytest.mark.parametrize("terms", ["x + g", "g"])
+def test_pooling_many_rows_keeps_the_calibration_and_the_area_under_the_curve(terms, monkeypatch):
+    random, rows = np.random.default_rng(0), 60_000
+    frame = pd.DataFrame({"x": random.normal(size=rows), "g": random.integers(3, size=rows).astype(str)})
+    frame["y"] = random.logistic(size=rows) < frame.x + (frame.g == "1")
+    model = lmw.glm(f"y ~ {terms.replace('g', 'factor(g)')}", frame, "binomial")
+    exact, area = model.calibration(), model.roc().attrs["auc"]
+    monkeypatch.setattr(diagnostics, "_SORTED_ROWS", 0)
+    pooled = diagnostics.roc(model._fit, may_pool=True)
+    assert len(pooled) < 10_000 and pooled.attrs["auc"] == approx(area, abs=1e-5)
+    assert model.calibration().n.sum() == rows
+    assert model.calibration().to_numpy() == approx(exact.to_numpy(), rel=0.01)

@@ -53,7 +53,7 @@ def calibration(fit: Generalized, bins: int | None = None, level: float = 0.95) 
 
 
 def roc(fit: Generalized) -> Scene:
-    table = diagnostics.roc(fit)
+    table = diagnostics.roc(fit, may_pool=True)
     alarms, hits = 1 - table["specificity"].to_numpy(), table["sensitivity"].to_numpy()
     if len(table) > _POINTS_ON_A_CURVE:
         travelled = alarms + hits
