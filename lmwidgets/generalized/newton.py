@@ -1,9 +1,8 @@
-"""Newton's method with step halving, and where it starts."""
+"""Newton's method with step halving."""
 
 from __future__ import annotations
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from lmwidgets.errors import ModelError
 from lmwidgets.fit.compress import WORKING_RESPONSE, compress_regression
 from lmwidgets.fit.linear import Linear
 from lmwidgets.fit.solve import solve
-from lmwidgets.generalized.cross_products import IllConditioned, chord_step, product_step, weighted_sums
+from lmwidgets.generalized.cross_products import IllConditioned, chord_step, product_step
 from lmwidgets.generalized.firth import firth_step
 from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
 from lmwidgets.generalized.problem import Problem
@@ -26,15 +25,14 @@ from lmwidgets.work import checkpoint
 _MOST_STEPS, _MOST_FIRTH_STEPS = 200, 1000
 _MOST_HALVINGS = 40
 _TOLERANCE = 1e-14  # for the decrement over a row's deviance: about 1e-7 standard errors
-_SEPARATED_TOLERANCE = 1e-10
+_SEPARATED_TOLERANCE = 1e-10  # far below the deviance at which a row counts as separated
 # A decrement below this share of the deviance leaves the information almost as it is: each further step that reuses
 # it gains about three digits.
 _CHORDS_FROM = 1e-4
 _LEAST_SHARE = 1e-3  # of the deviance at the start, to measure by when the fit is perfect
 _NEAR = 0.1  # a start whose step promises a larger share of the deviance is far off
 _LEAST_GAIN = 4  # a chord step that shrinks the decrement by less is not taken
-_THINNED_FROM = 16_000
-_MOST_THINNED_STEPS = 9  # more than a sample needs unless it is separated
+_FEW_ROWS = 16_000  # a pass over these costs little beside the rest of a fit
 
 
 class Peak(NamedTuple):
@@ -137,7 +135,7 @@ def _climb(problem: Problem, start: Floats | None, matrix: ModelMatrix | None, f
 
 def _share_for_chords(rows: int, foresee: bool) -> float:
     """Of the tolerance. On few rows the last digits cost next to nothing; on many, the caller's check adds them."""
-    if rows < _THINNED_FROM:
+    if rows < _FEW_ROWS:
         return 1e-4
     return 20 if foresee else 1
 
@@ -147,14 +145,14 @@ def _along_chords(
 ) -> tuple[Floats, float]:
     """Steps on one `information`, for as long as they gain; and the decrement that can be expected after them.
 
-    `before` is the decrement of the step that led `here`. This is the chord method (Kelley, 1995, section 5.4).
+    `before` is the decrement of the step that led `here`. This is the chord method.
     """
     left = math.inf
     while left > enough:
         change, decrement = chord_step(matrix, problem, here, information)
         if not decrement * _LEAST_GAIN < before:
             break
-        # The first chord step gains about a quarter of what the Newton step before it did; later ones gain alike.
+        # Each shrinks the decrement as the last did. A Newton step shrinks it about four times as much.
         left = decrement * decrement / before * (4 if math.isinf(left) else 1)
         here, before = here + change, decrement
     return here, left
@@ -215,37 +213,3 @@ def level_start(problem: Problem, start: Floats | None) -> Floats:
     unit = solve(matrix[:, [*free, -1]], design.precision[free]).coefficients
     coefficients[free] = unit * (problem.link.forward(np.array(problem.response.extent.mean)) - lowest)
     return coefficients
-
-
-def head_start(problem: Problem, matrix: ModelMatrix | None, previous: Floats | None) -> Floats | None:
-    """A fit to every kth of many rows; or the `previous` coefficients, if those rows cannot tell the two apart."""
-    design, columns = problem.design, len(problem.columns)
-    wanted = max(2000, design.sample.n // 24, 60 * columns)
-    stride = design.sample.n // wanted | 1  # odd, since data often alternate
-    if design.sample.n < _THINNED_FROM or stride < 5 or wanted * columns**2 > 50 * 24 * design.sample.n:
-        return None
-    with np.errstate(all="ignore"), suppress(IllConditioned):
-        thinned = ModelMatrix(problem, stride, matrix)
-        step, here = product_step(thinned, problem, None), np.zeros(design.width)
-        for _ in range(_MOST_THINNED_STEPS):
-            if not math.isfinite(step.deviance):
-                break
-            here = here + step.change
-            step = product_step(thinned, problem, here)
-            # By chance alone, the sample's own fit beats that of all rows by a χ² with this mean.
-            chance = columns * step.deviance / wanted
-            if not step.decrement < chance / 2:
-                continue
-            if previous is not None and weighted_sums(thinned, problem, previous).deviance < step.deviance + 2 * chance:
-                return previous
-            return _corrected(matrix, problem, here + step.change, step, stride) if matrix else here + step.change
-    return None
-
-
-def _corrected(matrix: ModelMatrix, problem: Problem, here: Floats, thinned: Step, stride: int) -> Floats | None:
-    """One step on the scores of all rows, with the information of every kth row. It gains as much as Newton's would."""
-    assert thinned.information is not None
-    change, decrement = chord_step(matrix, problem, here, thinned.information * math.sqrt(stride))
-    # Far more than a χ² of the sample's error: the rows left out are unlike the sample, so its fit is no guide.
-    is_plausible = decrement < 10 * len(problem.columns) * stride**2 * thinned.deviance / matrix.count
-    return here + change if is_plausible else None

@@ -11,9 +11,10 @@ import numpy as np
 from lmwidgets.arrays import Floats
 from lmwidgets.fit.design import Design
 from lmwidgets.fit.solve import Solution, check_sizes, solve
+from lmwidgets.generalized.head_start import head_start
 from lmwidgets.generalized.last_regression import Optimum, by_compression, by_cross_products
 from lmwidgets.generalized.model_matrix import ModelMatrix, matrix_for
-from lmwidgets.generalized.newton import NoConvergence, Peak, head_start, maximise
+from lmwidgets.generalized.newton import NoConvergence, Peak, maximise
 from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.separation import Separation, find_separation
 from lmwidgets.generalized.steps import decompose, rounding_noise
