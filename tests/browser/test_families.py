@@ -56,3 +56,19 @@ def test_the_subsets_of_a_logistic_model_are_searched_and_loaded(notebook):
     best.get_by_role("button").first.click()
     settle(page)
     assert run(page, "print(ex.model.formula)") == "sex ~ mass + bill_depth"  # as by AICc in R
+
+
+def test_a_menu_that_is_put_back_at_once_is_not_lost(notebook):
+    page = notebook(PENGUINS + "ex = lmw.explore('mass ~ flipper', penguins)\nex")
+    control(page, "Transform of flipper").evaluate(
+        """menu => {
+          for (const option of ["log", "none"]) {
+            menu.value = option;
+            menu.dispatchEvent(new Event("change", {bubbles: true}));
+          }
+        }"""
+    )
+    settle(page)
+    assert run(page, "print(ex.model.formula)") == "mass ~ flipper"
+    press(page, "Undo")
+    assert run(page, "print(ex.model.formula)") == "mass ~ log(flipper)"

@@ -63,7 +63,8 @@ export function Select({ node }: { node: nodes.Select }) {
   };
   const choose = (option: string) => {
     if (node.about) scope.setSubject(node.about);
-    if (option !== value) link.act([...node.action, option]);
+    // The sidebar is drawn a moment after the plots, so `value` may be one choice behind.
+    if (passed === null || option !== value) link.act([...node.action, option]);
     if (passed !== null) hold(null);
   };
   const onKeyDown = (event: KeyboardEvent) => {
