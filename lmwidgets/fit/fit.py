@@ -144,10 +144,6 @@ class Fit(Memo, ResponseWords, ABC):
         """None if the rows themselves are independent."""
         return Units("cluster", self.spec.cluster, cluster_codes(self)) if self.spec.cluster else None
 
-    def is_separated(self, rows: Rows) -> Bools:
-        """Which rows are fitted perfectly, by coefficients that have no finite estimate."""
-        return np.zeros(rows.count, dtype=bool)
-
     def new_row_variance(self, weights: Any) -> Any:
         """Of a new row about its mean, for prediction intervals."""
         raise ModelError("This kind of model has intervals for the mean, but none for a new row.")
@@ -196,6 +192,10 @@ class Fit(Memo, ResponseWords, ABC):
     def has_infinite_estimates(self) -> bool:
         """`coefficients` are then finite stand-ins, and only `estimates` and `combine` give the limits."""
         return bool(np.isinf(self.estimates).any())
+
+    def is_separated(self, rows: Rows) -> Bools:
+        """Which rows are fitted perfectly, by coefficients that have no finite estimate."""
+        return np.zeros(rows.count, dtype=bool)
 
     def limiting_predictor(self, rows: Rows) -> Floats:
         """`linear_predictor`, but infinite in the rows where it runs off with the coefficients."""

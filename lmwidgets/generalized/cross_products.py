@@ -50,7 +50,7 @@ def weighted_sums(matrix: ModelMatrix, problem: Problem, coefficients: Floats | 
         roots = np.sqrt(weights)
         np.multiply(values, roots, out=weighted[:-1])
         np.divide(scores, roots, out=weighted[-1])
-        return Sums(deviance, weighted @ weighted.T, float(weights.min()) if expected else math.nan)
+        return Sums(deviance, weighted @ weighted.T, float(weights.min()))
 
     return matrix.total(of_chunk)
 

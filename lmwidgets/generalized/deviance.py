@@ -64,11 +64,12 @@ def nested_test(larger: Generalized, smaller: Generalized, widest: Generalized) 
     df = larger.rank - smaller.rank
     if larger.family.name != smaller.family.name:
         return _across_families(larger, smaller)
-    before, after = (misfit(fit.family, fit.outcomes, fit.deviance) for fit in (smaller, larger))
     if larger.spec.firth and df:
         before, after = penalised.of_smaller_model(larger, smaller), penalised.of_own_model(larger)
         if math.isnan(before):
             return NestedTest(df, reason="the smaller one could not be fitted with the larger one's penalty and frame")
+    else:
+        before, after = (misfit(fit.family, fit.outcomes, fit.deviance) for fit in (smaller, larger))
     change = _fall(larger, before, after) if df else 0.0
     measures = {"deviance_change": change}
     if not df or larger.is_exact:

@@ -183,10 +183,14 @@ def _downhill(stepper: Stepper, here: Floats, step: Step, size: float) -> tuple[
 
 def _first_valid(problem: Problem, stepper: Stepper, start: Floats | None) -> tuple[Floats, Step]:
     """The start and its step. A start that is far off gives way to one from the data, if that is better."""
-    candidates = [] if start is None else [(start, stepper(start))]
-    is_near = any(step.decrement < _NEAR * step.deviance + step.noise for _, step in candidates)
-    is_held = start is not None and np.count_nonzero(start) > np.count_nonzero(start[problem.columns])
-    if not (is_near or is_held) and math.isfinite((first := stepper(None)).deviance):
+    candidates, needs_another = [], True
+    if start is not None:
+        step = stepper(start)
+        candidates.append((start, step))
+        is_near = step.decrement < _NEAR * step.deviance + step.noise
+        holds_values = np.delete(start, problem.columns).any()  # which a start from the data would set to zero
+        needs_another = not (is_near or holds_values)
+    if needs_another and math.isfinite((first := stepper(None)).deviance):
         candidates.append((first.change, stepper(first.change)))
     if valid := [(here, step) for here, step in candidates if math.isfinite(step.deviance)]:
         return min(valid, key=lambda candidate: candidate[1].deviance)

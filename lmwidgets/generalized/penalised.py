@@ -15,7 +15,6 @@ import numpy as np
 from lmwidgets.arrays import Floats, Ints
 from lmwidgets.errors import ModelError
 from lmwidgets.fit.design import Design
-from lmwidgets.fit.solve import solve
 from lmwidgets.generalized.newton import NoConvergence, deviance_at, maximise
 from lmwidgets.generalized.problem import Problem
 
@@ -58,8 +57,7 @@ def _independent_columns(fit: Generalized, left_out: frozenset[int]) -> Ints:
     columns = np.delete(np.arange(fit.design.width), list(left_out))
     if not len(columns):
         return columns
-    matrix = np.column_stack([fit.decomposition.r[:, columns], fit.effects])
-    return columns[solve(matrix, fit.design.precision[columns]).kept]
+    return columns[fit.decomposition.select(columns).kept]
 
 
 def _least(problem: Problem, start: Floats | None = None) -> float:

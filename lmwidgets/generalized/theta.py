@@ -21,6 +21,7 @@ from lmwidgets.generalized.problem import Problem
 from lmwidgets.generalized.response import weighted_sum
 from lmwidgets.work import checkpoint
 
+_NO_THETA = "The negative binomial's θ did not converge. Try the quasi-Poisson family."
 _MOST_ROUNDS = 200
 _TOLERANCE = 1e-8  # in log θ
 _LONGEST_STEP = 2.0
@@ -45,7 +46,7 @@ def maximise_all(
             return problem, peak
         theta, problem = better, replace(problem, family=NegativeBinomial(better))
         peak = maximise(problem, peak.coefficients, matrix, foresee=foresee)
-    raise NoConvergence("The negative binomial's θ did not converge. Try the quasi-Poisson family.")
+    raise NoConvergence(_NO_THETA)
 
 
 class _Likelihood:
@@ -77,7 +78,7 @@ class _Likelihood:
             at = min(at + max(-_LONGEST_STEP, min(step, _LONGEST_STEP)), highest)
             if not low < at < high:
                 at = (low + high) / 2
-        raise NoConvergence("The negative binomial's θ did not converge. Try the quasi-Poisson family.")
+        raise NoConvergence(_NO_THETA)
 
     def _chunks(self) -> Iterator[tuple[Floats, Floats, Floats | None]]:
         for start, rows in zip(range(0, len(self.means), CHUNK), self.response.sample.chunks(), strict=True):

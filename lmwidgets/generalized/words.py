@@ -52,7 +52,7 @@ def mean_label(fit: Generalized) -> str:
 
 
 def _is_proportion(fit: Generalized) -> bool:
-    return fit.family.has_events and (has_trials(fit.response) or not fit.outcomes.extent.is_binary)
+    return fit.family.has_events and not fit.has_single_trials
 
 
 def _against_the_rest(fit: Generalized) -> str:
@@ -139,7 +139,8 @@ def cautions(fit: Generalized) -> Iterator[str]:
     if fit.untried:
         yield f"{count(fit.untried, 'row')} dropped for having no trials."
     may_be_a_table = family.is_discrete and not family.has_events and fit.outcomes.extent.is_whole
-    if cases := fit.possible_cases if may_be_a_table else fit.cases:
+    cases = fit.possible_cases if may_be_a_table else fit.cases
+    if cases:
         yield from _rows_taken_for_cases(fit, cases.n)
     if fit.separation:
         yield from _separation(fit)

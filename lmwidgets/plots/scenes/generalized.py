@@ -76,9 +76,8 @@ def rootogram(fit: Generalized) -> Scene:
     bars = Boxes(places - 0.42, places + 0.42, expected - observed, expected, "point", 0.45)
     lows, step = table["low"].tolist(), 1 + last // _MOST_TICKS
     width = lows[-1] - lows[-2]
-    alike = slice(
-        1 if width > 1 else 0, None
-    )  # a line from the narrower bar of zero would show a rise that is not there
+    # A line from the narrower bar of zero would show a rise that is not there.
+    alike = slice(1 if width > 1 else 0, None)
     marks: list[Mark] = [
         bars,
         Rule(0, color="ink"),
